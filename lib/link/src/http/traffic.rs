@@ -1,0 +1,116 @@
+//! What a language says about HTTP, in terms that know no language.
+
+use forge_records::graph::{Evidence, FileId, Location, NodeId};
+
+#[derive(Default)]
+pub struct Traffic {
+    pub endpoints: Vec<Endpoint>,
+    pub requests: Vec<Request>,
+    pub proxies: Vec<Proxy>,
+    pub listeners: Vec<Listener>,
+}
+
+/// One method and path that a server answers.
+pub struct Endpoint {
+    pub file: FileId,
+    pub location: Location,
+    pub method: Method,
+    /// With its prefixes, but without the context path. A variable is `{name}` and the rest of the path is
+    /// `{*name}`. Doubled, missing and final slashes do not matter. A Spring `${property}` may be left in.
+    pub path: String,
+    pub handler: Option<NodeId>,
+    /// Such as `spring`, `express` or `nitro`.
+    pub framework: &'static str,
+    pub evidence: Evidence,
+}
+
+/// A call that carries a URL.
+pub struct Request {
+    pub file: FileId,
+    /// The callee's name, and the lines of the whole call.
+    pub location: Location,
+    /// The function, test or file that makes the call.
+    pub owner: NodeId,
+    /// `None` if it is known only at run time.
+    pub method: Option<Method>,
+    /// The client's base URL. It is joined to `url` with one slash, unless that is absolute.
+    pub base: Url,
+    pub url: Url,
+    /// The identifier that the source calls, which a manifest may give hints for.
+    pub client: String,
+    pub caller: Caller,
+}
+
+/// Who makes a request, which decides what a URL without a host means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// Script code: the origin that served it, through any proxy.
+    Script,
+    /// A server's client: a base that is configured somewhere else.
+    Server,
+    /// MockMvc, supertest and the like: the application under test, without its context path.
+    Test,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
+pub enum Method {
+    Get,
+    Post,
+    Put,
+    Patch,
+    Delete,
+    Head,
+    Options,
+    Trace,
+    /// An endpoint that states no method.
+    Any,
+}
+
+/// A URL, folded as far as constants allow.
+pub type Url = Vec<UrlPart>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UrlPart {
+    /// In a request from Java, `{name}` in the text is a variable and `${key}` a Spring property.
+    Text(String),
+    /// A value from the environment or from run-time configuration.
+    Environment,
+    /// Any other value that is known only at run time.
+    Unknown,
+}
+
+/// A development server's rule that forwards the requests of its package.
+pub struct Proxy {
+    /// The configuration file. The rule holds for the files in and below its directory.
+    pub file: FileId,
+    /// What a path must start with.
+    pub prefix: Url,
+    pub target: Url,
+    pub rewrite: Rewrite,
+}
+
+pub enum Rewrite {
+    Keep,
+    /// Replaces `from` at the start of the path.
+    Replace { from: Url, to: String },
+    /// A function whose result cannot be known.
+    Unknown,
+}
+
+/// A port that script code listens on, for the endpoints of its component.
+pub struct Listener {
+    pub file: FileId,
+    pub port: u16,
+}
+
+impl Traffic {
+    /// Adds `other`, whose nodes have moved as `moved` says.
+    pub fn absorb(&mut self, other: Self, moved: impl Fn(NodeId) -> NodeId) {
+        let endpoints = other.endpoints.into_iter();
+        self.endpoints.extend(endpoints.map(|endpoint| Endpoint { handler: endpoint.handler.map(&moved), ..endpoint }));
+        self.requests.extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
+        self.proxies.extend(other.proxies);
+        self.listeners.extend(other.listeners);
+    }
+}

@@ -1,0 +1,205 @@
+//! The rows of a graph, as they lie in memory and on disk.
+
+use std::{marker::PhantomData, ops::Deref};
+
+use bytemuck::{Pod, Zeroable};
+use bytes::Bytes;
+
+use super::{Assurance, Evidence, Location, NodeId, Position, Resolution, Term};
+use crate::{digest::Hash, scan::SkipReason};
+
+/// Stands for an absent index.
+pub const NONE: u32 = u32::MAX;
+
+/// Rows that are owned or memory-mapped, without readers knowing which.
+pub struct Table<T>(Bytes, PhantomData<T>);
+
+impl<T: Pod + Send> From<Vec<T>> for Table<T> {
+    fn from(rows: Vec<T>) -> Self {
+        struct Owner<T>(Vec<T>);
+        impl<T: Pod> AsRef<[u8]> for Owner<T> {
+            fn as_ref(&self) -> &[u8] {
+                bytemuck::cast_slice(&self.0)
+            }
+        }
+        Self(Bytes::from_owner(Owner(rows)), PhantomData)
+    }
+}
+
+impl<T: Pod> Table<T> {
+    fn from_bytes(bytes: Bytes) -> Option<Self> {
+        (bytes.is_empty() || bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok()).then_some(Self(bytes, PhantomData))
+    }
+}
+
+impl<T: Pod> Deref for Table<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // Only an empty table can be misaligned.
+        bytemuck::try_cast_slice(&self.0).unwrap_or_default()
+    }
+}
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $name:ident: $row:ty,)*) => {
+        pub struct Tables { $($(#[$doc])* pub $name: Table<$row>,)* }
+
+        impl Tables {
+            pub fn to_sections(&self) -> Vec<Bytes> {
+                vec![$(self.$name.0.clone(),)*]
+            }
+
+            pub fn from_sections(sections: Vec<Bytes>) -> Option<Self> {
+                let mut sections = sections.into_iter();
+                Some(Self { $($name: Table::from_bytes(sections.next()?)?,)* })
+            }
+        }
+    };
+}
+
+tables! {
+    pool: u8,
+    files: FileRow,
+    skipped: SkippedRow,
+    terms: Term,
+    nodes: NodeRow,
+    /// Sorted by `from`.
+    edges: EdgeRow,
+    /// For each node, and once more, where its edges start in `edges`.
+    outgoing_starts: u32,
+    /// Indexes into `edges`, sorted by `to`.
+    incoming: u32,
+    incoming_starts: u32,
+    /// Indexes into `nodes`, sorted by file.
+    members: u32,
+    member_starts: u32,
+    /// Sorted by `from`.
+    unresolved: UnresolvedRow,
+    candidates: NodeId,
+}
+
+impl Tables {
+    #[inline]
+    pub fn bytes(&self, span: Span) -> &[u8] {
+        span.of(&self.pool)
+    }
+
+    #[inline]
+    pub fn text(&self, span: Span) -> &str {
+        str::from_utf8(self.bytes(span)).unwrap_or_default()
+    }
+}
+
+/// A run of rows in another table, or of bytes in the pool.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Span {
+    start: u32,
+    length: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn append<T: Copy>(table: &mut Vec<T>, rows: &[T]) -> Self {
+        let span = Self { start: table.len() as u32, length: rows.len() as u32 };
+        table.extend_from_slice(rows);
+        span
+    }
+
+    /// The run of group `index`, given where each group starts.
+    #[inline]
+    pub fn group(starts: &[u32], index: usize) -> Self {
+        Self { start: starts[index], length: starts[index + 1] - starts[index] }
+    }
+
+    #[inline]
+    pub fn of<T>(self, table: &[T]) -> &[T] {
+        &table[self.start as usize..][..self.length as usize]
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct FileRow {
+    pub path: Span,
+    pub terms: Span,
+    pub hash: Hash,
+    pub size: u32,
+    pub component: u16,
+    pub adapter: u8,
+    pub status: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkippedRow {
+    pub path: Span,
+    pub reason: u32,
+}
+
+impl SkippedRow {
+    pub fn reason(&self) -> SkipReason {
+        SkipReason::from_repr(self.reason as u8).expect("written from the enum")
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct NodeRow {
+    pub key: Span,
+    pub name: Span,
+    pub signature: Span,
+    pub metadata: Span,
+    /// All zero when absent.
+    pub location: Location,
+    pub file: u32,
+    pub component: u16,
+    pub kind: u8,
+    pub symbol_kind: u8,
+    pub evidence: EvidenceRow,
+    pub padding: [u8; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct EdgeRow {
+    pub from: NodeId,
+    pub to: NodeId,
+    /// All zero when absent.
+    pub position: Position,
+    pub metadata: Span,
+    pub evidence: EvidenceRow,
+    pub kind: u8,
+    pub padding: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct UnresolvedRow {
+    pub from: NodeId,
+    pub name: Span,
+    pub reason: Span,
+    pub candidates: Span,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct EvidenceRow([u8; 2]);
+
+impl From<Evidence> for EvidenceRow {
+    fn from(evidence: Evidence) -> Self {
+        Self([evidence.assurance as u8, evidence.resolution as u8])
+    }
+}
+
+impl From<EvidenceRow> for Evidence {
+    fn from(EvidenceRow([assurance, resolution]): EvidenceRow) -> Self {
+        Self {
+            assurance: Assurance::from_repr(assurance).expect("written from the enum"),
+            resolution: Resolution::from_repr(resolution).expect("written from the enum"),
+        }
+    }
+}

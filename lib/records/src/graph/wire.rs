@@ -1,0 +1,274 @@
+//! The graph stream. Start at [`Graph::write`] and [`Graph::read`].
+//!
+//! The order is `header`, each `file` with its `words`, `skipped`, `node`, `edge`, `unresolved`, `diagnostic`,
+//! `coverage`, `end`. A record names only what came before it.
+
+use std::{
+    borrow::Cow,
+    io::{BufRead, Write},
+};
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Builder, Coverage, Diagnostic, Edge, EdgeKind, Evidence, File, FileId, FileStatus, Graph, GraphHeader, Location,
+    Metadata, NewEdge, NewNode, Node, NodeId, NodeKind, Position, SymbolKind, Term, Unresolved,
+};
+use crate::{
+    Result,
+    scan::{FileRecord, Skipped},
+    stream::{End, Header, Line, Reader, Stream, Writer, encode},
+};
+
+/// One line of a graph stream.
+#[derive(JsonSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum GraphRecord<'a> {
+    Header(Box<Header<GraphHeader>>),
+    File(MappedFile),
+    Words(WordsRecord<'a>),
+    Skipped(Skipped),
+    Node(NodeRecord<'a>),
+    Edge(EdgeRecord),
+    Unresolved(UnresolvedRecord<'a>),
+    Diagnostic(Diagnostic),
+    Coverage(Coverage),
+    End(End),
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct MappedFile {
+    #[serde(flatten)]
+    pub file: FileRecord,
+    pub status: FileStatus,
+}
+
+/// What ranking knows of a file.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct WordsRecord<'a> {
+    pub file: Cow<'a, str>,
+    pub terms: Cow<'a, [Term]>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeRecord<'a> {
+    pub id: String,
+    pub kind: NodeKind,
+    pub name: Cow<'a, str>,
+    /// Null for what belongs to no component, such as a library or an image.
+    pub component: Option<Cow<'a, str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<Cow<'a, str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol_kind: Option<SymbolKind>,
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub signature: Cow<'a, str>,
+    pub evidence: Evidence,
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct EdgeRecord {
+    pub kind: EdgeKind,
+    pub from: String,
+    pub to: String,
+    /// In the file of `from`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Position>,
+    pub evidence: Evidence,
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct UnresolvedRecord<'a> {
+    pub from: String,
+    pub name: Cow<'a, str>,
+    pub reason: Cow<'a, str>,
+    pub count: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<String>,
+}
+
+impl File<'_> {
+    pub fn record(self) -> MappedFile {
+        let file = FileRecord {
+            path: self.path().to_owned(),
+            hash: self.hash(),
+            size: self.size(),
+            component: self.component().map(|component| component.id.0.clone()),
+            adapter: self.adapter(),
+        };
+        MappedFile { file, status: self.status() }
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn record(self) -> NodeRecord<'a> {
+        NodeRecord {
+            id: self.id(),
+            kind: self.kind(),
+            name: self.name().into(),
+            component: self.component().map(|component| Cow::from(&*component.id)),
+            file: self.file().map(|file| file.path().into()),
+            location: self.location(),
+            symbol_kind: self.symbol_kind(),
+            signature: self.signature().into(),
+            evidence: self.evidence(),
+            metadata: self.metadata(),
+        }
+    }
+}
+
+impl Edge<'_> {
+    pub fn record(self) -> EdgeRecord {
+        EdgeRecord {
+            kind: self.kind(),
+            from: self.from().id(),
+            to: self.to().id(),
+            location: self.position(),
+            evidence: self.evidence(),
+            metadata: self.metadata(),
+        }
+    }
+}
+
+impl<'a> Unresolved<'a> {
+    pub fn record(self) -> UnresolvedRecord<'a> {
+        UnresolvedRecord {
+            from: self.from().id(),
+            name: self.name().into(),
+            reason: self.reason().into(),
+            count: self.count(),
+            candidates: self.candidates().map(Node::id).collect(),
+        }
+    }
+}
+
+impl Graph {
+    pub fn write(&self, output: &mut dyn Write) -> Result<()> {
+        let tables = &self.tables;
+        let mut writer = Writer::open(output, Stream::Graph, self.header())?;
+        writer.each(tables.files.len(), |index, lines| {
+            let file = self.file(FileId(index as u32));
+            encode(lines, "file", &file.record());
+            encode(lines, "words", &WordsRecord { file: file.path().into(), terms: file.terms().into() });
+        })?;
+        writer.each(tables.skipped.len(), |index, lines| {
+            let row = &tables.skipped[index];
+            encode(lines, "skipped", &Skipped { path: tables.text(row.path).to_owned(), reason: row.reason() });
+        })?;
+        writer.each(tables.nodes.len(), |index, lines| encode(lines, "node", &self.node(NodeId(index as u32)).record()))?;
+        writer.each(tables.edges.len(), |index, lines| {
+            encode(lines, "edge", &Edge::new(self, &tables.edges[index]).record());
+        })?;
+        writer.each(tables.unresolved.len(), |index, lines| {
+            encode(lines, "unresolved", &Unresolved::new(self, &tables.unresolved[index]).record());
+        })?;
+        writer.each(self.diagnostics().len(), |index, lines| encode(lines, "diagnostic", &self.diagnostics()[index]))?;
+        writer.each(1, |_, lines| encode(lines, "coverage", &self.coverage()))?;
+        writer.close()
+    }
+
+    /// Reads a graph stream. `source` names the input in messages.
+    pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Self> {
+        let mut reader = Reader::open(input, source, Stream::Graph);
+        let header: GraphHeader = reader.header()?;
+        let builder = Builder::new(header.origin.clone());
+        let mut loader = Loader { builder, header: &header, files: FxHashMap::default(), nodes: FxHashMap::default() };
+        let records = reader.records(decode, |record| loader.take(record))?;
+        reader.require_intact(records)?;
+        reader.require_exhausted()?;
+        if loader.nodes.len() < loader.files.len() {
+            return Err(reader.error("some files have no node"));
+        }
+        let graph = loader.builder.finish(header.adapters.clone());
+        if graph.header().snapshot_id != header.snapshot_id {
+            return Err(reader.error("the header's snapshotId is not that of its manifest and files"));
+        }
+        Ok(graph)
+    }
+}
+
+fn decode(line: &Line) -> Result<GraphRecord<'static>> {
+    match line.kind {
+        "file" => line.decode().map(GraphRecord::File),
+        "words" => line.decode().map(GraphRecord::Words),
+        "skipped" => line.decode().map(GraphRecord::Skipped),
+        "node" => line.decode().map(GraphRecord::Node),
+        "edge" => line.decode().map(GraphRecord::Edge),
+        "unresolved" => line.decode().map(GraphRecord::Unresolved),
+        "diagnostic" => line.decode().map(GraphRecord::Diagnostic),
+        "coverage" => line.decode().map(GraphRecord::Coverage),
+        _ => Err(line.unexpected()),
+    }
+}
+
+/// Turns the names in records back into indexes.
+struct Loader<'a> {
+    builder: Builder,
+    header: &'a GraphHeader,
+    files: FxHashMap<String, FileId>,
+    nodes: FxHashMap<String, NodeId>,
+}
+
+impl Loader<'_> {
+    fn take(&mut self, record: GraphRecord) -> Result<(), String> {
+        match record {
+            GraphRecord::File(MappedFile { file, status }) => {
+                self.header.origin.admit(&file)?;
+                let id = self.builder.file(&file, status);
+                self.files.insert(file.path, id);
+            }
+            GraphRecord::Words(words) => self.builder.terms(earlier(&self.files, &words.file)?, &words.terms),
+            GraphRecord::Skipped(skipped) => self.builder.skipped(&skipped),
+            GraphRecord::Node(node) => self.node(node)?,
+            GraphRecord::Edge(edge) => self.builder.edge(&NewEdge {
+                kind: edge.kind,
+                from: earlier(&self.nodes, &edge.from)?,
+                to: earlier(&self.nodes, &edge.to)?,
+                position: edge.location.unwrap_or_default(),
+                evidence: edge.evidence,
+                metadata: (!edge.metadata.is_empty()).then(|| edge.metadata.into()),
+            }),
+            GraphRecord::Unresolved(record) => {
+                let from = earlier(&self.nodes, &record.from)?;
+                let candidates = record.candidates.iter().map(|id| earlier(&self.nodes, id));
+                let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
+                self.builder.unresolved(from, &record.name, &record.reason, record.count, &candidates);
+            }
+            GraphRecord::Diagnostic(diagnostic) => self.builder.diagnostics.push(diagnostic),
+            GraphRecord::Coverage(coverage) => self.builder.limitations = coverage.limitations,
+            GraphRecord::Header(_) | GraphRecord::End(_) => {}
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, node: NodeRecord) -> Result<(), String> {
+        let key = node.file.as_deref().and_then(|path| node.id.strip_prefix(path));
+        let id = self.builder.node(&NewNode {
+            kind: node.kind,
+            symbol_kind: node.symbol_kind,
+            file: node.file.as_deref().map(|path| earlier(&self.files, path)).transpose()?,
+            component: node.component.and_then(|id| self.builder.component_index(&id)),
+            key: key.map_or(&node.id, |key| key.strip_prefix('#').unwrap_or(key)),
+            name: &node.name,
+            signature: &node.signature,
+            location: node.location,
+            evidence: node.evidence,
+            metadata: Some(&node.metadata),
+        });
+        self.nodes.insert(node.id, id);
+        Ok(())
+    }
+}
+
+fn earlier<T: Copy>(known: &FxHashMap<String, T>, name: &str) -> Result<T, String> {
+    known.get(name).copied().ok_or_else(|| format!("no earlier record declares {name:?}"))
+}

@@ -1,0 +1,149 @@
+//! The bounds and references that make a well-shaped manifest valid.
+
+use super::{Analysis, Artifact, Command, Component, HttpClient, Manifest, Nuxt, Observation, ProjectCheck, Scenario};
+use crate::{
+    Adapter, paths,
+    typed::{Check, Problems},
+    values::{Id, entries},
+};
+
+impl Check for Manifest {
+    fn check(&self, problems: &mut Problems) {
+        let declared = |field: &str, id: &Id, problems: &mut Problems| {
+            if self.component(id).is_none() {
+                problems.inside(field, |problems| problems.add(format!("no component has the id {:?}", id.0)));
+            }
+        };
+        problems.field("components", &self.components);
+        problems.distinct("components", &self.components, "id", |component| &component.id);
+        problems.distinct("components", &self.components, "root", |component| component.root.normalized());
+        problems.field("exclude", &self.exclude);
+        problems.field("scenario", &self.scenario);
+        problems.field("services", &self.services);
+
+        let checks = entries(&self.checks);
+        problems.field("checks", &self.checks);
+        problems.distinct("checks", checks, "id", |check| &check.id);
+        problems.each("checks", checks, |check, problems| declared("component", &check.component, problems));
+
+        let clients = entries(&self.http_clients);
+        problems.field("httpClients", &self.http_clients);
+        problems.distinct("httpClients", clients, "id and component", |client| (&client.id, &client.component));
+        problems.each("httpClients", clients, |client, problems| {
+            declared("component", &client.component, problems);
+            client.api_component.iter().for_each(|id| declared("apiComponent", id, problems));
+        });
+
+        if let Some(runtime) = &self.runtime {
+            problems.inside("runtime", |problems| {
+                problems.field("observations", &runtime.observations);
+                problems.distinct("observations", &runtime.observations, "id", |observation| &observation.id);
+                problems.each("observations", &runtime.observations, |observation, problems| {
+                    declared("component", &observation.component, problems);
+                });
+            });
+        }
+    }
+}
+
+impl Check for Component {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("id", &self.id);
+        problems.field("root", &self.root);
+        problems.field("adapters", &self.adapters);
+        problems.distinct("adapters", &self.adapters, "adapter", |adapter| adapter);
+        problems.field("files", &self.files);
+        problems.field("analysis", &self.analysis);
+    }
+}
+
+impl Check for Adapter {
+    fn check(&self, problems: &mut Problems) {
+        if *self == Self::Text {
+            problems.add("`text` is not an adapter: every file gives its words without one");
+        }
+    }
+}
+
+impl Check for Analysis {
+    fn check(&self, problems: &mut Problems) {
+        if let Some(aliases) = &self.aliases {
+            problems.inside("aliases", |problems| {
+                if aliases.len() > 100 {
+                    problems.add(format!("must have at most 100 entries, not {}", aliases.len()));
+                }
+                for (name, path) in aliases {
+                    problems.field(name, name);
+                    problems.field(name, path);
+                }
+            });
+        }
+        problems.field("nuxt", &self.nuxt);
+    }
+}
+
+impl Check for Nuxt {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("rootDir", &self.root_dir);
+        problems.field("srcDir", &self.src_dir);
+        problems.field("components", &self.components);
+        problems.field("imports", &self.imports);
+    }
+}
+
+impl Check for ProjectCheck {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("id", &self.id);
+        problems.field("argv", &self.argv);
+        problems.field("cwd", &self.cwd);
+        problems.field("files", &self.files);
+        problems.field("requires", &self.requires);
+        problems.distinct("requires", entries(&self.requires), "name", |name| name);
+    }
+}
+
+impl Check for HttpClient {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("id", &self.id);
+        problems.field("files", &self.files);
+        problems.field("basePath", &self.base_path);
+    }
+}
+
+impl Check for Scenario {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("id", &self.id);
+        problems.field("mode", &self.mode);
+        problems.field("composeFiles", &self.compose_files);
+        problems.field("profiles", &self.profiles);
+    }
+}
+
+impl Check for Observation {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("id", &self.id);
+        problems.field("commands", &self.commands);
+        problems.field("artifacts", &self.artifacts);
+        problems.distinct("artifacts", &self.artifacts, "path", |artifact| artifact.path.normalized());
+    }
+}
+
+impl Check for Command {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("argv", &self.argv);
+        problems.field("cwd", &self.cwd);
+        let timeout = self.timeout_ms.as_ref().and_then(serde_json::Number::as_f64);
+        if timeout.is_some_and(|timeout| timeout.fract() != 0.0 || !(100.0..=1_800_000.0).contains(&timeout)) {
+            problems.inside("timeoutMs", |problems| problems.add("must be a whole number from 100 to 1800000"));
+        }
+    }
+}
+
+impl Check for Artifact {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("path", &self.path);
+        if self.path.split('/').any(paths::is_secret_name) {
+            problems.inside("path", |problems| problems.add("has the name of a secret, and those are never opened"));
+        }
+    }
+}

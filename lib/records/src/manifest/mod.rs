@@ -1,0 +1,260 @@
+//! `forge.manifest.json`: which parts of a repository to map, and which commands it offers.
+//! Start at [`Manifest::load`].
+
+mod check;
+mod ownership;
+
+use std::{collections::BTreeMap, fs, io, path::Path};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::ownership::Ownership;
+use crate::{
+    Adapter, Error, Result,
+    digest::Hash,
+    typed::Document,
+    values::{AliasName, Argument, BasePath, ClientName, Id, List, RelativePath, Word, present},
+};
+
+/// The manifest's name in the root of a repository.
+pub const FILE_NAME: &str = "forge.manifest.json";
+
+const LARGEST: u64 = 4 << 20;
+
+/// Defines an object of the manifest. It refuses unknown fields, and those after `;` may be absent but not null.
+macro_rules! object {
+    ($(#[$meta:meta])* $name:ident {
+        $($(#[$required_meta:meta])* $required:ident: $required_type:ty),*;
+        $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty),* $(,)?
+    }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
+        $(#[$meta])*
+        pub struct $name {
+            $($(#[$required_meta])* pub $required: $required_type,)*
+            $(
+                $(#[$optional_meta])*
+                #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+                pub $optional: Option<$optional_type>,
+            )*
+        }
+
+        impl $name {
+            /// The object with only its required fields.
+            pub fn new($($required: $required_type),*) -> Self {
+                Self { $($required,)* $($optional: None,)* }
+            }
+        }
+    };
+}
+
+object! {
+    /// Tells forge which parts of a repository to map and which commands the project offers.
+    Manifest {
+        forge_protocol: Protocol,
+        kind: Kind,
+        components: List<Component, 1>;
+        #[serde(rename = "$schema")]
+        schema: String,
+        /// Globs, from the repository root, that are never scanned.
+        exclude: List<RelativePath>,
+        /// Commands to suggest. Declaring one grants nothing.
+        checks: List<ProjectCheck>,
+        /// Hints for joining requests to routes.
+        http_clients: List<HttpClient>,
+        scenario: Scenario,
+        /// Service manifests. They are never opened.
+        services: List<RelativePath>,
+        runtime: Runtime,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Protocol {
+    #[serde(rename = "2.0")]
+    Current,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Repository,
+}
+
+object! {
+    /// A part of the repository that is built or deployed as one.
+    Component {
+        id: Id,
+        root: RelativePath,
+        adapters: List<Adapter, 1>;
+        /// Globs, from the repository's or the component's root, that narrow what the component owns.
+        files: List<RelativePath>,
+        analysis: Analysis,
+    }
+}
+
+object! {
+    /// What a component's own configuration does not say in literals.
+    Analysis {
+        ;
+        /// Import aliases, each with a path from the component's root.
+        #[schemars(extend("maxProperties" = 100))]
+        aliases: BTreeMap<AliasName, RelativePath>,
+        nuxt: Nuxt,
+    }
+}
+
+object! {
+    /// Overrides of a Nuxt configuration. Every path starts at the component's root.
+    Nuxt {
+        ;
+        root_dir: RelativePath,
+        src_dir: RelativePath,
+        components: List<RelativePath, 0, 100>,
+        imports: List<RelativePath, 0, 100>,
+    }
+}
+
+object! {
+    /// A command that checks a component.
+    ProjectCheck {
+        id: Id,
+        component: Id,
+        argv: List<Word, 1>;
+        /// From the repository root, which is also the default.
+        cwd: RelativePath,
+        /// Globs, from the component's root, that limit when the check is relevant.
+        files: List<RelativePath>,
+        category: Category,
+        cost: Cost,
+        /// Names of the capabilities that the command needs.
+        requires: List<Id, 0, 32>,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Category {
+    Typecheck,
+    Test,
+    Lint,
+    Build,
+    Integration,
+    Security,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Cost {
+    Low,
+    Medium,
+    High,
+}
+
+object! {
+    /// An HTTP client of a component, and where its requests go.
+    HttpClient {
+        /// The identifier that the source calls.
+        id: ClientName,
+        /// Where the calls are.
+        component: Id;
+        /// Globs, from the component's root, that limit where the calls are.
+        files: List<RelativePath>,
+        /// The prefix of its request paths.
+        base_path: BasePath,
+        /// Where the routes are.
+        api_component: Id,
+    }
+}
+
+object! {
+    /// Which Compose files and profiles are in force.
+    Scenario {
+        ;
+        id: Id,
+        mode: Id,
+        /// In overlay order.
+        compose_files: List<RelativePath>,
+        /// The active profiles. `*` means all.
+        profiles: List<Word>,
+    }
+}
+
+object! {
+    Runtime { observations: List<Observation, 1, 32>; }
+}
+
+object! {
+    /// Commands that make a running application export facts about itself.
+    Observation {
+        id: Id,
+        component: Id,
+        commands: List<Command, 1, 16>,
+        artifacts: List<Artifact, 1, 32>;
+    }
+}
+
+object! {
+    Command {
+        argv: List<Argument, 1, 128>;
+        /// From the repository root. The default is the component's root.
+        cwd: RelativePath,
+        #[schemars(with = "Option<u32>", range(min = 100, max = 1_800_000))]
+        timeout_ms: serde_json::Number,
+    }
+}
+
+object! {
+    /// A file that an observation's commands write.
+    Artifact { path: RelativePath, format: ArtifactFormat; }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ArtifactFormat {
+    NuxtComponents,
+    NuxtImports,
+    SpringMappings,
+    SpringBeans,
+    DockerInspect,
+    HttpTrace,
+    ForgeRuntime,
+}
+
+impl Manifest {
+    /// Loads the `named` manifest, or else the root's own. `None` means that the repository has none: the root's
+    /// file is missing, or the file is a service manifest, which belongs to another program.
+    pub fn load(root: &Path, named: Option<&Path>) -> Result<Option<Self>> {
+        let path = named.map_or_else(|| root.join(FILE_NAME), Path::to_owned);
+        match fs::symlink_metadata(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound && named.is_none() => Ok(None),
+            Err(cause) => Err(Error::unreadable(path.display(), &cause)),
+            Ok(metadata) if metadata.is_file() => Self::parse(&Document::read(&path, LARGEST)?).map_err(|error| {
+                Error::input(format!("{error}\ncorrect the manifest; `forge-scan --discover` prints a valid one"))
+            }),
+            Ok(_) => Err(Error::input(format!("{} must be a regular file, not a link or directory", path.display()))),
+        }
+    }
+
+    pub fn parse(document: &Document) -> Result<Option<Self>> {
+        let is_service = serde_json::from_str::<serde_json::Value>(document.text())
+            .is_ok_and(|value| value["forgeProtocol"] == "1.0" && value.get("kind").is_none());
+        if is_service { Ok(None) } else { document.value().map(Some) }
+    }
+
+    pub fn hash(&self) -> Hash {
+        Hash::of_json(self)
+    }
+
+    pub fn scenario_hash(&self) -> Hash {
+        Hash::of_json(self.scenario.as_ref().unwrap_or(&Scenario::new()))
+    }
+
+    pub fn component(&self, id: &str) -> Option<&Component> {
+        self.components.iter().find(|component| *component.id == *id)
+    }
+}

@@ -1,0 +1,79 @@
+//! Repository paths: relative, with `/`, and the empty string for the root.
+
+/// The directory that holds `path`.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The file name without its last extension.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// What follows the last dot of the file name, or the empty string.
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// The directories above `path`, nearest first and the root last.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(parent(path)), |directory| (!directory.is_empty()).then(|| parent(directory)))
+}
+
+/// The path of `name` in `directory`, with nothing resolved.
+pub fn child(directory: &str, name: &str) -> String {
+    if directory.is_empty() { name.to_owned() } else { [directory, "/", name].concat() }
+}
+
+/// Follows `relative` from `directory`, resolving `.` and `..`. `None` if that leaves the repository.
+pub fn join(directory: &str, relative: &str) -> Option<String> {
+    let mut segments = Vec::new();
+    for segment in directory.split('/').chain(relative.split('/')) {
+        match segment {
+            "" | "." => {}
+            ".." => _ = segments.pop()?,
+            _ => segments.push(segment),
+        }
+    }
+    Some(segments.join("/"))
+}
+
+/// The part of `path` below `directory`, or the empty string if they are equal.
+pub fn within<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
+    let rest = path.strip_prefix(directory)?;
+    if directory.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// Whether a path is known to hold secrets. Such a file is never opened. Source code never counts.
+pub fn is_secret_name(path: &str) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let extension = extension(&name);
+    if name.starts_with(".env.") {
+        return !matches!(extension, "example" | "sample" | "template");
+    }
+    let is_data = !name.contains('.')
+        || matches!(extension, "json" | "yaml" | "yml" | "toml" | "ini" | "cfg" | "conf" | "properties" | "xml" | "txt")
+        || matches!(extension, "csv" | "jsonc" | "json5" | "config" | "enc" | "secret" | "secrets" | "credentials");
+    let says_secret = || {
+        let letters = name.replace(['-', '_', '.', ' '], "");
+        // A secretary or a secretariat keeps no secrets in its file name.
+        let letters = letters.replace("secretar", "");
+        ["credential", "secret", "privatekey"].iter().any(|word| letters.contains(word))
+    };
+    is_secret_directory(&name)
+        || matches!(&*name, ".envrc" | ".npmrc" | ".netrc" | ".pgpass" | "id_rsa" | "id_ecdsa" | "id_ed25519")
+        || matches!(extension, "env" | "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "tfvars" | "tfstate")
+        || name.contains(".tfstate.")
+        || name.ends_with(".tfvars.json")
+        || (is_data && says_secret())
+}
+
+/// Whether a directory is known to hold secrets. A package called `credentials` is source.
+pub fn is_secret_directory(path: &str) -> bool {
+    [".aws", ".ssh", ".secrets", ".env"].iter().any(|name| file_name(path).eq_ignore_ascii_case(name))
+}

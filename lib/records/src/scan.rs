@@ -1,0 +1,228 @@
+//! What a scan finds, and the scan stream that carries it.
+
+use std::{
+    fmt,
+    io::{BufRead, Write},
+    str::FromStr,
+};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Adapter, Result,
+    digest::{Hash, Hasher},
+    graph::{Diagnostic, Severity},
+    manifest::Manifest,
+    stream::{self, End, Header, Line, Reader, Records, Stream, Writer},
+};
+
+/// Every file of a repository, or of one shard of it. Both lists are sorted by path.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    pub header: ScanHeader,
+    pub files: Vec<FileRecord>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// The tree that a stream or map describes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Origin {
+    /// The absolute path of the repository.
+    pub root: String,
+    pub manifest: Manifest,
+    /// Whether the repository has no manifest, so that forge proposed this one.
+    pub manifest_discovered: bool,
+    /// The manifest that `--manifest` named: from the root if it lies inside, else absolute.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest_path: Option<String>,
+    /// Whether some `file` lines were dropped from the scan stream.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub filtered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScanHeader {
+    #[serde(flatten)]
+    pub origin: Origin,
+    /// The snapshot of the whole tree, by which shards know that they belong together.
+    pub scan_id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// How many `file` lines were written. Fewer arriving means that they were filtered.
+    pub files: usize,
+}
+
+/// A file that is mapped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileRecord {
+    pub path: String,
+    pub hash: Hash,
+    pub size: u32,
+    /// Null for a build file that no component owns.
+    pub component: Option<String>,
+    pub adapter: Adapter,
+}
+
+/// A file or directory that is left out of the map.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, JsonSchema, strum::FromRepr, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[repr(u8)]
+pub enum SkipReason {
+    Symlink,
+    Special,
+    Unreadable,
+    Sensitive,
+    ManifestExclusion,
+    OutsideComponents,
+    Ignored,
+    Generated,
+    Minified,
+    Binary,
+    Data,
+    SizeLimit,
+}
+
+impl Skipped {
+    /// Most skipped entries are expected. Some may hide source, so users are told of those.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        let message = match self.reason {
+            SkipReason::Unreadable => "cannot be read, so it is not mapped",
+            SkipReason::SizeLimit => "is larger than 2 MiB, so it is not mapped",
+            _ => return None,
+        };
+        let (code, file) = (<&str>::from(self.reason).to_owned(), Some(self.path.clone()));
+        Some(Diagnostic { code, severity: Severity::Warning, message: message.to_owned(), file })
+    }
+}
+
+/// One of `count` stable slices of a scan. `index` counts from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// Decided by the path alone, so a file stays in its shard while others come and go.
+    pub fn holds(self, path: &str) -> bool {
+        let [a, b, c, d, ..] = Hash::of(path.as_bytes()).0;
+        u32::from_be_bytes([a, b, c, d]) % self.count + 1 == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+/// Names a tree by its manifest and files. What was skipped and where the root lies play no part.
+pub fn snapshot_id<'a>(manifest: &Manifest, files: impl IntoIterator<Item = (&'a str, Hash)>) -> String {
+    let mut hasher = Hasher::default();
+    hasher.update(manifest.hash().0);
+    for (path, hash) in files {
+        hasher.text(path);
+        hasher.update(hash.0);
+    }
+    format!("repo:{}", hasher.finish())
+}
+
+/// One line of a scan stream.
+#[derive(JsonSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum ScanRecord {
+    Header(Box<Header<ScanHeader>>),
+    File(FileRecord),
+    Skipped(Skipped),
+    End(End),
+}
+
+impl Scan {
+    /// Keeps one slice of a whole scan.
+    pub fn shard(mut self, shard: Shard) -> Self {
+        self.files.retain(|file| shard.holds(&file.path));
+        self.skipped.retain(|skipped| shard.holds(&skipped.path));
+        self.header.shard = Some(shard);
+        self.header.files = self.files.len();
+        self
+    }
+
+    pub fn write(&self, output: &mut dyn Write) -> Result<()> {
+        let mut writer = Writer::open(output, Stream::Scan, &self.header)?;
+        writer.each(self.files.len(), |index, lines| stream::encode(lines, "file", &self.files[index]))?;
+        writer.each(self.skipped.len(), |index, lines| stream::encode(lines, "skipped", &self.skipped[index]))?;
+        writer.close()
+    }
+
+    /// Reads a scan stream, from which users may have dropped lines.
+    pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Self> {
+        let mut reader = Reader::open(input, source, Stream::Scan);
+        let mut scan = Self { header: reader.header()?, files: Vec::new(), skipped: Vec::new() };
+        let decode = |line: &Line| match line.kind {
+            "file" => Ok(ScanRecord::File(line.decode()?)),
+            "skipped" => Ok(ScanRecord::Skipped(line.decode()?)),
+            _ => Err(line.unexpected()),
+        };
+        let _: Records = reader.records(decode, |record| {
+            match record {
+                ScanRecord::File(file) => {
+                    scan.header.origin.admit(&file)?;
+                    scan.files.push(file);
+                }
+                ScanRecord::Skipped(skipped) => scan.skipped.push(skipped),
+                ScanRecord::Header(_) | ScanRecord::End(_) => {}
+            }
+            Ok(())
+        })?;
+        reader.require_exhausted()?;
+        scan.files.sort_by(|a, b| a.path.cmp(&b.path));
+        scan.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        if let Some(pair) = scan.files.windows(2).find(|pair| pair[0].path == pair[1].path) {
+            return Err(reader.error(&format!("the file {:?} is listed twice", pair[0].path)));
+        }
+        scan.header.origin.filtered |= scan.files.len() != scan.header.files;
+        scan.header.files = scan.files.len();
+        Ok(scan)
+    }
+}
+
+impl Origin {
+    /// Refuses a `file` line that no scan of this tree could have written.
+    pub fn admit(&self, file: &FileRecord) -> Result<(), String> {
+        if file.path.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+            return Err(format!("{:?} is not a path inside the repository", file.path));
+        }
+        if crate::paths::is_secret_name(&file.path) || file.path.split('/').any(crate::paths::is_secret_directory) {
+            return Err(format!("{:?} has the name of a secret, and those are never opened", file.path));
+        }
+        match &file.component {
+            Some(id) if self.manifest.component(id).is_none() => Err(format!("the manifest has no component {id:?}")),
+            _ => Ok(()),
+        }
+    }
+}

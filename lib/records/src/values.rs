@@ -1,0 +1,213 @@
+//! The bounded values of typed files. One definition gives each its check and its schema.
+//!
+//! They decode whatever their bounds, so that a file's mistakes can all be listed together.
+
+use std::{borrow::Cow, fmt, ops::Deref};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{
+    paths,
+    typed::{Check, Problems},
+};
+
+/// Defines a string type from its longest length, the pattern for its schema, and its rule in words and in code.
+macro_rules! bounded_text {
+    ($(#[$doc:meta])* $name:ident, $longest:literal, $pattern:literal, $rule:literal, $holds:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub String);
+
+        impl $name {
+            pub fn is_valid(text: &str) -> bool {
+                let holds: fn(&str) -> bool = $holds;
+                (1..=$longest).contains(&text.chars().count()) && holds(text)
+            }
+        }
+
+        impl Check for $name {
+            fn check(&self, problems: &mut Problems) {
+                if !Self::is_valid(&self.0) {
+                    problems.add(concat!("must be 1 to ", $longest, " characters", $rule));
+                }
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"type": "string", "minLength": 1, "maxLength": $longest, "pattern": $pattern})
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.to_owned())
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str(&self.0)
+            }
+        }
+    };
+}
+
+bounded_text!(
+    /// The name of a component, check or the like.
+    Id, 80, "^[A-Za-z0-9][A-Za-z0-9._-]*$",
+    ": letters, digits, '.', '_' and '-', starting with a letter or digit",
+    |text| text.starts_with(|c: char| c.is_ascii_alphanumeric()) && made_of(text, "._-")
+);
+
+bounded_text!(
+    /// Any short string.
+    Word, 4096, "", "", |_| true
+);
+
+bounded_text!(
+    /// A path, or a glob, that cannot leave the directory it starts from.
+    RelativePath, 4096, r"^[^/\\:\u0000-\u001f][^\\:\u0000-\u001f]*$",
+    " of a relative path with '/' between its segments, and no '..', '\\', ':' or control character",
+    |text| !text.starts_with('/') && !text.contains(['\\', ':']) && !has_control(text) && !goes_up(text)
+);
+
+bounded_text!(
+    /// The identifier through which source code calls an HTTP client.
+    ClientName, 80, "^[A-Za-z_$][A-Za-z0-9_$.-]*$",
+    " of an identifier: letters, digits, '_', '$', '.' and '-', starting with a letter, '_' or '$'",
+    |text| text.starts_with(|c: char| c.is_ascii_alphabetic() || "_$".contains(c)) && made_of(text, "_$.-")
+);
+
+bounded_text!(
+    /// The start of an import specifier that stands for a path.
+    AliasName, 128, "^[A-Za-z_$@~][A-Za-z0-9_$@~./-]*$",
+    " of an alias: letters, digits and '_$@~./-', starting with a letter or one of '_$@~', with no '..' segment, \
+     and not '__proto__', 'prototype' or 'constructor'",
+    |text| text.starts_with(|c: char| c.is_ascii_alphabetic() || "_$@~".contains(c))
+        && made_of(text, "_$@~./-")
+        && !goes_up(text)
+        && !matches!(text, "__proto__" | "prototype" | "constructor")
+);
+
+bounded_text!(
+    /// The start of a URL's path.
+    BasePath, 2048, "^/[A-Za-z0-9_~!()*+,;=:@./-]*$",
+    " of a URL path: exactly one leading '/', then letters, digits and '_~!()*+,;=:@./-', with no '..' segment",
+    |text| text.starts_with('/') && !text.starts_with("//") && made_of(text, "_~!()*+,;=:@./-") && !goes_up(text)
+);
+
+bounded_text!(
+    /// One argument of a command whose definition is stored and shown.
+    Argument, 4096, r"^[^\u0000-\u001f]*$",
+    " with no control character and no credential; pass credentials through the environment",
+    |text| !text.contains(char::is_control) && !carries_credential(text)
+);
+
+impl RelativePath {
+    /// The path without empty and `.` segments. The starting directory is the empty string.
+    pub fn normalized(&self) -> String {
+        paths::join("", self).unwrap_or_default()
+    }
+}
+
+fn made_of(text: &str, punctuation: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+}
+
+fn goes_up(text: &str) -> bool {
+    text.split('/').any(|segment| segment == "..")
+}
+
+/// Whether the text holds a character from U+0000 to U+001F.
+pub fn has_control(text: &str) -> bool {
+    text.bytes().any(|byte| byte < 0x20)
+}
+
+/// Recognises `--token`, `password=…` and `scheme://user@host`.
+fn carries_credential(argument: &str) -> bool {
+    const NAMES: [&str; 8] =
+        ["token", "password", "passwd", "secret", "apikey", "privatekey", "credential", "credentials"];
+    argument.split([' ', '&', '?', ';']).any(|word| {
+        let authority = word.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+        let name = word.split_once('=').map(|(name, _)| name).or_else(|| word.strip_prefix("--"));
+        let name = name.unwrap_or_default().to_ascii_lowercase().replace(['-', '_', '.'], "");
+        authority.is_some_and(|authority| authority.contains('@')) || NAMES.iter().any(|end| name.ends_with(end))
+    })
+}
+
+/// An array of `MIN` to `MAX` entries.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct List<T, const MIN: usize = 0, const MAX: usize = 1000>(pub Vec<T>);
+
+impl<T: Check, const MIN: usize, const MAX: usize> Check for List<T, MIN, MAX> {
+    fn check(&self, problems: &mut Problems) {
+        if !(MIN..=MAX).contains(&self.len()) {
+            problems.add(format!("must have {MIN} to {MAX} entries, not {}", self.len()));
+        }
+        for (index, entry) in self.iter().enumerate() {
+            problems.inside(index, |problems| entry.check(problems));
+        }
+    }
+}
+
+impl<T: JsonSchema, const MIN: usize, const MAX: usize> JsonSchema for List<T, MIN, MAX> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("List of {MIN} to {MAX} {}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "array", "items": generator.subschema_for::<T>(), "minItems": MIN, "maxItems": MAX})
+    }
+}
+
+impl<T, const MIN: usize, const MAX: usize> Deref for List<T, MIN, MAX> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T, const MIN: usize, const MAX: usize> FromIterator<T> for List<T, MIN, MAX> {
+    fn from_iter<I: IntoIterator<Item = T>>(entries: I) -> Self {
+        Self(entries.into_iter().collect())
+    }
+}
+
+/// A field that may be absent, but not `null`. Absence is kept, because hashes fill in no defaults.
+///
+/// Use it with `#[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]`.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// The entries of a list that may be absent.
+pub fn entries<T, const MIN: usize, const MAX: usize>(list: &Option<List<T, MIN, MAX>>) -> &[T] {
+    list.as_deref().unwrap_or_default()
+}
