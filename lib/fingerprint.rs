@@ -1,6 +1,8 @@
 //! The build script of every crate whose work is cached. It sets `FORGE_FINGERPRINT` to a hash of the
 //! crate's source and the locked dependencies, so that no build trusts what different code produced.
 
+#![allow(clippy::print_stdout, reason = "Cargo reads a build script's output")]
+
 use std::{fs, io};
 
 fn main() -> io::Result<()> {

@@ -106,8 +106,9 @@ impl<'a> Assembly<'a> {
     fn add_declarations(&mut self, file: FileId) {
         let (facts, path) = (self.repository.facts(file), self.repository.path(file));
         for declaration in &facts.declarations {
-            let metadata: Option<Metadata> =
-                (declaration.metadata != Str::EMPTY).then(|| serde_json::from_str(&facts[declaration.metadata]).ok()).flatten();
+            let metadata: Option<Metadata> = (declaration.metadata != Str::EMPTY)
+                .then(|| serde_json::from_str(&facts[declaration.metadata]).ok())
+                .flatten();
             let node = self.builder.node(&NewNode {
                 kind: declaration.kind,
                 symbol_kind: declaration.symbol_kind,

@@ -89,12 +89,24 @@ impl<'a> Fragment<'a> {
 
     /// Records a use that may be of the repository's own code, but has no candidate or several. A use of a library
     /// or built-in is external, and gets no record. `name` is the simple name that a declaration would have.
-    pub fn unresolved(&mut self, from: NodeId, name: impl Into<Cow<'a, str>>, reason: &'static str, candidates: &[NodeId]) {
+    pub fn unresolved(
+        &mut self,
+        from: NodeId,
+        name: impl Into<Cow<'a, str>>,
+        reason: &'static str,
+        candidates: &[NodeId],
+    ) {
         let candidates = candidates[..candidates.len().min(Self::MOST_CANDIDATES)].to_vec();
         self.unresolved.push(UnresolvedUse { from, name: name.into(), reason, candidates, count: 1 });
     }
 
-    pub fn diagnostic(&mut self, severity: Severity, code: &'static str, file: Option<FileId>, message: impl Into<String>) {
+    pub fn diagnostic(
+        &mut self,
+        severity: Severity,
+        code: &'static str,
+        file: Option<FileId>,
+        message: impl Into<String>,
+    ) {
         self.diagnostics.push((severity, code, file, message.into()));
     }
 

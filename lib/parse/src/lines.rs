@@ -59,7 +59,8 @@ impl<'a> Lines<'a> {
     fn characters_before(&self, offset: usize) -> u32 {
         let block = offset / BLOCK;
         let continuations = self.continuations.get(block);
-        offset as u32 - continuations.map_or(0, |before| before + count_continuations(&self.text[block * BLOCK..offset]))
+        offset as u32
+            - continuations.map_or(0, |before| before + count_continuations(&self.text[block * BLOCK..offset]))
     }
 }
 

@@ -57,7 +57,10 @@ pub fn is_secret_name(path: &str) -> bool {
         return !matches!(extension, "example" | "sample" | "template");
     }
     let is_data = !name.contains('.')
-        || matches!(extension, "json" | "yaml" | "yml" | "toml" | "ini" | "cfg" | "conf" | "properties" | "xml" | "txt")
+        || matches!(
+            extension,
+            "json" | "yaml" | "yml" | "toml" | "ini" | "cfg" | "conf" | "properties" | "xml" | "txt"
+        )
         || matches!(extension, "csv" | "jsonc" | "json5" | "config" | "enc" | "secret" | "secrets" | "credentials");
     let says_secret = || {
         let letters = name.replace(['-', '_', '.', ' '], "");

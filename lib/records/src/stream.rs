@@ -93,10 +93,11 @@ impl<'a> Writer<'a> {
         const CHUNK: usize = 128;
         const BATCH: usize = 16 * CHUNK;
         for start in (0..count).step_by(BATCH) {
-            let chunks = (start..count.min(start + BATCH)).into_par_iter().fold_chunks(CHUNK, Vec::new, |mut lines, index| {
-                encode_item(index, &mut lines);
-                lines
-            });
+            let chunks =
+                (start..count.min(start + BATCH)).into_par_iter().fold_chunks(CHUNK, Vec::new, |mut lines, index| {
+                    encode_item(index, &mut lines);
+                    lines
+                });
             chunks.collect::<Vec<_>>().iter().try_for_each(|lines| self.lines(lines))?;
         }
         Ok(())

@@ -93,7 +93,10 @@ pub struct Proxy {
 pub enum Rewrite {
     Keep,
     /// Replaces `from` at the start of the path.
-    Replace { from: Url, to: String },
+    Replace {
+        from: Url,
+        to: String,
+    },
     /// A function whose result cannot be known.
     Unknown,
 }
@@ -109,7 +112,8 @@ impl Traffic {
     pub fn absorb(&mut self, other: Self, moved: impl Fn(NodeId) -> NodeId) {
         let endpoints = other.endpoints.into_iter();
         self.endpoints.extend(endpoints.map(|endpoint| Endpoint { handler: endpoint.handler.map(&moved), ..endpoint }));
-        self.requests.extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
+        self.requests
+            .extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
         self.proxies.extend(other.proxies);
         self.listeners.extend(other.listeners);
     }

@@ -166,22 +166,23 @@ impl Builder {
     /// Sorts and indexes the tables. Edges that leave one node keep the order in which they were added.
     pub fn finish(mut self, adapters: BTreeMap<Adapter, String>) -> Graph {
         let node_count = self.nodes.len();
-        let ((outgoing_starts, edges, (incoming_starts, incoming)), ((member_starts, members), snapshot_id)) = rayon::join(
-            || {
-                let (starts, order) = group(node_count, &self.edges, |edge| edge.from.0);
-                let edges: Vec<EdgeRow> = order.iter().map(|&index| self.edges[index as usize]).collect();
-                let incoming = group(node_count, &edges, |edge| edge.to.0);
-                (starts, edges, incoming)
-            },
-            || {
-                self.unresolved.sort_by_key(|row| row.from);
-                let path = |row: &FileRow| str::from_utf8(row.path.of(&self.pool)).unwrap_or_default();
-                let files = self.files.iter().map(|row| (path(row), row.hash));
-                let unfiled = self.files.len() as u32;
-                let members = group(self.files.len() + 1, &self.nodes, |node| node.file.min(unfiled));
-                (members, scan::snapshot_id(&self.origin.manifest, files))
-            },
-        );
+        let ((outgoing_starts, edges, (incoming_starts, incoming)), ((member_starts, members), snapshot_id)) =
+            rayon::join(
+                || {
+                    let (starts, order) = group(node_count, &self.edges, |edge| edge.from.0);
+                    let edges: Vec<EdgeRow> = order.iter().map(|&index| self.edges[index as usize]).collect();
+                    let incoming = group(node_count, &edges, |edge| edge.to.0);
+                    (starts, edges, incoming)
+                },
+                || {
+                    self.unresolved.sort_by_key(|row| row.from);
+                    let path = |row: &FileRow| str::from_utf8(row.path.of(&self.pool)).unwrap_or_default();
+                    let files = self.files.iter().map(|row| (path(row), row.hash));
+                    let unfiled = self.files.len() as u32;
+                    let members = group(self.files.len() + 1, &self.nodes, |node| node.file.min(unfiled));
+                    (members, scan::snapshot_id(&self.origin.manifest, files))
+                },
+            );
         let header = GraphHeader {
             snapshot_id,
             manifest_hash: self.origin.manifest.hash(),

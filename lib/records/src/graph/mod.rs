@@ -85,8 +85,9 @@ impl NodeId {
 }
 
 /// Where a name starts. Both count from 1, and columns count Unicode characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Pod, Zeroable, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize, JsonSchema,
+)]
 #[repr(C)]
 pub struct Position {
     pub line: u32,

@@ -164,14 +164,17 @@ impl Graph {
             let row = &tables.skipped[index];
             encode(lines, "skipped", &Skipped { path: tables.text(row.path).to_owned(), reason: row.reason() });
         })?;
-        writer.each(tables.nodes.len(), |index, lines| encode(lines, "node", &self.node(NodeId(index as u32)).record()))?;
+        writer.each(tables.nodes.len(), |index, lines| {
+            encode(lines, "node", &self.node(NodeId(index as u32)).record())
+        })?;
         writer.each(tables.edges.len(), |index, lines| {
             encode(lines, "edge", &Edge::new(self, &tables.edges[index]).record());
         })?;
         writer.each(tables.unresolved.len(), |index, lines| {
             encode(lines, "unresolved", &Unresolved::new(self, &tables.unresolved[index]).record());
         })?;
-        writer.each(self.diagnostics().len(), |index, lines| encode(lines, "diagnostic", &self.diagnostics()[index]))?;
+        writer
+            .each(self.diagnostics().len(), |index, lines| encode(lines, "diagnostic", &self.diagnostics()[index]))?;
         writer.each(1, |_, lines| encode(lines, "coverage", &self.coverage()))?;
         writer.close()
     }
