@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, hash_map::Entry};
 
-use forge_parse::{Str, stream::Parsed};
+use forge_parse::{Str, stream::Parsed, words};
 use forge_records::{
     Adapter,
     graph::{
@@ -31,7 +31,7 @@ impl<'a> Assembly<'a> {
         builder.reserve(repository.node_count() * 9 / 8, repository.node_count(), terms);
         for file in &parsed.files {
             let id = builder.file(&file.record, file.facts.status());
-            builder.terms(id, &file.facts.terms);
+            builder.terms(id, &file.facts.terms, &words::path_terms(&file.record.path));
             builder.diagnostics.extend(file.facts.problems.iter().map(|problem| problem.in_file(&file.record.path)));
         }
         for skipped in &parsed.skipped {

@@ -6,6 +6,7 @@ use super::{
     Diagnostic, EdgeKind, Evidence, FileId, FileStatus, Graph, GraphHeader, Limitation, Location, Metadata, NodeId,
     NodeKind, Notes, Position, SymbolKind, Term,
     tables::{EdgeRow, FileRow, NONE, NodeRow, SkippedRow, Span, Tables, UnresolvedRow},
+    words,
 };
 use crate::{
     Adapter,
@@ -20,6 +21,7 @@ pub struct Builder {
     files: Vec<FileRow>,
     skipped: Vec<SkippedRow>,
     terms: Vec<Term>,
+    path_terms: Vec<Term>,
     nodes: Vec<NodeRow>,
     edges: Vec<EdgeRow>,
     unresolved: Vec<UnresolvedRow>,
@@ -73,6 +75,7 @@ impl Builder {
             files: Vec::new(),
             skipped: Vec::new(),
             terms: Vec::new(),
+            path_terms: Vec::new(),
             nodes: Vec::new(),
             edges: Vec::new(),
             unresolved: Vec::new(),
@@ -100,6 +103,8 @@ impl Builder {
         let row = FileRow {
             path: self.text(&record.path),
             terms: Span::default(),
+            path_terms: Span::default(),
+            field_lengths: [0; 4],
             hash: record.hash,
             size: record.size,
             component: record.component.as_ref().and_then(|id| self.components.get(id).copied()).unwrap_or(u16::MAX),
@@ -110,8 +115,11 @@ impl Builder {
         FileId(self.files.len() as u32 - 1)
     }
 
-    pub fn terms(&mut self, file: FileId, terms: &[Term]) {
-        self.files[file.index()].terms = Span::append(&mut self.terms, terms);
+    pub fn terms(&mut self, file: FileId, terms: &[Term], path_terms: &[Term]) {
+        let row = &mut self.files[file.index()];
+        row.terms = Span::append(&mut self.terms, terms);
+        row.path_terms = Span::append(&mut self.path_terms, path_terms);
+        row.field_lengths = words::field_lengths(terms);
     }
 
     pub fn skipped(&mut self, skipped: &Skipped) {
@@ -195,6 +203,7 @@ impl Builder {
             files: self.files.into(),
             skipped: self.skipped.into(),
             terms: self.terms.into(),
+            path_terms: self.path_terms.into(),
             nodes: self.nodes.into(),
             edges: edges.into(),
             outgoing_starts: outgoing_starts.into(),

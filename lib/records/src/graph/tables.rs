@@ -64,6 +64,7 @@ tables! {
     files: FileRow,
     skipped: SkippedRow,
     terms: Term,
+    path_terms: Term,
     nodes: NodeRow,
     /// Sorted by `from`.
     edges: EdgeRow,
@@ -125,6 +126,8 @@ impl Span {
 pub struct FileRow {
     pub path: Span,
     pub terms: Span,
+    pub path_terms: Span,
+    pub field_lengths: [u32; 4],
     pub hash: Hash,
     pub size: u32,
     pub component: u16,

@@ -49,6 +49,17 @@ impl<'a> File<'a> {
         self.row.terms.of(&self.graph.tables.terms)
     }
 
+    #[inline]
+    pub fn path_terms(self) -> &'a [Term] {
+        self.row.path_terms.of(&self.graph.tables.path_terms)
+    }
+
+    /// How many words each field of [`Self::terms`] holds.
+    #[inline]
+    pub fn field_lengths(self) -> [u32; 4] {
+        self.row.field_lengths
+    }
+
     pub fn node(self) -> Node<'a> {
         self.graph.node(self.id.node())
     }

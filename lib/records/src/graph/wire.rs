@@ -47,9 +47,11 @@ pub struct MappedFile {
 
 /// What ranking knows of a file.
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct WordsRecord<'a> {
     pub file: Cow<'a, str>,
     pub terms: Cow<'a, [Term]>,
+    pub path_terms: Cow<'a, [Term]>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -158,7 +160,8 @@ impl Graph {
         writer.each(tables.files.len(), |index, lines| {
             let file = self.file(FileId(index as u32));
             encode(lines, "file", &file.record());
-            encode(lines, "words", &WordsRecord { file: file.path().into(), terms: file.terms().into() });
+            let (terms, path_terms) = (file.terms().into(), file.path_terms().into());
+            encode(lines, "words", &WordsRecord { file: file.path().into(), terms, path_terms });
         })?;
         writer.each(tables.skipped.len(), |index, lines| {
             let row = &tables.skipped[index];
@@ -229,7 +232,9 @@ impl Loader<'_> {
                 let id = self.builder.file(&file, status);
                 self.files.insert(file.path, id);
             }
-            GraphRecord::Words(words) => self.builder.terms(earlier(&self.files, &words.file)?, &words.terms),
+            GraphRecord::Words(words) => {
+                self.builder.terms(earlier(&self.files, &words.file)?, &words.terms, &words.path_terms);
+            }
             GraphRecord::Skipped(skipped) => self.builder.skipped(&skipped),
             GraphRecord::Node(node) => self.node(node)?,
             GraphRecord::Edge(edge) => self.builder.edge(&NewEdge {

@@ -1,0 +1,105 @@
+//! Finds the words of a text, in any script.
+
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+/// Anything longer is data, such as a hash or an embedded image.
+const LONGEST_TOKEN: usize = 80;
+
+/// The ASCII bytes that continue a token.
+const CONTINUES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0_u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+        byte += 1;
+    }
+    table
+};
+
+/// Visits each run of letters, digits, `_` and `-`. Chinese, Japanese and Korean do not mark where a word ends, so
+/// their text gives each pair of neighbouring characters.
+#[inline]
+pub fn tokens<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    while let Some(skipped) = bytes[at..].iter().position(|&byte| CONTINUES[usize::from(byte)] || !byte.is_ascii()) {
+        let start = at + skipped;
+        at = start + bytes[start..].iter().take_while(|&&byte| CONTINUES[usize::from(byte)]).count();
+        if bytes.get(at).is_some_and(|byte| !byte.is_ascii()) {
+            at += length_while(&text[at..], continues_token);
+        }
+        if at == start {
+            at += ideographic_tokens(&text[at..], &mut visit);
+        } else if at - start <= LONGEST_TOKEN {
+            visit(&text[start..at]);
+        }
+    }
+}
+
+/// Visits the pairs of the ideographs that open `text`, and says how many bytes are done: at least one character.
+fn ideographic_tokens<'a>(text: &'a str, visit: &mut impl FnMut(&'a str)) -> usize {
+    let run = &text[..length_while(text, is_ideographic)];
+    let ends = run.char_indices().map(|(at, character)| at + character.len_utf8());
+    run.char_indices().zip(ends.skip(1)).for_each(|((start, _), end)| visit(&run[start..end]));
+    if run.chars().count() == 1 {
+        visit(run);
+    }
+    run.len().max(text.ceil_char_boundary(1))
+}
+
+/// The words of a token, in lower case and without accents. It is cut at `_`, at `-` and where the case changes:
+/// `parseHTTPHeader` gives `parse`, `http` and `header`. Digits stay with the letters before them.
+pub fn parts(token: &str) -> Vec<String> {
+    if token.starts_with(is_ideographic) {
+        return vec![token.to_owned()];
+    }
+    let letters: Vec<char> = if token.is_ascii() {
+        token.chars().collect()
+    } else {
+        token.nfkd().filter(|&letter| !is_combining_mark(letter)).collect()
+    };
+    let mut parts = Vec::new();
+    for piece in letters.split(|letter| !letter.is_alphanumeric()) {
+        for (at, letter) in piece.iter().enumerate() {
+            if at == 0 || starts_word(piece[at - 1], *letter, &piece[at + 1..]) {
+                parts.push(String::new());
+            }
+            parts.last_mut().expect("the first letter starts a part").extend(letter.to_lowercase());
+        }
+    }
+    parts
+}
+
+fn starts_word(previous: char, letter: char, rest: &[char]) -> bool {
+    // The `s` of `URLs` makes a plural, and no new word.
+    let ends_acronym = match rest {
+        [] | ['s'] => false,
+        ['s', after, ..] => after.is_lowercase(),
+        [next, ..] => next.is_lowercase(),
+    };
+    letter.is_uppercase() && (!previous.is_uppercase() || ends_acronym)
+}
+
+/// Whether a character is Han, kana or Hangul.
+pub fn is_ideographic(character: char) -> bool {
+    matches!(
+        character,
+        '\u{3041}'..='\u{30fa}'
+            | '\u{30fc}'
+            | '\u{3400}'..='\u{9fff}'
+            | '\u{ac00}'..='\u{d7af}'
+            | '\u{f900}'..='\u{faff}'
+            | '\u{20000}'..='\u{323af}'
+    )
+}
+
+fn continues_token(character: char) -> bool {
+    match u8::try_from(character) {
+        Ok(byte) if byte.is_ascii() => CONTINUES[usize::from(byte)],
+        _ => !is_ideographic(character) && (character.is_alphanumeric() || is_combining_mark(character)),
+    }
+}
+
+fn length_while(text: &str, holds: impl Fn(char) -> bool) -> usize {
+    text.find(|character| !holds(character)).unwrap_or(text.len())
+}
