@@ -36,6 +36,8 @@ pub enum Body {
     // Java and its builds.
 
     // Configuration and containers.
+    SpringSettings(crate::spring::Settings),
+    MyBatis(crate::mybatis::Mapper),
 
     // Everything else.
     /// The file gives only its words.

@@ -1,7 +1,108 @@
+//! Spring's `application*` and `bootstrap*` files, of which only the settings that routing needs are kept.
+
+mod routing;
+
+use std::borrow::Cow;
+
 use forge_records::Language;
+use java_properties::LineContent;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{Body, FactsBuilder};
+pub use self::routing::FOREIGN_URL;
+pub(crate) use self::routing::is_routing_setting;
+use crate::{
+    Body, FactsBuilder, Str,
+    config::{
+        properties,
+        yaml::{self, Node},
+    },
+};
 
-pub(crate) fn parse(_: Language, _: &mut FactsBuilder) -> Body {
-    Body::Unsupported
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    /// In the order of the file, so a later one overrides an earlier one.
+    pub entries: Vec<Setting>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Setting {
+    /// Which document of the file holds it, from 0.
+    pub document: u32,
+    /// As [`canonical_key`] spells it. The items of a list end in `[0]`, `[1]` and so on.
+    pub key: Str,
+    /// It may hold `${key:default}` placeholders.
+    pub value: Str,
+}
+
+/// The one spelling of all that Spring's relaxed binding takes for the same key.
+pub fn canonical_key(key: &str) -> String {
+    key.trim().replace(['-', '_'], "").to_ascii_lowercase()
+}
+
+pub(crate) fn parse(language: Language, builder: &mut FactsBuilder) -> Body {
+    let mut reader = Reader { builder, settings: Settings::default(), document: 0 };
+    if language == Language::SpringYaml {
+        reader.read_yaml()
+    } else {
+        reader.read_properties()
+    }
+    Body::SpringSettings(reader.settings)
+}
+
+/// Makes YAML of a file with `@name@` tokens, which the build replaces and which no YAML value may start with.
+/// Offsets stay as they are, and such a value still ends in `@`.
+pub(crate) fn without_build_tokens(text: &str) -> Cow<'_, str> {
+    if text.contains(" @") { text.replace(" @", " _").into() } else { text.into() }
+}
+
+struct Reader<'a, 'text> {
+    builder: &'a mut FactsBuilder<'text>,
+    settings: Settings,
+    document: u32,
+}
+
+impl Reader<'_, '_> {
+    fn read_yaml(&mut self) {
+        let stream = yaml::parse(&without_build_tokens(self.builder.text));
+        stream.report(self.builder);
+        for document in &stream.documents {
+            self.flatten(document, &mut String::new());
+            self.document += 1;
+        }
+    }
+
+    fn flatten(&mut self, node: &Node, key: &mut String) {
+        let length = key.len();
+        for (name, value) in node.entries() {
+            key.extend([if length == 0 { "" } else { "." }, name.text().unwrap_or_default()]);
+            self.flatten(value, key);
+            key.truncate(length);
+        }
+        for (index, item) in node.items().enumerate() {
+            key.push_str(&format!("[{index}]"));
+            self.flatten(item, key);
+            key.truncate(length);
+        }
+        if let Some(value) = node.text() {
+            self.keep(key, value);
+        }
+    }
+
+    fn read_properties(&mut self) {
+        for line in properties::lines(self.builder.text) {
+            match line {
+                Ok((_, LineContent::KVPair(key, value))) => self.keep(&key, value.trim_end()),
+                Ok((_, LineContent::Comment(comment))) => self.document += u32::from(comment == "---"),
+                Err(()) => self.builder.error("syntax-error", None, "a property has a malformed escape"),
+            }
+        }
+    }
+
+    fn keep(&mut self, key: &str, value: &str) {
+        if let Some(value) = routing::routing_value(key, value) {
+            let (key, value) = (self.builder.intern(&canonical_key(key)), self.builder.intern(&value));
+            self.settings.entries.push(Setting { document: self.document, key, value });
+        }
+    }
 }

@@ -1,0 +1,48 @@
+//! What may be shown of a JSON file. Its content cannot tell settings from translations, so each value is judged
+//! alone: prose is shown, and anything that could be a token, a URL or a command line is not.
+
+use forge_records::Language;
+use jsonc_parser::{Scanner, ScannerOptions, tokens::Token};
+
+use super::{Page, is_plain_value, is_sensitive_key};
+
+const PACKAGE_FIELDS: &[&str] =
+    &["name", "version", "type", "main", "module", "types", "import", "require", "workspaces"];
+
+pub(super) fn reveal(language: Language, page: &mut Page) {
+    let mut scanner = Scanner::new(page.text, &ScannerOptions::default());
+    let mut key = std::borrow::Cow::default();
+    // A string, until the next token says whether it is a key.
+    let mut pending = None;
+    while let Ok(Some(token)) = scanner.scan() {
+        let span = scanner.token_start()..scanner.token_end();
+        match token {
+            Token::String(text) => pending = Some((text, span)),
+            Token::Word(text) => pending = Some((text.into(), span)),
+            Token::Colon => {
+                if let Some((name, name_span)) = pending.take().filter(|(name, _)| is_plain_value(name)) {
+                    key = name;
+                    page.show(name_span);
+                }
+                page.show(span);
+            }
+            Token::Comma | Token::CloseBrace | Token::CloseBracket => {
+                if let Some((value, value_span)) = pending.take() {
+                    let is_package_field = language == Language::PackageJson && PACKAGE_FIELDS.contains(&&*key);
+                    if (is_package_field && is_plain_value(&value)) || (is_prose(&value) && !is_sensitive_key(&key)) {
+                        page.show(value_span);
+                    }
+                }
+                page.show(span);
+            }
+            Token::OpenBrace | Token::OpenBracket => page.show(span),
+            _ => {}
+        }
+    }
+}
+
+fn is_prose(value: &str) -> bool {
+    let is_word =
+        |word: &str| !word.starts_with('-') && !word.contains(|c: char| c.is_ascii_digit() || "=@/\\_".contains(c));
+    (value.contains(' ') || !value.is_ascii()) && value.split(' ').all(|word| is_word(word) || word.len() < 4)
+}

@@ -1,0 +1,76 @@
+//! XML files: how they are read, and what may be shown of them.
+
+use forge_records::Language;
+use roxmltree::{Document, Node, ParsingOptions};
+
+use super::{Page, is_plain_value};
+use crate::mybatis;
+
+/// Attributes and elements whose values name a thing or a type, and never set one.
+const NAMING_ATTRIBUTES: &[&str] = &["id", "name", "key", "class", "ref", "bean", "type", "resource", "base-package"];
+const NAMING_ELEMENTS: &[&str] = &[
+    "groupId",
+    "artifactId",
+    "version",
+    "packaging",
+    "scope",
+    "module",
+    "relativePath",
+    "goal",
+    "phase",
+    "mainClass",
+    "servlet-class",
+    "filter-class",
+    "listener-class",
+    "param-name",
+    "url-pattern",
+];
+
+/// A document type is allowed, but nothing that it names is ever opened. `None` if the text is malformed or nests
+/// so deeply that the parser, which recurses, could run out of stack.
+pub(crate) fn parse(text: &str) -> Option<Document<'_>> {
+    const DEEPEST: usize = 2000;
+    let bytes = text.as_bytes();
+    let mut depth = 0usize;
+    for at in memchr::memchr2_iter(b'<', b'/', bytes) {
+        match &bytes[at..] {
+            [b'<', b'/', ..] | [b'/', b'>', ..] => depth = depth.saturating_sub(1),
+            [b'<', b'!' | b'?', ..] | [b'/', ..] => {}
+            _ if depth == DEEPEST => return None,
+            _ => depth += 1,
+        }
+    }
+    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).ok()
+}
+
+/// The child elements with the given name.
+pub(crate) fn children<'a, 't>(parent: Node<'a, 't>, name: &str) -> impl Iterator<Item = Node<'a, 't>> {
+    parent.children().filter(move |child| child.tag_name().name() == name)
+}
+
+pub(super) fn reveal(_: Language, page: &mut Page) {
+    let Some(document) = parse(page.text) else { return };
+    if mybatis::is_mapper(&document) {
+        // A mapper is SQL source.
+        return page.show(document.root_element().range());
+    }
+    for element in document.descendants().filter(Node::is_element) {
+        let range = element.range();
+        let name_length = page.text[range.clone()].find([' ', '\t', '\r', '\n', '>', '/']).unwrap_or(0);
+        let is_bare = page.text[range.start + name_length..].starts_with('>');
+        page.show(range.start..range.start + name_length + usize::from(is_bare));
+        for attribute in element.attributes() {
+            let is_name = NAMING_ATTRIBUTES.contains(&attribute.name()) && is_plain_value(attribute.value());
+            // Only in the entries of a map is `key` surely not a credential.
+            let is_name =
+                is_name && (attribute.name() != "key" || matches!(element.tag_name().name(), "entry" | "prop"));
+            page.show(if is_name { attribute.range() } else { attribute.range_qname() });
+        }
+        if NAMING_ELEMENTS.contains(&element.tag_name().name())
+            && let Some(content) = element.first_child().filter(Node::is_text)
+            && is_plain_value(&page.text[content.range()])
+        {
+            page.show(content.range());
+        }
+    }
+}
