@@ -8,6 +8,7 @@ mod docker;
 mod fragment;
 mod http;
 mod java;
+mod modules;
 mod repository;
 mod script;
 mod test_edges;
@@ -20,7 +21,7 @@ use forge_records::{
     graph::{Graph, Limitation},
 };
 
-use crate::{assembly::Assembly, fragment::Fragment, repository::Repository};
+use crate::{assembly::Assembly, fragment::Fragment, modules::Modules, repository::Repository};
 
 /// Changes whenever this crate's code does.
 pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
@@ -28,17 +29,19 @@ pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
 /// Equal facts give an equal graph, whatever the number of threads.
 pub fn link(parsed: &Parsed) -> Graph {
     let repository = Repository::new(parsed);
+    let modules = Modules::new(&repository);
     let (mut assembly, (java, script)) = rayon::join(
         || Assembly::new(&repository, parsed),
-        || rayon::join(|| java::link(&repository), || script::link(&repository)),
+        || rayon::join(|| java::link(&repository, &modules), || script::link(&repository)),
     );
     let (containers, deployment) = docker::link(&repository);
-    assembly.merge(java.into_iter().chain(script).chain(containers).collect());
+    assembly.merge(java.into_iter().chain(script).chain([modules.link()]).chain(containers).collect());
     let routes = http::link(&repository, &deployment, assembly.take_traffic());
     assembly.merge(vec![routes]);
 
     let adapters = adapters_in_use(parsed);
-    let limitations = [script::LIMITATIONS, java::LIMITATIONS, http::LIMITATIONS, docker::LIMITATIONS].concat();
+    let limitations =
+        [script::LIMITATIONS, java::LIMITATIONS, modules::LIMITATIONS, http::LIMITATIONS, docker::LIMITATIONS].concat();
     let limitations = (limitations.into_iter().filter(|(adapter, _)| adapters.contains(adapter)))
         .map(|(adapter, message)| Limitation { adapter, message: message.to_owned() })
         .collect();

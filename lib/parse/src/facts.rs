@@ -36,6 +36,10 @@ pub enum Body {
     // Java and its builds.
 
     // Configuration and containers.
+    MavenPom(crate::maven::Pom),
+    GradleScript(crate::gradle::Script),
+    GradleSettings(crate::gradle::Settings),
+    GradleCatalog(crate::gradle::Catalog),
     SpringSettings(crate::spring::Settings),
     MyBatis(crate::mybatis::Mapper),
 

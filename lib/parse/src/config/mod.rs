@@ -103,3 +103,10 @@ pub(crate) fn is_plain_value(value: &str) -> bool {
     let has_user = value.replace("@sha256:", "").replace("/@", "").trim_start_matches('@').contains('@');
     value.len() <= LONGEST && !has_user && !value.contains(['\n', '\r', '=', '"']) && !value.contains(": ")
 }
+
+/// Whether a build property is the version of an artifact, by both its name and its value.
+pub(crate) fn is_version_setting(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_version = value.starts_with(|first: char| first.is_ascii_digit()) || value.starts_with("${");
+    (name.contains("version") || name == "revision") && is_version && is_plain_value(value)
+}
