@@ -1,1 +1,60 @@
-fn main() {}
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::Parser;
+use forge_cli::{CacheArgs, OutputArgs, STDIN};
+use forge_records::{Exit, stream::Stream};
+
+/// Reads the facts streams of all shards and writes a graph stream: the map
+#[derive(Parser)]
+#[command(
+    name = "forge-link",
+    after_help = "\
+Examples:
+  forge-scan | forge-parse | forge-link > map.jsonl
+  cat facts-*.jsonl | forge-link --write --output map.jsonl"
+)]
+struct Args {
+    /// Also save the map in the cache, for readers of its root
+    #[arg(long)]
+    write: bool,
+
+    /// The copy of the tree that the map is for [default: the root that was scanned]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+
+    /// Exit 1 if a file has errors
+    #[arg(long)]
+    strict: bool,
+
+    #[command(flatten)]
+    cache: CacheArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+fn main() -> ExitCode {
+    forge_cli::run(|args: Args, console| {
+        let mut output = args.output.open()?.as_gate(args.strict);
+        let mut parsed = forge_parse::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
+        if let Some(root) = &args.root {
+            parsed.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
+        }
+        let graph = forge_link::link(&parsed);
+        if args.write {
+            let root = Path::new(&parsed.origin.root);
+            let manifest = parsed.origin.manifest_path.as_ref().map(|path| root.join(path));
+            args.cache.store(console).save(&forge_cli::tree(Some(root), manifest.as_deref())?, &parsed, &graph)?;
+        }
+        // The process ends soon, and freeing the facts one by one would only delay that.
+        std::mem::forget(parsed);
+        graph.write(&mut output)?;
+        if args.strict {
+            forge_cli::require_no_errors(graph.diagnostics())?;
+        }
+        output.finish().map(|()| Exit::Done)
+    })
+}

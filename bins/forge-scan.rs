@@ -1,1 +1,97 @@
-fn main() {}
+use std::{fs::File, io::Write, path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use forge_cli::{Console, OutputArgs};
+use forge_records::{
+    Error, Exit, Result,
+    manifest::{self, Manifest},
+    scan::Shard,
+};
+use forge_scan::{Survey, Tree};
+use forge_store::Observer;
+
+/// Lists the files of a repository, with their hashes, as a scan stream
+#[derive(Parser)]
+#[command(
+    name = "forge-scan",
+    after_help = "\
+Examples:
+  forge-scan | forge-parse | forge-link > map.jsonl
+  forge-scan --jq 'select(.type == \"skipped\")'
+  forge-scan --shard 1/4 | forge-parse > facts-1.jsonl
+  forge-scan --discover --write"
+)]
+struct Args {
+    /// The repository [default: the nearest directory upward with a manifest or .git]
+    #[arg(value_name = "ROOT")]
+    directory: Option<PathBuf>,
+
+    /// The same as ROOT
+    #[arg(long, value_name = "DIR", conflicts_with = "directory")]
+    root: Option<PathBuf>,
+
+    /// Use this manifest in place of the root's forge.manifest.json
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+
+    /// Print only slice I of N, counted from 1
+    #[arg(long, value_name = "I/N", group = "mode")]
+    shard: Option<Shard>,
+
+    /// Check the manifest and do nothing else
+    #[arg(long, group = "mode")]
+    validate: bool,
+
+    /// Print the manifest that forge uses when there is none
+    #[arg(long, group = "mode", conflicts_with = "manifest")]
+    discover: bool,
+
+    /// Save the discovered manifest in the root, unless that file exists
+    #[arg(long, requires = "discover", conflicts_with_all = ["shard", "validate"])]
+    write: bool,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+fn main() -> ExitCode {
+    forge_cli::run(|args: Args, console| {
+        let tree = forge_cli::tree(args.directory.or(args.root).as_deref(), args.manifest.as_deref())?;
+        let mut output = args.output.open()?;
+        if args.validate {
+            let manifest = Manifest::load(&tree.root, tree.manifest.as_deref())?;
+            let status = if manifest.is_some() { "valid" } else { "absent" };
+            output.record(
+                "manifest",
+                &serde_json::json!({"status": status, "manifestHash": manifest.map(|it| it.hash())}),
+            )?;
+        } else if args.discover {
+            let manifest = serde_json::json!(forge_scan::discover(&tree.root)?);
+            if args.write {
+                save(&tree, &format!("{manifest:#}\n"), console)?;
+            }
+            output.text(&if args.output.is_for_people() {
+                format!("{manifest:#}\n")
+            } else {
+                format!("{manifest}\n")
+            })?;
+        } else {
+            let (mut scan, _) = forge_scan::scan(&tree, &Survey::default())?;
+            if let Some(shard) = args.shard {
+                scan = scan.shard(shard);
+            }
+            scan.skipped.iter().filter_map(|skipped| skipped.warning()).for_each(|it| console.warn(&it.to_string()));
+            scan.write(&mut output)?;
+        }
+        output.finish().map(|()| Exit::Done)
+    })
+}
+
+fn save(tree: &Tree, text: &str, console: &Console) -> Result<()> {
+    let path = tree.root.join(manifest::FILE_NAME);
+    File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|cause| {
+        Error::input(format!("cannot create {}: {cause}; leave out --write to see the proposal", path.display()))
+    })?;
+    console.say(&format!("wrote {}", path.display()));
+    Ok(())
+}

@@ -1,1 +1,103 @@
+//! The arguments, output and exit codes that the tools share. Start at [`run`].
 
+mod console;
+mod jq;
+mod map_args;
+mod output;
+
+use std::{
+    io::{self, BufRead, BufReader, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use clap::{Arg, Command, Parser, ValueEnum, builder::EnumValueParser};
+use forge_records::{
+    Error, Exit, Result,
+    graph::{Diagnostic, Severity},
+    stream::Stream,
+};
+
+pub use crate::{
+    console::Console,
+    map_args::{CacheArgs, MapArgs, tree},
+    output::{Output, OutputArgs},
+};
+
+/// Parsing allocates many small objects on every core, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Syntax trees are walked by recursion. Only the part of a stack that is used takes memory.
+const WORKER_STACK: usize = 64 << 20;
+
+/// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
+pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
+    let command = Args::command().version(env!("CARGO_PKG_VERSION")).max_term_width(100).arg(
+        Arg::new("generate")
+            .long("generate")
+            .value_name("WHAT")
+            .value_parser(EnumValueParser::<Generated>::new())
+            .exclusive(true)
+            .help("Print the manual page, or completions for a shell"),
+    );
+    let console = Console::new(command.get_name());
+    let matches = command.clone().get_matches();
+    let result = match matches.get_one::<Generated>("generate") {
+        Some(what) => what.print(command),
+        None => (rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK).build_global())
+            .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
+            .and_then(|()| work(Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), &console)),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        if error.exit != Exit::Done {
+            console.say(&error.message);
+        }
+        error.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// The name of standard input in messages.
+pub const STDIN: &str = "standard input";
+
+/// Standard input, from which a `stream` is expected. On a terminal that is an error, since nobody types one.
+pub fn stdin_stream(stream: Stream) -> Result<impl BufRead> {
+    if io::stdin().is_terminal() {
+        let producer = stream.producer();
+        return Err(Error::input(format!(
+            "expected a {stream} stream on {STDIN}; pipe `{producer}` into this command"
+        )));
+    }
+    Ok(BufReader::with_capacity(1 << 16, io::stdin().lock()))
+}
+
+/// What `--strict` asks for: fails with every diagnostic that is an error.
+pub fn require_no_errors(diagnostics: &[Diagnostic]) -> Result<()> {
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let errors: Vec<String> = errors.map(Diagnostic::to_string).collect();
+    if errors.is_empty() { Ok(()) } else { Err(Error::failed(errors.join("\n"))) }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Generated {
+    Man,
+    Bash,
+    Zsh,
+    Fish,
+}
+
+impl Generated {
+    fn print(self, mut command: Command) -> Result<Exit> {
+        let (name, mut text) = (command.get_name().to_owned(), Vec::new());
+        let mut complete =
+            |shell| clap_complete::generate::<clap_complete::Shell, _>(shell, &mut command, &name, &mut text);
+        match self {
+            Self::Bash => complete(clap_complete::Shell::Bash),
+            Self::Zsh => complete(clap_complete::Shell::Zsh),
+            Self::Fish => complete(clap_complete::Shell::Fish),
+            Self::Man => clap_mangen::Man::new(command).render(&mut text).map_err(Error::output)?,
+        }
+        io::stdout().write_all(&text).map_err(Error::output)?;
+        Ok(Exit::Done)
+    }
+}

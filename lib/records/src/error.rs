@@ -47,6 +47,10 @@ impl Error {
 
     /// Output cannot be written. A reader that stopped listening is no failure.
     pub fn output(cause: io::Error) -> Self {
+        let cause = match cause.downcast::<Self>() {
+            Ok(error) => return error,
+            Err(cause) => cause,
+        };
         let exit = if cause.kind() == io::ErrorKind::BrokenPipe { Exit::Done } else { Exit::Failed };
         Self { exit, message: format!("cannot write the output: {cause}") }
     }

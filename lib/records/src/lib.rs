@@ -11,6 +11,7 @@ pub mod manifest;
 pub mod paths;
 pub mod scan;
 pub mod stream;
+pub mod text;
 pub mod typed;
 pub mod values;
 

@@ -1,1 +1,136 @@
+//! Finds the files of a repository and its components. Start at [`scan`].
+//!
+//! A scan starts no process and understands no source code. It opens a file only to hash it and to see whether it
+//! is text, and it never opens a link or a file with the name of a secret.
 
+mod classify;
+mod discovery;
+mod root;
+mod survey;
+mod tracked;
+mod walk;
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use forge_records::{
+    Language, Result,
+    digest::Hash,
+    manifest::{self, Manifest, Ownership},
+    scan::{FileRecord, Origin, Scan, ScanHeader, SkipReason, Skipped, snapshot_id},
+};
+use rayon::prelude::*;
+
+pub use crate::{root::find_root, survey::Survey};
+use crate::{
+    survey::{Clock, Content, Witness},
+    walk::Candidate,
+};
+
+/// Changes whenever this crate's code does.
+pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
+
+/// What to scan.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// Canonical, as [`find_root`] gives it.
+    pub root: PathBuf,
+    /// The absolute path of a manifest to use in place of the root's own.
+    pub manifest: Option<PathBuf>,
+}
+
+impl Tree {
+    /// The path of the named manifest as a header gives it: from the root if it lies inside.
+    fn manifest_path(&self) -> Option<String> {
+        let path = self.manifest.as_deref()?;
+        Some(path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into_owned())
+    }
+}
+
+/// Lists and hashes the files of a tree. A file that `previous` vouches for is not read again.
+pub fn scan(tree: &Tree, previous: &Survey) -> Result<(Scan, Survey<'static>)> {
+    let clock = Clock::now();
+    let manifest_path = tree.manifest_path().unwrap_or_else(|| manifest::FILE_NAME.to_owned());
+    let manifest_witness = clock.witness(&tree.root, manifest_path.clone());
+    let manifest = Manifest::load(&tree.root, tree.manifest.as_deref())?;
+    let (scan, mut survey) = scan_with(tree, manifest, &manifest_path, clock, previous)?;
+    survey.witnesses.push(manifest_witness);
+    Ok((scan, survey))
+}
+
+/// Proposes a manifest from the tree alone, whatever manifest it has.
+pub fn discover(root: &Path) -> Result<Manifest> {
+    let tree = Tree { root: root.to_owned(), manifest: None };
+    let (scan, _) = scan_with(&tree, None, manifest::FILE_NAME, Clock::now(), &Survey::default())?;
+    Ok(scan.header.origin.manifest)
+}
+
+fn scan_with(
+    tree: &Tree,
+    manifest: Option<Manifest>,
+    manifest_path: &str,
+    clock: Clock,
+    previous: &Survey,
+) -> Result<(Scan, Survey<'static>)> {
+    let root = &*tree.root;
+    let (found, known) =
+        rayon::join(|| walk::walk(root, manifest.as_ref(), manifest_path, clock), || previous.contents());
+    let walk::Found { mut candidates, mut skipped, mut witnesses } = found?;
+    candidates.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    let contents: Vec<Content> = (candidates.par_iter())
+        .map(|candidate| known.of(&candidate.path, candidate.stamp).unwrap_or_else(|| read(root, candidate)))
+        .collect();
+
+    let mut files = Vec::with_capacity(candidates.len());
+    for (Candidate { path, stamp, .. }, content) in candidates.into_iter().zip(contents) {
+        witnesses.push(Witness { path: path.clone().into(), stamp, content: Some(content) });
+        match content {
+            Content::Source { hash, size } => {
+                files.push(FileRecord {
+                    adapter: Language::of(&path).adapter(),
+                    path,
+                    hash: Hash(hash),
+                    size,
+                    component: None,
+                });
+            }
+            Content::Skipped(reason) => skipped.push(Skipped { path, reason }),
+        }
+    }
+    skipped.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+
+    let manifest_discovered = manifest.is_none();
+    let manifest = manifest.unwrap_or_else(|| discovery::propose(root, &files, &skipped));
+    let ownership = Ownership::new(&manifest)?;
+    files.par_iter_mut().for_each(|file| {
+        file.component = ownership.owner(&file.path).map(|index| manifest.components[index].id.0.clone());
+    });
+    let header = ScanHeader {
+        scan_id: snapshot_id(&manifest, files.iter().map(|file| (&*file.path, file.hash))),
+        origin: Origin {
+            root: root.to_string_lossy().into_owned(),
+            manifest,
+            manifest_discovered,
+            manifest_path: tree.manifest_path(),
+            filtered: false,
+        },
+        shard: None,
+        files: files.len(),
+    };
+    Ok((Scan { header, files, skipped }, Survey { witnesses }))
+}
+
+fn read(root: &Path, candidate: &Candidate) -> Content {
+    let mut bytes = Vec::with_capacity(candidate.size as usize + 1);
+    let file = File::open(root.join(&candidate.path));
+    if file.and_then(|file| file.take(classify::LARGEST_FILE + 1).read_to_end(&mut bytes)).is_err() {
+        return Content::Skipped(SkipReason::Unreadable);
+    }
+    match classify::by_content(&candidate.path, &bytes) {
+        Some(reason) => Content::Skipped(reason),
+        None => Content::Source { hash: Hash::of(&bytes).0, size: bytes.len() as u32 },
+    }
+}

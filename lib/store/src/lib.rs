@@ -1,1 +1,56 @@
+//! Saves maps and keeps them current. Start at [`Store::current`].
+//!
+//! The cache only ever saves time. Whatever is missing, damaged or unwritable in it, the answer is the same.
 
+mod cache;
+mod facts;
+mod refresh;
+pub mod sealed;
+mod verify;
+
+use std::path::PathBuf;
+
+use forge_records::graph::Graph;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use crate::cache::Cache;
+pub use forge_scan::Tree;
+
+/// Changes whenever this crate's code does.
+const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
+
+/// A graph, and what is known of the tree that it describes.
+pub struct Map {
+    pub graph: Graph,
+    pub root: PathBuf,
+    pub freshness: Freshness,
+    /// Where other caches of this root may be kept, with [`sealed`]. It exists.
+    pub cache_directory: Option<PathBuf>,
+}
+
+/// Whether the map was compared with the tree before it answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Freshness {
+    Current,
+    Unverified,
+}
+
+/// Hears of what takes time, and of what went wrong without stopping the work.
+pub trait Observer: Sync {
+    fn warn(&self, message: &str);
+
+    /// This many files are about to be parsed.
+    fn parsing(&self, _files: usize) {}
+
+    /// One of them is done.
+    fn parsed(&self) {}
+}
+
+/// The way to the maps of trees.
+pub struct Store<'a> {
+    /// `None` reads and writes no cache.
+    pub cache: Option<Cache>,
+    pub observer: &'a dyn Observer,
+}

@@ -10,7 +10,7 @@ mod views;
 pub mod wire;
 mod words;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
@@ -245,5 +245,12 @@ impl Graph {
     pub fn from_sections(mut sections: Vec<Bytes>) -> Option<Self> {
         let notes = serde_json::from_slice(&sections.pop()?).ok()?;
         Some(Self { notes, tables: Tables::from_sections(sections)? })
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file.iter().try_for_each(|file| write!(formatter, "{file}: "))?;
+        formatter.write_str(&self.message)
     }
 }

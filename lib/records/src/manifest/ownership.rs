@@ -25,4 +25,9 @@ impl Ownership {
             (files.is_empty() || files.matches(path) || files.matches(own)).then_some(*index)
         })
     }
+
+    /// Whether the directory lies in a component, or holds one.
+    pub fn touches(&self, directory: &str) -> bool {
+        self.roots.keys().any(|root| paths::within(root, directory).or(paths::within(directory, root)).is_some())
+    }
 }

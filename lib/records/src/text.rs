@@ -1,0 +1,28 @@
+//! Keeps text from a repository from acting on the terminal that shows it.
+
+use std::borrow::Cow;
+
+/// The text with control codes and direction overrides spelled out. Line feeds and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escaped(text, |c| is_active(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// Like [`printable`], for a name or path that must also stay on one line.
+pub fn printable_line(text: &str) -> Cow<'_, str> {
+    escaped(text, is_active)
+}
+
+fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escaped(text: &str, must_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&must_escape) {
+        return text.into();
+    }
+    let mut result = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if must_escape(c) { result.extend(c.escape_default()) } else { result.push(c) }
+    }
+    result.into()
+}

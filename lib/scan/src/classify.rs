@@ -1,0 +1,77 @@
+//! Tells source from what only looks like it, by name where that is enough and else by content.
+
+use forge_records::{paths, scan::SkipReason};
+
+pub const LARGEST_FILE: u64 = 2 << 20;
+
+/// The files that make their directory a package or module.
+pub const BUILD_DESCRIPTORS: [&str; 6] =
+    ["package.json", "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+
+pub fn is_generated(name: &str) -> bool {
+    matches!(name, ".git" | ".forge" | "node_modules" | ".gradle" | ".nuxt" | ".output" | ".next" | ".idea" | ".vscode")
+}
+
+/// These are generated only when untracked and beside a build descriptor. A Java package called `build` is source.
+pub fn may_be_build_output(name: &str) -> bool {
+    matches!(name, "target" | "build" | "dist" | "out" | "coverage")
+}
+
+/// Why a file can be skipped without opening it.
+pub fn by_name(name: &str) -> Option<SkipReason> {
+    const LOCKFILES: [&str; 5] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum"];
+    const BINARY: &str = "7z a aac avi avif bin bmp br bz2 class db dll dmg doc docx dylib ear eot exe flac gif gz heic \
+        icns ico jar jpeg jpg m4a mkv mov mp3 mp4 node o ogg otf pdf png ppt pptx psd pyc rar so sqlite tar tgz tif \
+        tiff ttc ttf war wasm wav webm webp woff woff2 xls xlsx xz zip zst";
+    static BINARY_EXTENSIONS: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
+        std::sync::LazyLock::new(|| BINARY.split(' ').collect());
+
+    let is_minified = || paths::stem(name).ends_with(".min") || paths::stem(name).ends_with("-min");
+    match &*paths::extension(name).to_ascii_lowercase() {
+        "js" | "mjs" | "cjs" | "css" if is_minified() => Some(SkipReason::Minified),
+        "map" if matches!(paths::extension(paths::stem(name)), "js" | "mjs" | "cjs" | "css" | "ts") => {
+            Some(SkipReason::Minified)
+        }
+        "lock" | "lockfile" | "log" | "csv" | "tsv" | "jsonl" | "ndjson" | "har" | "svg" | "tsbuildinfo" => {
+            Some(SkipReason::Data)
+        }
+        _ if LOCKFILES.contains(&name) => Some(SkipReason::Data),
+        extension => BINARY_EXTENSIONS.contains(extension).then_some(SkipReason::Binary),
+    }
+}
+
+pub fn by_content(path: &str, bytes: &[u8]) -> Option<SkipReason> {
+    let extension = paths::extension(path);
+    // A shell creates the target of `> map.json` before the scan starts, so the stream is still empty then.
+    if is_stream(bytes) || (bytes.is_empty() && matches!(extension, "json" | "out")) {
+        Some(SkipReason::Data)
+    } else if is_binary(&bytes[..bytes.len().min(8192)]) {
+        Some(SkipReason::Binary)
+    } else if bytes.len() as u64 > LARGEST_FILE {
+        Some(SkipReason::SizeLimit)
+    } else if matches!(extension, "js" | "mjs" | "cjs" | "css") && is_bundle(bytes) {
+        Some(SkipReason::Minified)
+    } else {
+        None
+    }
+}
+
+fn is_stream(bytes: &[u8]) -> bool {
+    bytes.starts_with(br#"{"type":"header","stream":"#)
+}
+
+/// A stray NUL in a string literal does not make source binary.
+fn is_binary(start: &[u8]) -> bool {
+    let zeros = memchr::memchr_iter(0, start).count();
+    zeros > 0 && (zeros * 10 > start.len() || str::from_utf8(start).is_err_and(|error| error.error_len().is_some()))
+}
+
+/// Most of a bundle is long lines dense with statements. A long line of data in hand-written code is not.
+fn is_bundle(bytes: &[u8]) -> bool {
+    let is_packed = |line: &&[u8]| {
+        line.len() > 500
+            && memchr::memchr3_iter(b';', b'(', b'{', line).count() * 50 > line.len()
+            && memchr::memchr_iter(b' ', line).count() * 10 < line.len()
+    };
+    bytes.split(|&byte| byte == b'\n').filter(is_packed).map(<[u8]>::len).sum::<usize>() * 2 > bytes.len()
+}

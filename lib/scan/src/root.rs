@@ -1,0 +1,30 @@
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use forge_records::{Error, Result, manifest};
+
+use crate::classify::BUILD_DESCRIPTORS;
+
+const COMPOSE_FILES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+
+/// The canonical root of the repository: the `explicit` one, or else the nearest directory from the working one
+/// upward that has a manifest or `.git`, failing that a build or Compose file, and failing that the working one.
+pub fn find_root(explicit: Option<&Path>) -> Result<PathBuf> {
+    let start = explicit.map_or_else(env::current_dir, Path::canonicalize).map_err(|cause| {
+        Error::unreadable(format!("the directory {}", explicit.unwrap_or(Path::new(".")).display()), &cause)
+    })?;
+    if !start.is_dir() {
+        return Err(Error::input(format!("{} is not a directory; name the repository's root", start.display())));
+    }
+    if explicit.is_some() {
+        return Ok(start);
+    }
+    let nearest = |markers: &[&str]| {
+        start.ancestors().find(|directory| markers.iter().any(|name| directory.join(name).symlink_metadata().is_ok()))
+    };
+    let root =
+        nearest(&[manifest::FILE_NAME, ".git"]).or_else(|| nearest(&[&BUILD_DESCRIPTORS[..], &COMPOSE_FILES].concat()));
+    Ok(root.unwrap_or(&start).to_owned())
+}

@@ -1,0 +1,245 @@
+//! Walks the directories on every core and decides, without opening a source file, what is left out and why.
+
+use std::{
+    fs::{self, DirEntry},
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use forge_records::{
+    Error, Language, Result,
+    glob::Globs,
+    manifest::{Manifest, Ownership},
+    paths,
+    scan::{SkipReason, Skipped},
+    values::entries,
+};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
+
+use crate::{
+    classify,
+    survey::{Clock, Stamp, Witness},
+    tracked::Tracked,
+};
+
+const MOST_ENTRIES: u64 = 1_000_000;
+const MOST_BYTES: u64 = 4 << 30;
+
+/// A file that is source unless its content says otherwise.
+pub struct Candidate {
+    pub path: String,
+    pub size: u64,
+    pub stamp: Stamp,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub candidates: Vec<Candidate>,
+    pub skipped: Vec<Skipped>,
+    pub witnesses: Vec<Witness<'static>>,
+}
+
+pub fn walk(root: &Path, manifest: Option<&Manifest>, manifest_path: &str, clock: Clock) -> Result<Found> {
+    let walker = Walker {
+        root,
+        manifest_path,
+        clock,
+        exclude: Globs::new(manifest.map_or(&[][..], |manifest| entries(&manifest.exclude)))?,
+        ownership: manifest.map(Ownership::new).transpose()?,
+        entries: AtomicU64::new(0),
+        bytes: AtomicU64::new(0),
+    };
+    fs::read_dir(root).map_err(|cause| Error::unreadable(root.display(), &cause))?;
+    let tracked = Tracked::new(root, "", clock);
+    let mut found = walker.directory("", Context { rules: None, tracked: &tracked, is_ignored: false })?;
+    found.witnesses.extend(tracked.into_witness());
+    Ok(found)
+}
+
+struct Walker<'a> {
+    root: &'a Path,
+    manifest_path: &'a str,
+    clock: Clock,
+    exclude: Globs,
+    /// Absent while the manifest is still to be discovered, and will then own everything.
+    ownership: Option<Ownership>,
+    entries: AtomicU64,
+    bytes: AtomicU64,
+}
+
+/// What a directory inherits.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    rules: Option<&'a Rules<'a>>,
+    tracked: &'a Tracked<'a>,
+    /// The directory is ignored, and is entered only for what Git tracks in it.
+    is_ignored: bool,
+}
+
+/// The ignore files of one directory.
+struct Rules<'a> {
+    directory: &'a str,
+    patterns: Gitignore,
+    outer: Option<&'a Rules<'a>>,
+}
+
+impl Context<'_> {
+    fn ignores(self, path: &str, is_directory: bool) -> bool {
+        let mut verdicts = std::iter::successors(self.rules, |rules| rules.outer)
+            .map(|rules| rules.patterns.matched(paths::within(rules.directory, path).unwrap_or(path), is_directory));
+        self.is_ignored || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+}
+
+enum Verdict {
+    Skip(SkipReason),
+    Enter { is_ignored: bool },
+    Read,
+}
+
+impl Walker<'_> {
+    fn directory(&self, path: &str, context: Context) -> Result<Found> {
+        let mut found = Found { witnesses: vec![self.clock.witness(self.root, path.to_owned())], ..Found::default() };
+        let Ok(listing) = fs::read_dir(self.root.join(path)).and_then(Iterator::collect::<Result<Vec<_>, _>>) else {
+            return Ok(found.only(path, SkipReason::Unreadable));
+        };
+        self.spend(&self.entries, listing.len() as u64, MOST_ENTRIES, "1,000,000 entries")?;
+        let listing: Vec<(String, DirEntry)> =
+            listing.into_iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)).collect();
+        let has = |wanted: &str| listing.iter().any(|(name, _)| name == wanted);
+
+        let is_nested_repository = !path.is_empty() && has(".git");
+        if is_nested_repository && !context.tracked.has(path) {
+            return Ok(found.only(path, SkipReason::Ignored));
+        }
+        // The tag marks caches, forge's own among them: https://bford.info/cachedir/
+        if !path.is_empty() && has("CACHEDIR.TAG") && !context.tracked.has(path) {
+            return Ok(found.only(path, SkipReason::Generated));
+        }
+        // A submodule has its own index, and the ignore files above it do not reach in.
+        let own_index = is_nested_repository.then(|| Tracked::new(self.root, path, self.clock));
+        let context = own_index.as_ref().map_or(context, |tracked| Context { rules: None, tracked, is_ignored: false });
+        let ignore_files = [(".git", ".git/info/exclude"), (".gitignore", ".gitignore"), (".ignore", ".ignore")];
+        let ignore_files = ignore_files.into_iter().filter(|(entry, _)| has(entry)).map(|(_, file)| file);
+        let rules = self.rules(path, ignore_files, context.rules, &mut found);
+        let context = Context { rules: rules.as_ref().or(context.rules), ..context };
+
+        let has_descriptor = classify::BUILD_DESCRIPTORS.into_iter().any(has);
+        let mut directories = Vec::new();
+        for (name, entry) in listing {
+            let child = paths::child(path, &name);
+            match self.judge(&child, &entry, has_descriptor, context) {
+                Verdict::Skip(reason) => found.skipped.push(Skipped { path: child, reason }),
+                Verdict::Enter { is_ignored } => directories.push((child, Context { is_ignored, ..context })),
+                Verdict::Read => self.file(child, &entry, &mut found)?,
+            }
+        }
+        let below = directories.par_iter().map(|(path, context)| self.directory(path, *context));
+        for other in below.collect::<Result<Vec<_>>>()? {
+            found.candidates.extend(other.candidates);
+            found.skipped.extend(other.skipped);
+            found.witnesses.extend(other.witnesses);
+        }
+        drop(directories);
+        found.witnesses.extend(own_index.and_then(Tracked::into_witness));
+
+        let is_outside = || self.ownership.as_ref().is_some_and(|ownership| !ownership.touches(path));
+        Ok(if found.candidates.is_empty() && is_outside() {
+            found.only(path, SkipReason::OutsideComponents)
+        } else {
+            found
+        })
+    }
+
+    fn judge(&self, path: &str, entry: &DirEntry, has_descriptor: bool, context: Context) -> Verdict {
+        let name = paths::file_name(path);
+        let is_directory = match entry.file_type() {
+            _ if name.contains(char::REPLACEMENT_CHARACTER) && entry.file_name().to_str().is_none() => {
+                return Verdict::Skip(SkipReason::Unreadable);
+            }
+            Ok(kind) if kind.is_symlink() => return Verdict::Skip(SkipReason::Symlink),
+            Ok(kind) if kind.is_dir() || kind.is_file() => kind.is_dir(),
+            Ok(_) => return Verdict::Skip(SkipReason::Special),
+            Err(_) => return Verdict::Skip(SkipReason::Unreadable),
+        };
+        if if is_directory { paths::is_secret_directory(name) } else { paths::is_secret_name(name) } {
+            return Verdict::Skip(SkipReason::Sensitive);
+        }
+        if self.exclude.matches(path) {
+            return Verdict::Skip(SkipReason::ManifestExclusion);
+        }
+        let is_output = is_directory && has_descriptor && classify::may_be_build_output(name);
+        if classify::is_generated(name) || (is_output && !context.tracked.has(path)) {
+            return Verdict::Skip(SkipReason::Generated);
+        }
+        let is_ignored = context.ignores(path, is_directory);
+        if is_ignored && !context.tracked.has(path) {
+            return Verdict::Skip(SkipReason::Ignored);
+        }
+        if is_directory {
+            return Verdict::Enter { is_ignored };
+        }
+        // The header carries the manifest's meaning, so its formatting must not count as a change.
+        if path == self.manifest_path {
+            return Verdict::Skip(SkipReason::Data);
+        }
+        let is_unowned = self.ownership.as_ref().is_some_and(|ownership| ownership.owner(path).is_none());
+        if is_unowned && !Language::of(path).is_build_file() {
+            return Verdict::Skip(SkipReason::OutsideComponents);
+        }
+        classify::by_name(name).map_or(Verdict::Read, Verdict::Skip)
+    }
+
+    fn file(&self, path: String, entry: &DirEntry, found: &mut Found) -> Result<()> {
+        let Ok(metadata) = entry.metadata() else {
+            found.skipped.push(Skipped { path, reason: SkipReason::Unreadable });
+            return Ok(());
+        };
+        let size = metadata.len().min(classify::LARGEST_FILE + 1);
+        found.candidates.push(Candidate { path, size, stamp: self.clock.stamp(&metadata) });
+        self.spend(&self.bytes, size, MOST_BYTES, "4 GiB of source")
+    }
+
+    /// `files` come in rising order of precedence.
+    fn rules<'a>(
+        &self,
+        directory: &'a str,
+        files: impl Iterator<Item = &'static str>,
+        outer: Option<&'a Rules<'a>>,
+        found: &mut Found,
+    ) -> Option<Rules<'a>> {
+        let mut builder = None;
+        for file in files {
+            let path = paths::child(directory, file);
+            let absolute = self.root.join(&path);
+            found.witnesses.push(self.clock.witness(self.root, path));
+            if absolute.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+                let text = fs::read(absolute).unwrap_or_default();
+                let builder = builder.get_or_insert_with(|| GitignoreBuilder::new("."));
+                for line in String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').lines() {
+                    // Git passes over a pattern that it cannot read, too.
+                    _ = builder.add_line(None, line);
+                }
+            }
+        }
+        Some(Rules { directory, patterns: builder?.build().ok()?, outer })
+    }
+
+    fn spend(&self, used: &AtomicU64, amount: u64, most: u64, limit: &str) -> Result<()> {
+        if used.fetch_add(amount, Ordering::Relaxed) + amount <= most {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "{} holds more than {limit}; name a smaller root, or list directories under `exclude` in the manifest",
+            self.root.display()
+        )))
+    }
+}
+
+impl Found {
+    /// Reports the directory once, in place of all that it holds.
+    fn only(self, path: &str, reason: SkipReason) -> Self {
+        Self { skipped: vec![Skipped { path: path.to_owned(), reason }], ..self }
+    }
+}

@@ -1,0 +1,168 @@
+//! The cached facts of a root, keyed by content and language.
+//!
+//! They lie in two packs: a large one that is seldom written, and a small one with the files that differ from it.
+//! So an edit writes little, and the cache never grows past a fraction more than its fresh size.
+
+use std::{fs, io, path::Path};
+
+use bytemuck::{Pod, Zeroable};
+use bytes::Bytes;
+use forge_parse::Facts;
+use forge_records::{Language, digest::Hash, scan::FileRecord};
+
+use crate::sealed::{self, Fault, Unverified};
+
+const BASE: &str = "facts";
+const RECENT: &str = "recent-facts";
+
+/// How many other roots are asked for facts that this one lacks.
+const MOST_LENDERS: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct Key {
+    hash: Hash,
+    language: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    key: Key,
+    start: u64,
+    end: u64,
+}
+
+/// Sorted entries, and the encoded facts that they point into.
+#[derive(Default)]
+struct Pack {
+    index: Bytes,
+    data: Bytes,
+}
+
+impl Pack {
+    fn new(sections: &[Bytes]) -> Self {
+        match sections {
+            [index, data] => Self { index: index.clone(), data: data.clone() },
+            _ => Self::default(),
+        }
+    }
+
+    fn get(&self, key: Key) -> Option<Bytes> {
+        let entries: &[Entry] = bytemuck::try_cast_slice(&self.index).ok()?;
+        let entry = entries[entries.binary_search_by(|entry| entry.key.cmp(&key)).ok()?];
+        Some(self.data.slice_ref(self.data.get(entry.start as usize..entry.end as usize)?))
+    }
+}
+
+/// The encoded facts of each file of a scan, as far as they are known.
+pub struct Slots {
+    slots: Vec<Slot>,
+    base_size: usize,
+    /// Whether some facts are in neither of the root's own packs.
+    is_unsaved: bool,
+    pub is_damaged: bool,
+}
+
+pub struct Slot {
+    key: Key,
+    encoded: Option<Bytes>,
+    is_in_base: bool,
+}
+
+impl Slots {
+    pub fn empty<'a>(files: impl IntoIterator<Item = &'a FileRecord>) -> Self {
+        let key = |file: &FileRecord| Key { hash: file.hash, language: Language::of(&file.path) as u64 };
+        let slots = files.into_iter().map(|file| Slot { key: key(file), encoded: None, is_in_base: false }).collect();
+        Self { slots, base_size: 0, is_unsaved: true, is_damaged: false }
+    }
+
+    /// Takes what the root's own packs have.
+    pub fn fill(&mut self, directory: &Path) {
+        let [base, recent] = [BASE, RECENT].map(|name| {
+            let sections = sealed::read(&directory.join(name), &version());
+            self.is_damaged |= sections == Err(Fault::Damaged);
+            Pack::new(&sections.unwrap_or_default())
+        });
+        for slot in &mut self.slots {
+            slot.encoded = base.get(slot.key);
+            slot.is_in_base = slot.encoded.is_some();
+        }
+        self.take_from(&recent);
+        self.base_size = base.data.len();
+        self.is_unsaved = self.missing() > 0;
+    }
+
+    /// Takes what other roots have, such as another worktree of the same repository.
+    pub fn borrow(&mut self, directories: impl Iterator<Item = impl AsRef<Path>>) {
+        for directory in directories.take(MOST_LENDERS) {
+            for name in [BASE, RECENT] {
+                let Ok(file) = Unverified::open(&directory.as_ref().join(name), &version()) else { continue };
+                // Verifying reads the whole pack, which pays only if it has more than a few common files.
+                let pack = Pack::new(&file.sections);
+                let on_offer =
+                    self.slots.iter().filter(|slot| slot.encoded.is_none()).filter_map(|slot| pack.get(slot.key));
+                if on_offer.map(|bytes| bytes.len()).sum::<usize>() * 500 > pack.data.len() && file.verify().is_ok() {
+                    self.take_from(&pack);
+                }
+            }
+        }
+    }
+
+    pub fn missing(&self) -> usize {
+        self.slots.iter().filter(|slot| slot.encoded.is_none()).count()
+    }
+
+    /// One for each file, in order.
+    pub fn slots(&mut self) -> &mut [Slot] {
+        &mut self.slots
+    }
+
+    /// Writes what the root's packs lack, and drops what no file uses any more once that is much.
+    pub fn save(mut self, directory: &Path) -> io::Result<()> {
+        self.slots.sort_unstable_by_key(|slot| slot.key);
+        self.slots.dedup_by_key(|slot| slot.key);
+        let size = |in_base| self.slots.iter().filter(|slot| slot.is_in_base == in_base).map(Slot::size).sum::<usize>();
+        let drift = size(false) + self.base_size - size(true);
+        if drift * 4 > self.base_size {
+            write_pack(&directory.join(BASE), self.slots.iter())?;
+            _ = fs::remove_file(directory.join(RECENT));
+        } else if self.is_unsaved || self.is_damaged {
+            write_pack(&directory.join(RECENT), self.slots.iter().filter(|slot| !slot.is_in_base))?;
+        }
+        Ok(())
+    }
+
+    fn take_from(&mut self, pack: &Pack) {
+        for slot in self.slots.iter_mut().filter(|slot| slot.encoded.is_none()) {
+            slot.encoded = pack.get(slot.key);
+        }
+    }
+}
+
+impl Slot {
+    pub fn facts(&self) -> Option<Facts> {
+        postcard::from_bytes(self.encoded.as_ref()?).ok()
+    }
+
+    pub fn set(&mut self, facts: &Facts) {
+        self.encoded = postcard::to_stdvec(facts).ok().map(|bytes| bytes.into_boxed_slice().into());
+    }
+
+    fn size(&self) -> usize {
+        self.encoded.as_ref().map_or(0, Bytes::len)
+    }
+}
+
+fn write_pack<'a>(path: &Path, slots: impl Iterator<Item = &'a Slot> + Clone) -> io::Result<()> {
+    let (mut entries, mut data) = (Vec::new(), Vec::with_capacity(slots.clone().map(Slot::size).sum()));
+    for (key, encoded) in slots.filter_map(|slot| Some((slot.key, slot.encoded.as_ref()?))) {
+        entries.push(Entry { key, start: data.len() as u64, end: (data.len() + encoded.len()) as u64 });
+        data.extend_from_slice(encoded);
+    }
+    sealed::write(path, &version(), &[bytemuck::cast_slice(&entries), &data[..]])
+}
+
+fn version() -> String {
+    forge_parse::version() + crate::FINGERPRINT
+}

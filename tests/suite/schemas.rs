@@ -1,0 +1,30 @@
+//! `schemas/` is generated from the types. Run with `FORGE_UPDATE=1` to write it again.
+
+use std::fs;
+
+use schemars::{Schema, schema_for};
+
+use crate::support::project_path;
+
+fn schemas() -> Vec<(&'static str, Schema)> {
+    vec![
+        ("manifest", schema_for!(forge_records::manifest::Manifest)),
+        ("scan", schema_for!(forge_records::scan::ScanRecord)),
+        ("facts", schema_for!(forge_parse::stream::FactsRecord)),
+        ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
+    ]
+}
+
+#[test]
+fn schemas_are_those_of_the_types() {
+    let mut outdated = Vec::new();
+    for (name, schema) in schemas() {
+        let (path, text) = (project_path(&format!("schemas/{name}.schema.json")), format!("{:#}\n", schema.as_value()));
+        if std::env::var_os("FORGE_UPDATE").is_some() {
+            fs::write(path, text).unwrap();
+        } else if fs::read_to_string(path).ok() != Some(text) {
+            outdated.push(name);
+        }
+    }
+    assert!(outdated.is_empty(), "{outdated:?} are out of date; run `FORGE_UPDATE=1 cargo test schemas`");
+}
