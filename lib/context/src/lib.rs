@@ -1,5 +1,7 @@
 //! Answers questions from a map. Nothing here runs a model or a command of the project.
 
+pub mod checks;
 pub mod reach;
+pub mod scope;
 pub mod source;
 pub mod target;

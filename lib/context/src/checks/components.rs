@@ -1,0 +1,62 @@
+//! Where the components of a map lie, and which files their checks are about.
+
+use forge_records::{
+    glob,
+    graph::Graph,
+    manifest::ProjectCheck,
+    paths,
+    values::{RelativePath, entries},
+};
+
+pub(super) struct Components<'a> {
+    pub graph: &'a Graph,
+    /// By the component's index in the manifest. The repository's root is the empty string.
+    pub roots: Vec<String>,
+}
+
+impl<'a> Components<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        Self { graph, roots: graph.manifest().components.iter().map(|it| it.root.normalized()).collect() }
+    }
+
+    pub fn id(&self, component: usize) -> &'a str {
+        &self.graph.manifest().components[component].id
+    }
+
+    /// Whether the check's `files` could match a path that `pattern` matches. A path is a pattern too.
+    pub fn files_overlap(&self, check: &ProjectCheck, component: usize, pattern: &str) -> bool {
+        entries(&check.files).iter().any(|files| glob::overlap(&self.pattern_in(component, files), pattern))
+    }
+
+    /// Whether the component could own a path that `pattern` matches.
+    pub fn overlaps(&self, component: usize, pattern: &str) -> bool {
+        let narrowing = |index: usize| entries(&self.graph.manifest().components[index].files);
+        let is_narrowed_to = |files: &RelativePath| {
+            glob::overlap(&self.pattern_in(component, files), pattern) || glob::overlap(&files.normalized(), pattern)
+        };
+        let takes_over = |inner: usize| {
+            paths::within(&self.roots[inner], pattern).is_some()
+                && self.encloses(component, inner)
+                && narrowing(inner).is_empty()
+                && !self.is_workspace_of(component, inner)
+        };
+        glob::overlap(&paths::child(&self.roots[component], "**"), pattern)
+            && (narrowing(component).is_empty() || narrowing(component).iter().any(is_narrowed_to))
+            && !(0..self.roots.len()).any(takes_over)
+    }
+
+    pub fn encloses(&self, outer: usize, inner: usize) -> bool {
+        outer != inner && paths::within(&self.roots[outer], &self.roots[inner]).is_some()
+    }
+
+    /// Whether both are script packages, one inside the other. The outer one's linter and test runner then usually
+    /// cover the inner one, and often it has no scripts of its own.
+    pub fn is_workspace_of(&self, outer: usize, inner: usize) -> bool {
+        let is_package = |index: usize| self.graph.file_at(&paths::child(&self.roots[index], "package.json")).is_some();
+        self.encloses(outer, inner) && is_package(outer) && is_package(inner)
+    }
+
+    fn pattern_in(&self, component: usize, pattern: &RelativePath) -> String {
+        paths::child(&self.roots[component], &pattern.normalized())
+    }
+}

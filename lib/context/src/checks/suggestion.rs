@@ -1,0 +1,118 @@
+//! The records that selection answers with.
+
+use std::collections::BTreeSet;
+
+use forge_records::{
+    graph::{Assurance, Diagnostic, Graph, Severity},
+    manifest::{Category, Cost, ProjectCheck},
+    values::{Id, Word, entries},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What was selected, and what in the question could not be used.
+#[derive(Clone, Debug)]
+pub struct Selection<Item = Suggestion> {
+    pub items: Vec<Item>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A command worth running, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Suggestion {
+    pub id: Id,
+    pub component: Id,
+    /// The program and its arguments. No shell is meant to read them.
+    pub argv: Vec<Word>,
+    /// From the repository root.
+    pub cwd: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub category: Option<Category>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
+    pub requires: Vec<Id>,
+    pub reasons: Vec<String>,
+    /// For a change: a changed path, then the components through which it reaches this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<String>,
+    pub requirements: Requirements,
+    /// `declared` by the manifest, or `inferred` from build files.
+    pub assurance: Assurance,
+    pub execution: Execution,
+}
+
+/// Whether the capabilities that were given cover those that a check requires.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Requirements {
+    pub status: RequirementsStatus,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RequirementsStatus {
+    Satisfied,
+    Missing,
+    /// No capabilities were given.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Execution {
+    NotExecuted,
+}
+
+/// Why a check is selected. No reasons means that it is not.
+#[derive(Default)]
+pub(super) struct Grounds {
+    pub reasons: Vec<String>,
+    pub via: Vec<String>,
+}
+
+/// Asks `judge` about each check of the manifest, with its component's index. Cheap checks come first.
+pub(super) fn suggest(
+    graph: &Graph,
+    capabilities: Option<&[Id]>,
+    mut judge: impl FnMut(&ProjectCheck, usize) -> Grounds,
+) -> Vec<Suggestion> {
+    let manifest = graph.manifest();
+    let assurance = if graph.header().origin.manifest_discovered { Assurance::Inferred } else { Assurance::Declared };
+    let capabilities: Option<BTreeSet<&Id>> = capabilities.map(|given| given.iter().collect());
+    let suggestion = |check: &ProjectCheck| {
+        let component = manifest.components.iter().position(|component| component.id == check.component)?;
+        let Grounds { reasons, via } = Some(judge(check, component)).filter(|it| !it.reasons.is_empty())?;
+        Some(Suggestion {
+            id: check.id.clone(),
+            component: check.component.clone(),
+            argv: check.argv.to_vec(),
+            cwd: check.cwd.as_deref().unwrap_or(".").to_owned(),
+            category: check.category,
+            cost: check.cost,
+            requires: entries(&check.requires).to_vec(),
+            reasons,
+            via,
+            requirements: requirements(entries(&check.requires), capabilities.as_ref()),
+            assurance,
+            execution: Execution::NotExecuted,
+        })
+    };
+    let mut suggestions: Vec<Suggestion> = entries(&manifest.checks).iter().filter_map(suggestion).collect();
+    let cost = |suggestion: &Suggestion| suggestion.cost.unwrap_or(Cost::Medium);
+    suggestions.sort_by(|a, b| (cost(a), &a.id).cmp(&(cost(b), &b.id)));
+    suggestions
+}
+
+fn requirements(required: &[Id], capabilities: Option<&BTreeSet<&Id>>) -> Requirements {
+    let Some(capabilities) = capabilities else {
+        return Requirements { status: RequirementsStatus::Unknown, missing: Vec::new() };
+    };
+    let missing: Vec<Id> = required.iter().filter(|name| !capabilities.contains(name)).cloned().collect();
+    let status = if missing.is_empty() { RequirementsStatus::Satisfied } else { RequirementsStatus::Missing };
+    Requirements { status, missing }
+}
+
+pub(super) fn warning(code: &str, message: String) -> Diagnostic {
+    Diagnostic { code: code.to_owned(), severity: Severity::Warning, message, file: None }
+}
