@@ -43,6 +43,13 @@ impl<'a> Repository<'a> {
         (0..self.files.len() as u32).map(FileId)
     }
 
+    /// The files whose paths start with the given text.
+    pub fn files_starting_with(&self, start: &str) -> impl Iterator<Item = FileId> + use<> {
+        let first = self.files.partition_point(|file| *file.record.path < *start);
+        let count = self.files[first..].partition_point(|file| file.record.path.starts_with(start));
+        (first as u32..(first + count) as u32).map(FileId)
+    }
+
     #[inline]
     pub fn path(&self, file: FileId) -> &'a str {
         &self.files[file.index()].record.path

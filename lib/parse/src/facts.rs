@@ -42,6 +42,8 @@ pub enum Body {
     GradleCatalog(crate::gradle::Catalog),
     SpringSettings(crate::spring::Settings),
     MyBatis(crate::mybatis::Mapper),
+    Dockerfile(crate::docker::dockerfile::Dockerfile),
+    Compose(crate::docker::compose::Compose),
 
     // Everything else.
     /// The file gives only its words.

@@ -11,7 +11,7 @@ pub fn replace(text: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> 
         && let Some(length) = length_of_placeholder(&rest[start..])
     {
         let placeholder = &rest[start..start + length];
-        let value = (result.len() < LONGEST).then(|| value_of(&placeholder[2..length - 1])).flatten();
+        let value = value_of(&placeholder[2..length - 1]).filter(|value| result.len() + value.len() < LONGEST);
         result.push_str(&rest[..start]);
         result.push_str(value.as_deref().unwrap_or(placeholder));
         rest = &rest[start + length..];
@@ -19,9 +19,11 @@ pub fn replace(text: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> 
     result + rest
 }
 
+/// Callers recurse into what a placeholder holds, which the bound on its length keeps shallow.
 fn length_of_placeholder(text: &str) -> Option<usize> {
+    const LONGEST: usize = 400;
     let mut depth = 0;
-    let end = text.bytes().position(|byte| {
+    let end = text.bytes().take(LONGEST).position(|byte| {
         depth += i32::from(byte == b'{') - i32::from(byte == b'}');
         byte == b'}' && depth == 0
     });

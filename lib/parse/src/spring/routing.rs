@@ -42,7 +42,8 @@ pub(super) fn routing_value(key: &str, value: &str) -> Option<String> {
     }
     let key = canonical_key(key);
     let key = key.strip_suffix(']').and_then(|key| key.rsplit_once('[')).map_or(&*key, |(list, _)| list);
-    if key.starts_with("spring.cloud.gateway.") && key.contains(".routes") && !key.ends_with(".uri") {
+    let is_of_route = key.contains(".routes") || key.contains(".defaultfilters");
+    if key.starts_with("spring.cloud.gateway.") && is_of_route && !key.ends_with(".uri") {
         return gateway_rule(key, value);
     }
     let usual = with_defaults(value);
@@ -95,7 +96,7 @@ fn service_url(scheme: &str, rest: &str, written: &str) -> String {
 /// A predicate or filter of a gateway route. Of one that routing does not follow, only the name is kept.
 fn gateway_rule(key: &str, value: &str) -> Option<String> {
     let name = value.split('=').next().filter(|name| name.chars().all(|it| it.is_ascii_alphabetic()))?;
-    if key.ends_with(".predicates") || key.ends_with(".filters") {
+    if key.ends_with(".predicates") || key.ends_with("filters") {
         Some(if GATEWAY_RULES.contains(&name) { value } else { name }.to_owned())
     } else {
         (key.ends_with("].name") && !key.contains(".args")).then(|| name.to_owned())
