@@ -44,7 +44,11 @@ fn map(repo: &Repo, cache: Option<PathBuf>) -> Mapped {
     let store = Store { cache: cache.and_then(|path| Cache::locate(Some(&path))), observer: &listener };
     store.current(&Tree { root: repo.root.clone(), manifest: None }).unwrap().graph.write(&mut bytes).unwrap();
     let Listener { parsed, warnings } = listener;
-    Mapped { bytes: String::from_utf8(bytes).unwrap(), parsed: parsed.into_inner(), warnings: warnings.into_inner().unwrap() }
+    Mapped {
+        bytes: String::from_utf8(bytes).unwrap(),
+        parsed: parsed.into_inner(),
+        warnings: warnings.into_inner().unwrap(),
+    }
 }
 
 #[track_caller]
@@ -75,7 +79,9 @@ fn only_new_content_is_parsed() {
     let repo = Repo::sample();
     assert!(refresh(&repo).parsed > 30);
     assert_eq!(refresh(&repo).parsed, 0);
-    for (change, parsed) in [("touch web/src/*.ts", 0), ("mv web/src/dates.ts web/src/days.ts", 0), ("echo >> README.md", 1)] {
+    for (change, parsed) in
+        [("touch web/src/*.ts", 0), ("mv web/src/dates.ts web/src/days.ts", 0), ("echo >> README.md", 1)]
+    {
         repo.sh(change).ok();
         assert_eq!(refresh(&repo).parsed, parsed, "{change}");
     }
@@ -129,7 +135,10 @@ fn an_updated_map_equals_a_cold_one() {
                 2 => fs::write(other, bytes),
                 3 => fs::write(path, &bytes[..at]),
                 4 => fs::write(other.with_file_name(".gitignore"), path.file_name().unwrap().as_encoded_bytes()),
-                5 => fs::write(other.with_file_name("tsconfig.json"), r#"{"compilerOptions": {"paths": {"@/*": ["./*"]}}}"#),
+                5 => fs::write(
+                    other.with_file_name("tsconfig.json"),
+                    r#"{"compilerOptions": {"paths": {"@/*": ["./*"]}}}"#,
+                ),
                 _ => {
                     bytes[at..].iter_mut().take(9).for_each(u8::make_ascii_uppercase);
                     fs::write(path, bytes)

@@ -1,5 +1,9 @@
 //! All tests, in one binary so that the libraries are linked once.
 
+mod freshness;
 mod graph_cases;
+mod manifest;
+mod scan;
 mod schemas;
+mod streams;
 mod support;

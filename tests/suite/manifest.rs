@@ -29,7 +29,8 @@ fn with_manifest(text: &str) -> Repo {
 fn formatting_changes_neither_hash_nor_snapshot() {
     let mut reordered = full();
     reordered.sort_all_objects();
-    let typed = format!("\u{feff}\r\n{}\r\n", format!("{reordered:#}").replace('\n', "\r\n\r\n").replace("1000.0", "1000"));
+    let typed =
+        format!("\u{feff}\r\n{}\r\n", format!("{reordered:#}").replace('\n', "\r\n\r\n").replace("1000.0", "1000"));
     let [plain, typed] = [full().to_string(), typed].map(|text| with_manifest(&text).graph().remove(0));
     assert_eq!(plain["manifest"], full());
     for field in ["snapshotId", "manifestHash", "scenarioHash"] {
@@ -77,7 +78,8 @@ fn all_broken_references_and_bounds_are_listed_by_every_tool() {
                         "component": "web"}]}"#,
     );
     for tool in ["forge-scan", "forge-query", "forge-pack task"] {
-        let expected = [":2: components[0].id", ":3: checks[0].argv", ":4: checks[0].component", "correct the manifest"];
+        let expected =
+            [":2: components[0].id", ":3: checks[0].argv", ":4: checks[0].component", "correct the manifest"];
         repo.sh(tool).fails(2, &expected);
     }
 }

@@ -25,7 +25,10 @@ fn check(setup: &str, expected: &str) {
 
 #[test]
 fn links_and_special_files_are_never_opened() {
-    check("put a.ts; ln -s a.ts b.ts; ln -s .. up; mkfifo pipe.ts", "a.ts file, b.ts symlink, up symlink, pipe.ts special");
+    check(
+        "put a.ts; ln -s a.ts b.ts; ln -s .. up; mkfifo pipe.ts",
+        "a.ts file, b.ts symlink, up symlink, pipe.ts special",
+    );
 }
 
 #[test]

@@ -15,7 +15,8 @@ fn shards_threads_and_the_one_command_give_the_same_bytes() {
     assert_eq!(repo.sh("for i in 3 1 2; do forge-scan --shard $i/3 | forge-parse; done | forge-link").ok(), whole);
 
     fs::write(repo.outside("map.jsonl"), whole).unwrap();
-    for reader in ["forge-pack 'the captcha never expires'", "forge-query", "forge-query references Captcha.hasExpired"] {
+    for reader in ["forge-pack 'the captcha never expires'", "forge-query", "forge-query references Captcha.hasExpired"]
+    {
         let cold = repo.sh(&format!("{reader} --no-cache")).ok();
         for source in ["", "", "--graph ../map.jsonl", "--graph - < ../map.jsonl"] {
             assert_eq!(repo.sh(&format!("{reader} {source}")).ok(), cold, "{reader} {source}");

@@ -7,6 +7,10 @@ use std::{
     process::{Command, Stdio},
 };
 
+use proptest::{
+    strategy::Strategy,
+    test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
+};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -141,4 +145,16 @@ impl Run {
 /// The records that have this `type`.
 pub fn of_type<'a>(records: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
     records.iter().filter(move |record| record["type"] == kind)
+}
+
+/// Runs `test` on `cases` values of `strategy`, the same ones every time.
+#[track_caller]
+pub fn seeded<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let config = Config { cases, failure_persistence: None, max_shrink_iters: 50, ..Config::default() };
+    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let result = runner.run(&strategy, |value| {
+        test(value);
+        Ok(())
+    });
+    result.unwrap();
 }

@@ -2,12 +2,16 @@
 //!
 //! This crate knows no programming language and walks no directory.
 
+// Lets `object!` name this crate in the same way inside and outside it.
+extern crate self as forge_records;
+
 pub mod digest;
 mod error;
 pub mod glob;
 pub mod graph;
 mod language;
 pub mod manifest;
+pub mod object;
 pub mod paths;
 pub mod scan;
 pub mod stream;

@@ -5,7 +5,7 @@
 use std::{borrow::Cow, fmt, ops::Deref};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     paths,
@@ -198,13 +198,6 @@ impl<T, const MIN: usize, const MAX: usize> FromIterator<T> for List<T, MIN, MAX
     fn from_iter<I: IntoIterator<Item = T>>(entries: I) -> Self {
         Self(entries.into_iter().collect())
     }
-}
-
-/// A field that may be absent, but not `null`. Absence is kept, because hashes fill in no defaults.
-///
-/// Use it with `#[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]`.
-pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
 }
 
 /// The entries of a list that may be absent.

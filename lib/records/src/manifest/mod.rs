@@ -14,7 +14,7 @@ use crate::{
     Adapter, Error, Result,
     digest::Hash,
     typed::Document,
-    values::{AliasName, Argument, BasePath, ClientName, Id, List, RelativePath, Word, present},
+    values::{AliasName, Argument, BasePath, ClientName, Id, List, RelativePath, Word},
 };
 
 /// The manifest's name in the root of a repository.
@@ -22,35 +22,7 @@ pub const FILE_NAME: &str = "forge.manifest.json";
 
 const LARGEST: u64 = 4 << 20;
 
-/// Defines an object of the manifest. It refuses unknown fields, and those after `;` may be absent but not null.
-macro_rules! object {
-    ($(#[$meta:meta])* $name:ident {
-        $($(#[$required_meta:meta])* $required:ident: $required_type:ty),*;
-        $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty),* $(,)?
-    }) => {
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-        #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object")]
-        $(#[$meta])*
-        pub struct $name {
-            $($(#[$required_meta])* pub $required: $required_type,)*
-            $(
-                $(#[$optional_meta])*
-                #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
-                pub $optional: Option<$optional_type>,
-            )*
-        }
-
-        impl $name {
-            /// The object with only its required fields.
-            #[allow(clippy::new_without_default, reason = "only some objects have no required field")]
-            pub fn new($($required: $required_type),*) -> Self {
-                Self { $($required,)* $($optional: None,)* }
-            }
-        }
-    };
-}
-
-object! {
+crate::object! {
     /// Tells forge which parts of a repository to map and which commands the project offers.
     Manifest {
         forge_protocol: Protocol,
@@ -83,7 +55,7 @@ pub enum Kind {
     Repository,
 }
 
-object! {
+crate::object! {
     /// A part of the repository that is built or deployed as one.
     Component {
         id: Id,
@@ -95,7 +67,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     /// What a component's own configuration does not say in literals.
     Analysis {
         ;
@@ -106,7 +78,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     /// Overrides of a Nuxt configuration. Every path starts at the component's root.
     Nuxt {
         ;
@@ -117,7 +89,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     /// A command that checks a component.
     ProjectCheck {
         id: Id,
@@ -160,7 +132,7 @@ pub enum Cost {
     High,
 }
 
-object! {
+crate::object! {
     /// An HTTP client of a component, and where its requests go.
     HttpClient {
         /// The identifier that the source calls.
@@ -176,7 +148,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     /// Which Compose files and profiles are in force.
     Scenario {
         ;
@@ -189,11 +161,11 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     Runtime { observations: List<Observation, 1, 32>; }
 }
 
-object! {
+crate::object! {
     /// Commands that make a running application export facts about itself.
     Observation {
         id: Id,
@@ -203,7 +175,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     Command {
         argv: List<Argument, 1, 128>;
         /// From the repository root. The default is the component's root.
@@ -213,7 +185,7 @@ object! {
     }
 }
 
-object! {
+crate::object! {
     /// A file that an observation's commands write.
     Artifact { path: RelativePath, format: ArtifactFormat; }
 }
