@@ -36,7 +36,7 @@ pub fn link(parsed: &Parsed) -> Graph {
     );
     let (containers, deployment) = docker::link(&repository);
     assembly.merge(java.into_iter().chain(script).chain([modules.link()]).chain(containers).collect());
-    let routes = http::link(&repository, &deployment, assembly.take_traffic());
+    let routes = http::link(&repository, &modules, &deployment, assembly.take_traffic());
     assembly.merge(vec![routes]);
 
     let adapters = adapters_in_use(parsed);

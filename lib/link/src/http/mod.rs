@@ -1,12 +1,146 @@
-//! Joins requests to the endpoints that serve them. Languages report both as [`Traffic`].
+//! Joins requests to the endpoints that serve them. Languages report both as [`Traffic`]. Start at [`link`].
 
+mod backends;
+mod gateway;
+mod hints;
+mod hosts;
+mod index;
+mod proxies;
+mod router;
+mod routes;
+mod settings;
 mod traffic;
+mod url;
+
+use forge_parse::spring::FOREIGN_URL;
+use forge_records::{
+    Adapter,
+    graph::{EdgeKind, Evidence, Metadata, NodeId, NodeKind, Resolution},
+};
+use rayon::prelude::*;
 
 pub use self::traffic::*;
-use crate::{Fragment, Limitations, Repository, docker::Deployment};
+use self::{
+    backends::Backends,
+    router::{Miss, Outcome, Router},
+    url::{Address, HOLES, Origin, Port},
+};
+use crate::{Fragment, Limitations, Repository, docker::Deployment, fragment::LinkedNode, modules::Modules};
 
-pub const LIMITATIONS: Limitations = &[];
+const ROUTING: &str = "Requests are routed by method, path, host and port alone: production proxies, interceptors \
+                       and headers are not read.";
 
-pub fn link<'a>(_: &Repository<'a>, _: &Deployment, _: Traffic) -> Fragment<'a> {
-    Fragment::default()
+pub const LIMITATIONS: Limitations = &[
+    (Adapter::TypeScript, ROUTING),
+    (Adapter::Spring, ROUTING),
+    (Adapter::Spring, "Settings from the environment, a configuration server or an imported file are not seen."),
+];
+
+/// Why a request has no endpoint.
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+enum Failure {
+    Ambiguous,
+    ForeignHost,
+    NoRoute,
+    UnknownBase,
+    UnknownHost,
+    UnknownMethod,
+    UnknownPort,
+    UnknownRewrite,
+    UnknownUrl,
+    WrongMethod,
+}
+
+impl From<Failure> for Miss {
+    fn from(failure: Failure) -> Self {
+        (failure, Vec::new())
+    }
+}
+
+pub fn link<'a>(
+    repository: &Repository<'a>,
+    modules: &Modules<'a>,
+    deployment: &Deployment,
+    mut traffic: Traffic,
+) -> Fragment<'a> {
+    traffic.endpoints.sort_by_key(|endpoint| endpoint.file);
+    let backends = Backends::new(repository, modules, &traffic);
+    for endpoint in &mut traffic.endpoints {
+        if endpoint.path.contains("${") {
+            endpoint.path = backends.expand(backends.home(endpoint.file), &endpoint.path);
+        }
+        endpoint.path = url::join([&*endpoint.path]);
+        endpoint.path.extend(endpoint.path.is_empty().then_some('/'));
+    }
+    let mut fragment = Fragment::default();
+    let endpoints: Vec<NodeId> = traffic.endpoints.iter().map(|it| add_endpoint(&mut fragment, it)).collect();
+    let router = Router::new(repository, &backends, deployment, &traffic);
+    let outcomes: Vec<Outcome> = traffic.requests.par_iter().map(|request| router.route(request)).collect();
+    for (request, outcome) in traffic.requests.iter().zip(outcomes) {
+        add_request(repository, &mut fragment, request, outcome, &endpoints);
+    }
+    fragment
+}
+
+fn add_endpoint(fragment: &mut Fragment, endpoint: &Endpoint) -> NodeId {
+    let Endpoint { file, location, method, path, handler, framework, evidence } = endpoint;
+    let name = format!("{method} {path}");
+    let node_evidence = if path.contains("${") { evidence.with(Resolution::Partial) } else { *evidence };
+    let node = LinkedNode::new(NodeKind::Endpoint, &name, &name, node_evidence).in_file(*file, Some(*location));
+    let node =
+        fragment.node(node.with("method", method.to_string()).with("path", &**path).with("framework", *framework));
+    if let Some(handler) = handler {
+        fragment.edge(EdgeKind::HandledBy, node, *handler, location.position(), *evidence);
+    }
+    node
+}
+
+fn add_request(
+    repository: &Repository,
+    fragment: &mut Fragment,
+    request: &Request,
+    outcome: Outcome,
+    endpoints: &[NodeId],
+) {
+    let node = request_node(repository, request, &outcome);
+    let name = node.name.clone();
+    let node = fragment.node(node);
+    match outcome.endpoint {
+        Ok(endpoint) => {
+            let evidence =
+                if outcome.is_hinted { Evidence::DECLARED } else { Evidence::INFERRED }.with(Resolution::Partial);
+            let mut metadata = Metadata::from_iter([("runtimeRoutingVerified".to_owned(), false.into())]);
+            metadata.extend(outcome.is_base_unknown.then(|| ("baseUnknown".to_owned(), true.into())));
+            let edge =
+                fragment.edge(EdgeKind::Requests, node, endpoints[endpoint], request.location.position(), evidence);
+            edge.metadata = Some(metadata.into());
+        }
+        Err((failure, mut candidates)) => {
+            candidates.sort_unstable();
+            candidates.dedup();
+            let candidates: Vec<NodeId> = candidates.into_iter().map(|id| endpoints[id]).collect();
+            fragment.unresolved(node, name, failure.into(), &candidates);
+        }
+    }
+}
+
+fn request_node(repository: &Repository, request: &Request, Outcome { address, .. }: &Outcome) -> LinkedNode {
+    let method = request.method.unwrap_or(Method::Any).to_string();
+    let is_blank = matches!(address.origin, Origin::Hole(_)) && address.path.is_empty();
+    let path = if is_blank { "{}".to_owned() } else { address.shown_path() };
+    let name = format!("{method} {path}");
+    // With its owner in the id, a call keeps that id when another function gains the same request.
+    let owner = repository.declaration_in(request.file, request.owner);
+    let key = format!("{}>{name}", owner.map_or("", |owner| &repository.facts(request.file)[owner.key]));
+    let mut node = LinkedNode::new(NodeKind::HttpCall, key, name, Evidence::SYNTACTIC);
+    node = node.with("method", method).with("path", path).with("client", &*request.client);
+    node.metadata.extend(shown_host(address).map(|host| ("host".to_owned(), host.into())));
+    LinkedNode { parent: Some(request.owner), ..node.in_file(request.file, Some(request.location)) }
+}
+
+fn shown_host(address: &Address) -> Option<String> {
+    let Origin::Host { name, port } = &address.origin else { return None };
+    let port = if let Port::Stated(port) = port { format!(":{port}") } else { String::new() };
+    (FOREIGN_URL.strip_prefix("https://") != Some(name)).then(|| name.replace(HOLES, "{}") + &port)
 }

@@ -105,6 +105,25 @@ impl<'a> Modules<'a> {
             .copied()
     }
 
+    /// The module, then those that are on its class path outside tests.
+    pub fn at_run_time(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        self.reach(module, true).into_iter().map(|(module, _)| module)
+    }
+
+    /// The modules whose builds make applications.
+    pub fn applications(&self) -> impl Iterator<Item = ModuleId> {
+        let is_application = |module: &Module| module.packages.iter().any(|&it| self.packages[it].is_application);
+        self.modules.iter().zip(0..).filter(move |(module, _)| is_application(module)).map(|(_, id)| ModuleId(id))
+    }
+
+    pub fn directory(&self, module: ModuleId) -> &str {
+        &self.packages[self.modules[module.index()].packages[0]].directory
+    }
+
+    pub fn name(&self, module: ModuleId) -> &str {
+        &self.packages[self.modules[module.index()].packages[0]].artifact.name
+    }
+
     /// The package nodes, the libraries, and the edges between them.
     pub fn link(&self) -> Fragment<'a> {
         package::link(&self.packages)

@@ -1,0 +1,187 @@
+//! The applications that serve endpoints, and which files belong to each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use forge_parse::Body;
+use forge_records::{graph::FileId, paths};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    Traffic,
+    gateway::Gateway,
+    settings::{self, Settings},
+};
+use crate::{
+    Repository,
+    modules::{ModuleId, Modules},
+};
+
+/// A backend's place in [`Backends::all`].
+pub type BackendId = usize;
+
+pub struct Backends<'r, 'a> {
+    repository: &'r Repository<'a>,
+    modules: &'r Modules<'a>,
+    pub all: Vec<Backend<'a>>,
+    /// A library's module is part of every application that depends on it.
+    by_home: FxHashMap<Home<'a>, Vec<BackendId>>,
+}
+
+pub struct Backend<'a> {
+    pub home: Home<'a>,
+    pub directory: String,
+    /// The name of what its build makes.
+    pub artifact: String,
+    pub settings: Settings<'a>,
+    /// `None` if it is known only at run time.
+    pub context_path: Option<String>,
+    /// `None` is a port that is known only at run time.
+    pub ports: Vec<Option<u16>>,
+    pub gateway: Option<Gateway>,
+    /// Whether it is a front end with routes of its own, as a Nuxt or Next application is.
+    pub serves_pages: bool,
+}
+
+/// The unit of code that a file is in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Home<'a> {
+    Module(ModuleId),
+    /// The directory of a `package.json`.
+    Package(&'a str),
+    /// Java code that has no build file, by its component.
+    LooseJava(Option<usize>),
+    LooseScript(Option<usize>),
+}
+
+impl Home<'_> {
+    fn is_java(self) -> bool {
+        matches!(self, Self::Module(_) | Self::LooseJava(_))
+    }
+}
+
+impl<'r, 'a> Backends<'r, 'a> {
+    pub fn new(repository: &'r Repository<'a>, modules: &'r Modules<'a>, traffic: &Traffic) -> Self {
+        let mut backends = Self { repository, modules, all: Vec::new(), by_home: FxHashMap::default() };
+        let mut settings_files: BTreeMap<Home, Vec<FileId>> = BTreeMap::new();
+        let mut launched: BTreeSet<Home> = modules.applications().map(Home::Module).collect();
+        for file in repository.files() {
+            let path = repository.path(file);
+            if matches!(repository.facts(file).body, Body::SpringSettings(_)) && settings::precedence(path).is_some() {
+                settings_files.entry(backends.java_home(file)).or_default().push(file);
+            } else if path.ends_with("Application.java") && path.contains("src/main/") && has_main(repository, file) {
+                launched.insert(backends.java_home(file));
+            }
+        }
+        for files in settings_files.values_mut() {
+            files.sort_by_key(|&file| settings::precedence(repository.path(file)));
+        }
+
+        // Settings or endpoints make an application of a module, unless it is a part of another.
+        let served = traffic.endpoints.chunk_by(|one, next| one.file == next.file).map(|it| backends.home(it[0].file));
+        let candidates: BTreeSet<Home> = served.chain(settings_files.keys().chain(&launched).copied()).collect();
+        let spans: Vec<Vec<Home>> = candidates.iter().map(|&home| backends.span(home)).collect();
+        let parts: FxHashSet<Home> = spans.iter().flat_map(|span| &span[1..]).copied().collect();
+        let (whole, partial): (Vec<_>, _) =
+            spans.iter().partition(|it| launched.contains(&it[0]) || !parts.contains(&it[0]));
+        whole.into_iter().for_each(|span| backends.add(span, &settings_files));
+        // Modules that depend on each other are all parts, and none may be lost for it.
+        for span in partial {
+            if !backends.by_home.contains_key(&span[0]) {
+                backends.add(span, &settings_files);
+            }
+        }
+        for endpoint in traffic.endpoints.iter().filter(|it| matches!(it.framework, "nitro" | "next")) {
+            if let [id] = *backends.of(backends.home(endpoint.file)) {
+                backends.all[id].serves_pages = true;
+            }
+        }
+        for listener in &traffic.listeners {
+            if let [id] = *backends.of(backends.home(listener.file)) {
+                backends.all[id].ports.retain(Option::is_some);
+                backends.all[id].ports.push(Some(listener.port));
+            }
+        }
+        backends
+    }
+
+    /// The applications that the code of a home runs in.
+    pub fn of(&self, home: Home<'a>) -> &[BackendId] {
+        self.by_home.get(&home).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn home(&self, file: FileId) -> Home<'a> {
+        let path = self.repository.path(file);
+        let has_package =
+            |directory: &&str| self.repository.file_at(&paths::child(directory, "package.json")).is_some();
+        // A Java application serves the scripts among its resources.
+        if path.ends_with(".java") || path.contains("src/main/resources/") {
+            self.java_home(file)
+        } else {
+            let package = paths::ancestors(path).find(has_package);
+            package.map_or_else(|| Home::LooseScript(self.repository.component_index(file)), Home::Package)
+        }
+    }
+
+    /// Fills in the Spring placeholders of a text from a home, as far as all its applications agree.
+    pub fn expand(&self, home: Home<'a>, text: &str) -> String {
+        let values = self.of(home).iter().map(|&id| self.all[id].settings.expand(text));
+        let known: BTreeSet<String> = values.filter(|value| !value.contains("${")).collect();
+        match (known.first(), self.of(home)) {
+            (Some(value), _) if known.len() == 1 => value.clone(),
+            (None, &[id]) => self.all[id].settings.expand(text),
+            (None, _) => Settings::default().expand(text),
+            _ => text.to_owned(),
+        }
+    }
+
+    /// Whether the tests of one home can load the code of another.
+    pub fn sees(&self, from: Home, to: Home) -> bool {
+        match (from, to) {
+            (Home::Module(from), Home::Module(to)) => self.modules.distance(from, to).is_some(),
+            _ => from == to,
+        }
+    }
+
+    fn java_home(&self, file: FileId) -> Home<'a> {
+        self.modules
+            .module_of(file)
+            .map_or_else(|| Home::LooseJava(self.repository.component_index(file)), Home::Module)
+    }
+
+    /// The home, then all that runs with it.
+    fn span(&self, home: Home<'a>) -> Vec<Home<'a>> {
+        match home {
+            Home::Module(module) => self.modules.at_run_time(module).map(Home::Module).collect(),
+            _ => vec![home],
+        }
+    }
+
+    fn add(&mut self, span: &[Home<'a>], settings_files: &BTreeMap<Home, Vec<FileId>>) {
+        let home = span[0];
+        let files = span.iter().rev().filter_map(|part| settings_files.get(part)).flatten().copied();
+        let settings = Settings::new(self.repository, files);
+        let (directory, artifact) = match home {
+            Home::Module(module) => (self.modules.directory(module).to_owned(), self.modules.name(module)),
+            Home::Package(directory) => (directory.to_owned(), ""),
+            Home::LooseJava(component) | Home::LooseScript(component) => {
+                (component.map(|it| self.repository.manifest.components[it].root.normalized()).unwrap_or_default(), "")
+            }
+        };
+        span.iter().for_each(|&part| self.by_home.entry(part).or_default().push(self.all.len()));
+        self.all.push(Backend {
+            home,
+            directory,
+            artifact: artifact.to_owned(),
+            context_path: settings.context_path(),
+            ports: if home.is_java() { settings.ports().collect() } else { vec![None] },
+            gateway: Gateway::new(&settings),
+            serves_pages: false,
+            settings,
+        });
+    }
+}
+
+fn has_main(repository: &Repository, file: FileId) -> bool {
+    let facts = repository.facts(file);
+    facts.declarations.iter().any(|declaration| &facts[declaration.name] == "main")
+}

@@ -1,0 +1,155 @@
+//! Finds the endpoints that fit a path, among the backends that a request can reach. Start at [`Routes::search`].
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::OnceLock,
+};
+
+use forge_records::graph::{FileId, NodeKind};
+use rustc_hash::FxHashSet;
+
+use super::{
+    Endpoint, Method,
+    backends::{BackendId, Backends, Home},
+    index::{Index, Looseness},
+    url,
+};
+use crate::Repository;
+
+/// An endpoint's place among all endpoints.
+pub type EndpointId = usize;
+
+pub struct Routes<'r, 'a> {
+    backends: &'r Backends<'r, 'a>,
+    /// Sorted by file.
+    pub endpoints: &'r [Endpoint],
+    pub homes: Vec<Home<'a>>,
+    /// Whether each endpoint is declared by a test, for its own use.
+    is_fixture: Vec<bool>,
+    index: Index,
+    context_paths: FxHashSet<&'r str>,
+    /// The starts of paths, such as `/api/v1`, that a base URL commonly holds.
+    pub api_prefixes: BTreeSet<String>,
+    /// The shape of each proper end of each path.
+    endings: OnceLock<FxHashSet<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Query<'q> {
+    pub method: Option<Method>,
+    pub segments: &'q [&'q str],
+    /// The file that makes the request.
+    pub file: FileId,
+    /// Whether the path may lack the backend's context path.
+    pub may_omit_context: bool,
+    pub accepts: &'q dyn Fn(BackendId, EndpointId) -> bool,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    /// The closest endpoints of each backend.
+    pub best: BTreeMap<BackendId, (Looseness, Vec<EndpointId>)>,
+    /// Those whose path fits, but not their method.
+    pub wrong_method: Vec<EndpointId>,
+}
+
+impl<'r, 'a> Routes<'r, 'a> {
+    pub fn new(repository: &Repository, backends: &'r Backends<'r, 'a>, endpoints: &'r [Endpoint]) -> Self {
+        let mut routes = Self {
+            backends,
+            endpoints,
+            homes: Vec::new(),
+            is_fixture: Vec::new(),
+            index: Index::new(),
+            context_paths: backends.all.iter().filter_map(|it| it.context_path.as_deref()).collect(),
+            api_prefixes: BTreeSet::new(),
+            endings: OnceLock::new(),
+        };
+        for of_file in endpoints.chunk_by(|one, next| one.file == next.file) {
+            let (file, count) = (of_file[0].file, routes.homes.len() + of_file.len());
+            let has_tests = repository.facts(file).declarations.iter().any(|it| it.kind == NodeKind::Test);
+            routes.homes.resize(count, backends.home(file));
+            routes.is_fixture.resize(count, has_tests || repository.path(file).contains("src/test/"));
+        }
+        for (id, endpoint) in endpoints.iter().enumerate().filter(|(_, it)| !it.path.contains("${")) {
+            routes.index.insert(&endpoint.path, id);
+            let start: Vec<&str> = url::segments(&endpoint.path).take(3).take_while(|it| is_api_segment(it)).collect();
+            routes.api_prefixes.extend((1..=start.len()).map(|length| url::join(start[..length].iter().copied())));
+        }
+        routes
+    }
+
+    pub fn search(&self, query: Query) -> Findings {
+        let mut findings = Findings::default();
+        let mut ranks = BTreeMap::new();
+        for (context, rest) in self.splits(query.segments) {
+            for (id, looseness) in self.index.find(rest) {
+                let endpoint = &self.endpoints[id];
+                if self.is_fixture[id] && endpoint.file != query.file {
+                    continue;
+                }
+                let serving = self.backends.of(self.homes[id]).iter().copied();
+                for backend in serving.filter(|&it| self.has_context(it, &context, query) && (query.accepts)(it, id)) {
+                    let Some(method_rank) = method_rank(query.method, endpoint.method) else {
+                        findings.wrong_method.push(id);
+                        continue;
+                    };
+                    let rank = (!self.is_fixture[id], context.is_empty(), looseness, method_rank);
+                    let best = ranks.entry(backend).or_insert(rank);
+                    let closest = findings.best.entry(backend).or_default();
+                    if rank < *best {
+                        closest.1.clear();
+                    }
+                    if rank <= *best {
+                        (*best, closest.0) = (rank, looseness);
+                        closest.1.push(id);
+                    }
+                }
+            }
+        }
+        findings
+    }
+
+    /// Each way to read a path as some backend's context path and the rest.
+    pub fn splits<'s>(&self, segments: &'s [&'s str]) -> impl Iterator<Item = (String, &'s [&'s str])> {
+        const LONGEST_CONTEXT: usize = 8;
+        let splits = (0..=segments.len().min(LONGEST_CONTEXT))
+            .map(|at| (url::join(segments[..at].iter().copied()), &segments[at..]));
+        splits.filter(|(context, _)| context.is_empty() || self.context_paths.contains(&**context))
+    }
+
+    pub fn has_context(&self, backend: BackendId, context: &str, query: Query) -> bool {
+        self.backends.all[backend].context_path.as_deref() == Some(context)
+            || (context.is_empty() && query.may_omit_context)
+    }
+
+    pub fn declares_endpoints(&self, file: FileId) -> bool {
+        self.endpoints.binary_search_by_key(&file, |endpoint| endpoint.file).is_ok()
+    }
+
+    /// Whether the endpoint's whole path is also the end of a longer one.
+    pub fn is_ending(&self, id: EndpointId) -> bool {
+        let shape = |endpoint: &Endpoint| url::open_template(&endpoint.path);
+        let endings = self.endings.get_or_init(|| {
+            let ends =
+                |path: String| path.match_indices('/').skip(1).map(|(at, _)| path[at..].to_owned()).collect::<Vec<_>>();
+            self.endpoints.iter().map(shape).flat_map(ends).collect()
+        });
+        endings.contains(&shape(&self.endpoints[id]))
+    }
+}
+
+/// How closely an endpoint's method fits, where less is closer.
+fn method_rank(requested: Option<Method>, served: Method) -> Option<u8> {
+    match (requested, served) {
+        (None, _) => Some(0),
+        (Some(requested), _) if requested == served => Some(0),
+        (Some(Method::Head), Method::Get) => Some(1),
+        (_, Method::Any) => Some(2),
+        _ => None,
+    }
+}
+
+fn is_api_segment(segment: &str) -> bool {
+    matches!(segment, "api" | "rest") || segment.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok())
+}
