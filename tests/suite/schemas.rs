@@ -12,6 +12,7 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("scan", schema_for!(forge_records::scan::ScanRecord)),
         ("facts", schema_for!(forge_parse::stream::FactsRecord)),
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
+        ("query", schema_for!(forge_context::render::record::QueryRecord)),
     ]
 }
 

@@ -1,7 +1,9 @@
 //! Answers questions from a map. Nothing here runs a model or a command of the project.
 
 pub mod checks;
+pub mod query;
 pub mod reach;
+pub mod render;
 pub mod scope;
 pub mod source;
 pub mod target;

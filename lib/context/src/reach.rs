@@ -144,7 +144,7 @@ pub fn members(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// The node that may run this one without naming it: the maker of a request, the function around a callback, or the
 /// component whose hook it is.
-fn runner(node: Node<'_>) -> Option<Node<'_>> {
+pub(crate) fn runner(node: Node<'_>) -> Option<Node<'_>> {
     match node.kind() {
         NodeKind::HttpCall => node.parent(),
         NodeKind::Symbol => std::iter::successors(node.parent(), |parent| parent.parent()).find(|parent| {

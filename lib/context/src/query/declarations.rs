@@ -1,0 +1,35 @@
+//! `symbol` and `locate`.
+
+use forge_records::graph::Node;
+use forge_store::Map;
+
+use super::{Answer, Item, Query, Role, reading_order, uses, wording};
+use crate::reach;
+
+pub fn symbol(target: Node<'_>) -> Answer<'_> {
+    let (mut items, mut pending) = (Vec::new(), vec![(target, 0)]);
+    while let Some((node, depth)) = pending.pop() {
+        items.push(Item::Node(node, if depth == 0 { Role::Declaration } else { Role::Member(depth) }));
+        // The outline of a component ends at its files.
+        if depth == 0 || target.file().is_some() {
+            let first = pending.len();
+            pending.extend(reach::members(node).map(|member| (member, depth + 1)));
+            pending[first..].sort_by_key(|(member, _)| std::cmp::Reverse(reading_order(*member)));
+        }
+    }
+    let members =
+        if items.len() > 1 { format!(", with {}", wording::count(items.len() - 1, "member")) } else { String::new() };
+    let summary =
+        format!("The {} {}{members}.{}", wording::kind(target), wording::label(target), uses::blind_spot(target));
+    Answer { items, summary, ..Answer::default() }
+}
+
+pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
+    let found = crate::target::matches(&map.graph, &query.text()).into_iter().filter(|node| query.wants(*node));
+    let items: Vec<Item> = found.map(|node| Item::Node(node, Role::Match(vec!["exact name".to_owned()]))).collect();
+    let summary = match items.len() {
+        0 => "Nothing in the map fits these words.".to_owned(),
+        number => format!("{}, best first.", wording::count(number, "node")),
+    };
+    Answer { items, summary, ..Answer::default() }
+}

@@ -1,0 +1,30 @@
+//! `infrastructure`: what Compose files and Dockerfiles declare.
+
+use forge_records::graph::{EdgeKind, Graph, Node, NodeKind};
+
+use super::{Answer, Item, Query, Role, mentions, reading_order, wording};
+use crate::reach::Hop;
+
+/// In the order in which they are listed.
+const KINDS: [NodeKind; 5] =
+    [NodeKind::ContainerService, NodeKind::BuildStage, NodeKind::Image, NodeKind::Network, NodeKind::Volume];
+
+pub fn infrastructure<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
+    let text = query.text().to_lowercase();
+    let is_wanted = |node: &Node| KINDS.contains(&node.kind()) && query.wants(*node) && mentions(*node, &text);
+    let mut found: Vec<Node> = graph.nodes().filter(is_wanted).collect();
+    found.sort_by_key(|node| (KINDS.iter().position(|kind| *kind == node.kind()), reading_order(*node)));
+    let summary = match wording::count_by_kind(found.iter().copied()) {
+        none if none.is_empty() => "No services, build stages, images, networks or volumes.".to_owned(),
+        counts => format!("Declared, which proves neither traffic nor health: {counts}."),
+    };
+    let items = found.into_iter().map(|node| Item::Node(node, Role::Linked(sides(node)))).collect();
+    Answer { items, summary, ..Answer::default() }
+}
+
+/// What a service or stage uses, and what uses anything else.
+fn sides(node: Node<'_>) -> Vec<Hop<'_>> {
+    let is_user = matches!(node.kind(), NodeKind::ContainerService | NodeKind::BuildStage);
+    let edges = node.outgoing().chain(node.incoming().filter(|_| !is_user));
+    edges.filter(|edge| edge.kind() != EdgeKind::Contains).map(Hop::along).collect()
+}
