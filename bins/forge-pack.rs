@@ -1,1 +1,188 @@
-fn main() {}
+use std::{
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{ArgGroup, Parser, ValueEnum, builder::RangedU64ValueParser};
+use forge_cli::{Console, MapArgs, Output, OutputArgs, STDIN};
+use forge_context::{
+    history::History,
+    pack::{
+        self, Options, Packer, Packet, Phase, Task,
+        cases::{self, Case, Summary},
+        mine, render,
+    },
+};
+use forge_records::{Error, Exit, Result, typed::Document};
+
+/// Prints the files, symbols, relations, tests and checks that a task needs, within a budget
+#[derive(Parser)]
+#[command(
+    name = "forge-pack",
+    arg_required_else_help = true,
+    group = ArgGroup::new("work").multiple(true).required(true),
+    after_help = "\
+Examples:
+  forge-pack \"the captcha never expires\"
+  forge-pack --scope web/src --source --format markdown \"show overdue loans first\" | my-agent
+  forge-pack - < bug-report.txt
+  forge-pack --jq '.files[].path' -r \"POST /api/loans returns 500\"
+  forge-pack --mine-cases v1.0 > ../cases.jsonl && git switch -d v1.0 && forge-pack --cases ../cases.jsonl"
+)]
+struct Args {
+    /// What is to be done, from a few words to a bug report with a stack trace; - is standard input
+    #[arg(group = "work")]
+    task: Vec<String>,
+
+    /// A file, directory or glob that may be edited, from the root; may be repeated [default: everything]
+    #[arg(long, value_name = "PATH")]
+    scope: Vec<String>,
+
+    /// The most characters of a packet, from 2048 to 50000
+    #[arg(long, value_name = "N", default_value_t = pack::DEFAULT_BUDGET, value_parser = budget())]
+    max_chars: usize,
+
+    /// Spend spare budget on code
+    #[arg(long)]
+    source: bool,
+
+    /// Rank without Git history
+    #[arg(long)]
+    no_history: bool,
+
+    /// Label a packet that is made in a clone: source or prepared-input
+    #[arg(long, value_parser = phase)]
+    phase: Option<Phase>,
+
+    /// [default: text on a terminal, else json]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// Print a packet for each {id, query, scope?} in FILE
+    #[arg(long, value_name = "FILE", group = "work", conflicts_with_all = ["task", "cases", "mine_cases", "render"])]
+    tasks: Option<PathBuf>,
+
+    /// Compare packets with the cases in FILE, and exit 1 unless all pass
+    #[arg(long, value_name = "FILE", group = "work", conflicts_with_all = ["task", "scope", "mine_cases", "render"])]
+    cases: Option<PathBuf>,
+
+    /// Print cases made from the commits after BASE
+    #[arg(long, value_name = "BASE", group = "work", conflicts_with_all = ["task", "scope", "format", "render"])]
+    mine_cases: Option<String>,
+
+    /// Print the saved packets or benchmark run lines in FILE as Markdown
+    #[arg(long, value_name = "FILE", group = "work", conflicts_with_all = ["scope", "source", "jq"])]
+    render: Option<PathBuf>,
+
+    #[command(flatten)]
+    map: MapArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One line a packet
+    #[value(alias = "jsonl")]
+    Json,
+    /// The task and then the packet, for an agent
+    Markdown,
+}
+
+fn budget() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(*pack::BUDGETS.start() as u64..=*pack::BUDGETS.end() as u64)
+}
+
+fn phase(text: &str) -> Result<Phase, &'static str> {
+    text.parse().map_err(|_| "expected source or prepared-input")
+}
+
+fn main() -> ExitCode {
+    forge_cli::run(|args: Args, console| {
+        args.check()?;
+        let mut output = args.output.open()?.as_gate(args.cases.is_some());
+        let mut exit = Exit::Done;
+        if let Some(path) = &args.render {
+            output.text(&render::saved_prompts(path, args.query()?.as_deref())?.join("\n"))?;
+        } else if let Some(base) = &args.mine_cases {
+            let root = forge_scan::find_root(args.map.root.as_deref())?;
+            mine::cases(&root, base)?.iter().try_for_each(|case| output.record("case", case))?;
+        } else if let Some(path) = &args.cases {
+            exit = args.print_results(&Case::read_all(path)?, console, &mut output)?;
+        } else {
+            args.print_packets(console, &mut output)?;
+        }
+        output.finish().map(|()| exit)
+    })
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        let is_stdin = |path: &&Option<PathBuf>| path.as_deref() == Some(Path::new("-"));
+        let own = [&self.tasks, &self.cases, &self.render].into_iter().filter(is_stdin).count();
+        let readers = own + usize::from(self.task == ["-"]) + usize::from(is_stdin(&&self.map.graph));
+        let problem = if readers > 1 {
+            format!("only one input can come from {STDIN}; put the other in a file")
+        } else if (own > 0 || self.task == ["-"]) && io::stdin().is_terminal() {
+            format!("- reads from {STDIN}, which is a terminal; pipe the text in, or give it as an argument")
+        } else if self.output.has_filter() && self.format.is_some_and(|format| format != Format::Json) {
+            "--jq filters JSON; leave out --format".to_owned()
+        } else if self.render.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
+            "--render prints Markdown; leave out --format".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(problem))
+    }
+
+    fn query(&self) -> Result<Option<String>> {
+        if self.task == ["-"] {
+            return Ok(Some(Document::read(Path::new("-"), pack::LARGEST_INPUT)?.text().to_owned()));
+        }
+        Ok((!self.task.is_empty()).then(|| self.task.join(" ")))
+    }
+
+    fn format(&self) -> Format {
+        self.format.unwrap_or(if self.output.is_for_people() { Format::Text } else { Format::Json })
+    }
+
+    fn with_packer<T>(&self, console: &Console, work: impl FnOnce(&Packer, Options) -> Result<T>) -> Result<T> {
+        let map = self.map.open(console)?;
+        let history = if self.no_history { History::off() } else { History::of(&map) };
+        let options = Options { max_chars: self.max_chars, with_source: self.source, phase: self.phase };
+        work(&Packer::new(&map, &history), options)
+    }
+
+    fn print_packets(&self, console: &Console, output: &mut Output) -> Result<()> {
+        let mut tasks = match &self.tasks {
+            Some(path) => Task::read_all(path)?,
+            None => vec![Task { query: self.query()?.unwrap_or_default(), ..Task::default() }],
+        };
+        tasks.iter_mut().filter(|task| task.scope.is_empty()).for_each(|task| task.scope.clone_from(&self.scope));
+        let packets = self.with_packer(console, |packer, options| packer.pack_all(&tasks, options))?;
+        let pairs = || tasks.iter().zip(&packets);
+        let texts: Vec<String> = match self.format() {
+            Format::Json => return packets.iter().try_for_each(|packet| output.record(Packet::RECORD, packet)),
+            Format::Text => packets.iter().map(Packet::to_text).collect(),
+            Format::Markdown => pairs().map(|(task, packet)| render::prompt(&task.query, Some(packet))).collect(),
+        };
+        output.text(&texts.join("\n"))
+    }
+
+    fn print_results(&self, cases: &[Case], console: &Console, output: &mut Output) -> Result<Exit> {
+        let results = self.with_packer(console, |packer, options| cases::evaluate(packer, cases, options))?;
+        let summary = Summary::of(&results);
+        if self.format() == Format::Json {
+            results.iter().try_for_each(|result| output.record("result", result))?;
+            output.record("summary", &summary)?;
+        } else {
+            results.iter().try_for_each(|result| output.text(&result.to_text()))?;
+            output.text(&summary.to_text())?;
+        }
+        Ok(if summary.failed == 0 { Exit::Done } else { Exit::Failed })
+    }
+}

@@ -13,6 +13,9 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("facts", schema_for!(forge_parse::stream::FactsRecord)),
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
         ("query", schema_for!(forge_context::render::record::QueryRecord)),
+        ("packet", schema_for!(forge_context::pack::Packet)),
+        ("pack-task", schema_for!(forge_context::pack::TaskRecord)),
+        ("pack-case", schema_for!(forge_context::pack::cases::Case)),
     ]
 }
 

@@ -35,6 +35,10 @@ impl OutputArgs {
         self.jq.is_none() && self.file().is_none() && io::stdout().is_terminal()
     }
 
+    pub fn has_filter(&self) -> bool {
+        self.jq.is_some()
+    }
+
     /// Whether text may be coloured. Honours `NO_COLOR`.
     pub fn has_colors(&self) -> bool {
         self.file().is_none() && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never

@@ -62,19 +62,40 @@ impl Document {
 
     /// The records of a file that holds a JSON array, or one record a line.
     pub fn list<T: DeserializeOwned + Check>(&self) -> Result<Vec<T>> {
+        self.pieces()?.iter().map(|piece| self.decode(piece.get())).collect()
+    }
+
+    /// Like [`Self::list`], for records that must differ in the field `name`.
+    pub fn distinct_list<T: DeserializeOwned + Check>(&self, name: &str, key: impl Fn(&T) -> String) -> Result<Vec<T>> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let decode = |piece: &RawValue| {
+            let record = self.decode(piece.get())?;
+            if seen.insert(key(&record)) {
+                return Ok(record);
+            }
+            let line = line_at(self.text.as_bytes(), self.start_of(piece.get()));
+            Err(self.mistake(line, name, &format!("repeats the {name} of an earlier record")))
+        };
+        self.pieces()?.into_iter().map(decode).collect()
+    }
+
+    fn pieces(&self) -> Result<Vec<&RawValue>> {
         let text = self.text();
         let pieces: serde_json::Result<Vec<&RawValue>> = if text.trim_start().starts_with('[') {
             serde_json::from_str(text)
         } else {
             serde_json::Deserializer::from_str(text).into_iter().collect()
         };
-        let pieces = pieces.map_err(|cause| self.mistake(cause.line(), "", &without_position(&cause)))?;
-        pieces.iter().map(|piece| self.decode(piece.get())).collect()
+        pieces.map_err(|cause| self.mistake(cause.line(), "", &without_position(&cause)))
+    }
+
+    fn start_of(&self, piece: &str) -> usize {
+        piece.as_ptr().addr() - self.text.as_ptr().addr()
     }
 
     /// Decodes and checks `piece`, which is a slice of this document's text.
     fn decode<T: DeserializeOwned + Check>(&self, piece: &str) -> Result<T> {
-        let start = piece.as_ptr().addr() - self.text.as_ptr().addr();
+        let start = self.start_of(piece);
         let first_line = || line_at(self.text.as_bytes(), start);
         let mistake = |field: &str, cause: &serde_json::Error| {
             self.mistake(first_line() + cause.line().max(1) - 1, field, &without_position(cause))

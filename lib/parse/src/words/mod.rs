@@ -1,7 +1,8 @@
 //! Turns text into search terms. Files, paths, commit subjects and tasks all pass through here, so that they agree.
 //!
 //! A text is cut into [`tokens`], a token into its [`parts`], and each part is stemmed and hashed into a [`term`].
-//! A token of several parts also gives the term of the parts joined, so `userName`, `user-name` and `username` meet.
+//! A token of several parts also gives the terms of its parts joined, all of them and in pairs, so that `userName`,
+//! `user-name`, `username` and `findUserName` meet, and so that words which stand together count for more.
 
 mod split;
 mod tally;

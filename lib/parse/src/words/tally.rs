@@ -68,7 +68,8 @@ impl Tally {
         let start = self.token_slots.len() as u32;
         let parts = parts(token);
         let whole = (parts.len() > 1).then(|| parts.concat());
-        for word in parts.iter().chain(&whole).filter(|word| word.len() > 1) {
+        let pairs: Vec<String> = parts.windows(2).filter(|_| parts.len() > 2).map(<[String]>::concat).collect();
+        for word in parts.iter().chain(&whole).chain(&pairs).filter(|word| word.len() > 1) {
             let slot = *self.word_slots.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
                 *self.term_slots.entry(term(word)).or_insert_with_key(|&hash| {
                     self.slots.push(Term(hash, [0; 4]));
