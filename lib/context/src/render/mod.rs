@@ -5,6 +5,7 @@
 mod csv;
 mod cursor;
 mod diagram;
+mod html;
 pub mod record;
 mod text;
 
@@ -18,7 +19,7 @@ use self::{
     record::{Excerpt, More},
 };
 use crate::{
-    query::{Answer, Item, Query},
+    query::{Answer, Item, Query, Verb},
     source,
 };
 
@@ -35,8 +36,11 @@ pub enum Format {
     Dot,
     /// A Mermaid flowchart
     Mermaid,
+    /// The whole map as one searchable page that needs no network
+    Html,
 }
 
+#[derive(Clone)]
 pub struct Options {
     pub format: Format,
     pub has_colors: bool,
@@ -78,6 +82,7 @@ pub fn render(report: Report, options: &Options, output: &mut dyn Write) -> Resu
         Format::Csv => Box::new(csv::Table::new(report, items, options)),
         Format::Dot => Box::new(Diagram::new(report, Notation::Dot)),
         Format::Mermaid => Box::new(Diagram::new(report, Notation::Mermaid)),
+        Format::Html => return render_html(report, options, output),
     };
     let is_diagram = matches!(options.format, Format::Dot | Format::Mermaid);
     let sources = Sources { map: report.map, is_wanted: options.with_source && !is_diagram, latest: None };
@@ -91,6 +96,16 @@ pub fn render(report: Report, options: &Options, output: &mut dyn Write) -> Resu
             write(&page.close(items.len()))
         }
     }
+}
+
+fn render_html(report: Report, options: &Options, output: &mut dyn Write) -> Result<()> {
+    if options.max_chars.is_some() {
+        return Err(Error::input("an HTML page is never cut; leave out --max-chars, or choose another format"));
+    }
+    let mut text = Vec::new();
+    render(report, &Options { format: Format::Text, has_colors: false, ..options.clone() }, &mut text)?;
+    let answer = (report.query.verb != Verb::Overview).then(|| String::from_utf8_lossy(&text).into_owned());
+    output.write_all(html::page(report, answer)?.as_bytes()).map_err(Error::output)
 }
 
 /// The items that one call may print.

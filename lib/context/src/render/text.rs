@@ -91,6 +91,15 @@ pub fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.collect::<Vec<_>>().join(", ")
 }
 
+/// A value of metadata, without the marks of JSON.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(", "),
+        _ => value.to_string(),
+    }
+}
+
 fn heading<'a>(item: &Item<'a>) -> Cow<'a, str> {
     let fixed = match item {
         Item::Node(_, Role::Declaration | Role::Match(_)) | Item::Path(_) => "",
@@ -320,13 +329,6 @@ impl Lines {
     }
 
     fn metadata(&mut self, node: Node) {
-        fn plain(value: &Value) -> String {
-            match value {
-                Value::String(text) => text.clone(),
-                Value::Array(values) => values.iter().map(plain).collect::<Vec<_>>().join(", "),
-                _ => value.to_string(),
-            }
-        }
         for (name, value) in &node.metadata() {
             self.line(4).kind(name).part(PLAIN, &plain(value));
         }

@@ -1,0 +1,66 @@
+//! The map as one web page that needs no network. Start at [`page`].
+//!
+//! The page holds the map as JSON, and its script builds the view from that with text nodes only. `page.js` declares
+//! the shape of the data.
+
+mod flows;
+
+use forge_records::{
+    Result,
+    graph::{Node, NodeKind},
+    paths,
+    text::printable,
+};
+use serde_json::{Value, json};
+
+use super::{Report, record::QueryRecord, text};
+use crate::query::{self, Item, Query, Role, Verb, wording};
+
+/// `answer` is the text of the query's own answer, which the page shows above the map.
+pub fn page(report: Report, answer: Option<String>) -> Result<String> {
+    let map = report.map;
+    let ask = |verb| query::answer(map, &Query { verb, ..Query::default() });
+    let (overview, infrastructure, coverage) = (ask(Verb::Overview)?, ask(Verb::Infrastructure)?, ask(Verb::Coverage)?);
+    let record = |item| QueryRecord::of(report, item, None);
+    let components = overview.items.iter().filter(|item| matches!(item, Item::Component(_)));
+    let mut data = json!({
+        "title": paths::file_name(&map.graph.header().origin.root),
+        "summary": overview.summary,
+        "provenance": text::provenance(map),
+        "answer": answer,
+        "components": components.map(record).collect::<Vec<_>>(),
+        "services": infrastructure.items.iter().filter_map(service).collect::<Vec<_>>(),
+        "flows": flows::flows(&map.graph),
+        "coverage": coverage.items.iter().map(record).collect::<Vec<_>>(),
+    });
+    make_printable(&mut data);
+    // Without a `<`, nothing in the data can end the element that holds it. It goes in last, so that no marker is
+    // looked for in it.
+    Ok(include_str!("page.html")
+        .replacen("/* page.css */", include_str!("page.css"), 1)
+        .replacen("/* page.js */", include_str!("page.js"), 1)
+        .replacen("\"the map\"", &data.to_string().replace('<', "\\u003c"), 1))
+}
+
+fn service(item: &Item) -> Option<Value> {
+    let Item::Node(node, Role::Linked(hops)) = item else { return None };
+    let link = |relation: &str, other: Node| json!({ "relation": relation, "name": other.name() });
+    let facts = || node.metadata().into_iter().map(|(name, value)| [name, text::plain(&value)]).collect::<Vec<_>>();
+    (node.kind() == NodeKind::ContainerService).then(|| {
+        json!({
+            "name": node.name(),
+            "place": wording::place(*node),
+            "facts": facts(),
+            "links": hops.iter().map(|hop| link(hop.relation(), hop.to)).collect::<Vec<_>>(),
+        })
+    })
+}
+
+fn make_printable(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = printable(text).into_owned(),
+        Value::Array(values) => values.iter_mut().for_each(make_printable),
+        Value::Object(fields) => fields.values_mut().for_each(make_printable),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
