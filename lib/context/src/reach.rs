@@ -89,9 +89,7 @@ impl<'a> Step<'a> {
         let users = to.incoming().filter_map(move |edge| {
             let from = match edge.kind() {
                 EdgeKind::Contains => runner(to)?,
-                EdgeKind::Imports | EdgeKind::TestFileDependsOn if !is_seed && imports == Imports::OfSeeds => {
-                    return None;
-                }
+                _ if to.kind() == NodeKind::File && !is_seed && imports == Imports::OfSeeds => return None,
                 // An implementation depends on how a method is declared, but not on what that method calls.
                 EdgeKind::Overrides if !is_seed => return None,
                 EdgeKind::References if only_lists(edge) => return None,

@@ -1,6 +1,6 @@
 //! `infrastructure`: what Compose files and Dockerfiles declare.
 
-use forge_records::graph::{EdgeKind, Graph, Node, NodeKind};
+use forge_records::graph::{Edge, EdgeKind, Graph, Node, NodeKind};
 
 use super::{Answer, Item, Query, Role, mentions, reading_order, wording};
 use crate::reach::Hop;
@@ -26,5 +26,7 @@ pub fn infrastructure<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
 fn sides(node: Node<'_>) -> Vec<Hop<'_>> {
     let is_user = matches!(node.kind(), NodeKind::ContainerService | NodeKind::BuildStage);
     let edges = node.outgoing().chain(node.incoming().filter(|_| !is_user));
-    edges.filter(|edge| edge.kind() != EdgeKind::Contains).map(Hop::along).collect()
+    // `COPY . .` would list the whole repository. `dependencies` of the stage has those files.
+    let copies_file = |edge: &Edge| edge.kind() == EdgeKind::CopiesFrom && edge.to().kind() == NodeKind::File;
+    edges.filter(|edge| edge.kind() != EdgeKind::Contains && !copies_file(edge)).map(Hop::along).collect()
 }

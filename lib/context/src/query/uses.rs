@@ -99,11 +99,23 @@ pub(super) fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresol
         // Looking at the name first spares reading the node of every use.
         (is_known(true) || is_known(false)) && is_known(is_java(it.from()))
     };
+    let endpoints = nodes.iter().filter(|node| node.kind() == NodeKind::Endpoint);
+    let methods: FxHashSet<&str> = endpoints.map(|endpoint| method(endpoint.name())).collect();
+    // A request whose URL is known only at run time could go to any endpoint of its method.
+    let may_request = |it: &Unresolved| {
+        !methods.is_empty()
+            && it.reason() == "unknown-url"
+            && (method(it.name()) == "ANY" || methods.contains("ANY") || methods.contains(method(it.name())))
+    };
     let might_belong = |it: &Unresolved| {
         it.candidates().any(|candidate| indexes.contains(&candidate.index))
-            || (!(1..FULL_LIST).contains(&it.candidates().len()) && has_name(it))
+            || (!(1..FULL_LIST).contains(&it.candidates().len()) && (has_name(it) || may_request(it)))
     };
     graph.unresolved().filter(might_belong).collect()
+}
+
+fn method(route: &str) -> &str {
+    route.split_once(' ').map_or(route, |(method, _)| method)
 }
 
 pub(super) fn total(unresolved: &[Unresolved]) -> u32 {

@@ -290,8 +290,16 @@ impl Lines {
                 _ => ("used by", hop.from),
             };
             let is_elsewhere = other.file().map(|file| file.id) != node.file().map(|file| file.id);
-            self.line(4).kind(relation).part(PLAIN, label(other)).doubt(hop.edge);
-            self.part(FAINT, &if is_elsewhere { place(other) } else { String::new() });
+            let name = match other.kind() {
+                NodeKind::File => other.id(),
+                NodeKind::Component | NodeKind::BuildStage => format!("{} {}", other.kind(), label(other)),
+                _ => label(other).to_owned(),
+            };
+            self.line(4).kind(relation).part(PLAIN, &name).doubt(hop.edge);
+            self.part(
+                FAINT,
+                &if is_elsewhere && other.kind() != NodeKind::File { place(other) } else { String::new() },
+            );
         }
         for unresolved in node.unresolved() {
             self.line(4).kind("unresolved").part(DOUBT, unresolved.reason());
@@ -330,7 +338,9 @@ impl Lines {
 
     fn metadata(&mut self, node: Node) {
         for (name, value) in &node.metadata() {
-            self.line(4).kind(name).part(PLAIN, &plain(value));
+            if let Some(value) = Some(plain(value)).filter(|value| !value.is_empty()) {
+                self.line(4).kind(name).part(PLAIN, &value);
+            }
         }
     }
 

@@ -48,10 +48,14 @@ pub fn flows(graph: &Graph) -> Flows<'_> {
     made.iter_mut().for_each(|requests| requests.sort_unstable());
     let made = made.into_iter().map(|requests| requests.into_iter().map(|(_, request)| request).collect());
 
-    let served_by = |request| Vec::from_iter(follow(request, EdgeKind::Requests).and_then(|it| index_in(&endpoints, it)));
+    let served_by =
+        |request| Vec::from_iter(follow(request, EdgeKind::Requests).and_then(|it| index_in(&endpoints, it)));
     Flows {
         pages: pages.iter().zip(made).map(|(&it, next)| Stop::new(it, follow(it, EdgeKind::RoutesTo), next)).collect(),
-        requests: requests.iter().map(|&it| Stop { place: place(it), ..Stop::new(it, it.parent(), served_by(it)) }).collect(),
+        requests: requests
+            .iter()
+            .map(|&it| Stop { place: place(it), ..Stop::new(it, it.parent(), served_by(it)) })
+            .collect(),
         endpoints: endpoints.iter().map(|&it| Stop::new(it, follow(it, EdgeKind::HandledBy), Vec::new())).collect(),
     }
 }

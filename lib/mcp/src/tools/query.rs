@@ -1,0 +1,71 @@
+//! The verbs of `forge-query`.
+
+use forge_context::{
+    query::{self, Query, Verb},
+    render::{self, Format, Options, Report},
+};
+use forge_records::{Result, graph::NodeKind};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CHARACTERS, ITEMS, Request, Toolbox};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Arguments {
+    verb: Verb,
+    /// A name, a qualified name (`Cart.total`), a node id, a path, `path:line` or a route (`GET /orders/{id}`). For
+    /// locate, routes and infrastructure, the text to look for.
+    target: Option<String>,
+    /// For trace: the target where the paths end.
+    to: Option<String>,
+    /// Add the source of each declaration or use.
+    #[serde(default)]
+    source: bool,
+    /// For routes: only the calls that nothing serves and the endpoints that nothing calls.
+    #[serde(default)]
+    unmatched: bool,
+    /// For impact and tests: the greatest distance.
+    #[schemars(range(min = 1))]
+    depth: Option<u32>,
+    /// For locate, impact, routes and infrastructure: list only these kinds of node.
+    #[serde(default)]
+    kinds: Vec<NodeKind>,
+    /// The most items; 30 by default.
+    #[schemars(range(min = 1, max = 100))]
+    limit: Option<usize>,
+    /// The most characters; 16000 by default.
+    #[schemars(range(min = 2048, max = 50_000))]
+    max_chars: Option<usize>,
+    /// From a reply that was cut, to go on with the same query.
+    cursor: Option<String>,
+    /// Which of the server's roots; the first by default.
+    root: Option<String>,
+}
+
+impl Request for Arguments {
+    const NAME: &str = "query";
+    const DESCRIPTION: &str = "Answers an exact question about the code from resolved types, imports and routes, where \
+        grep would only match names: what a symbol is, who uses it, what it calls, what a change to it may affect (up \
+        to endpoints, pages and tests), or how one thing reaches another. Uses that could not be resolved are counted, \
+        so \"no references\" differs from \"unknown\".";
+
+    fn answer(self, toolbox: &Toolbox) -> Result<String> {
+        let Self { verb, unmatched, depth, kinds, .. } = self;
+        let query =
+            Query { verb, arguments: self.target.into_iter().chain(self.to).collect(), unmatched, depth, kinds };
+        let options = Options {
+            format: Format::Text,
+            has_colors: false,
+            with_source: self.source,
+            limit: Some(ITEMS.check(self.limit)?),
+            max_chars: Some(CHARACTERS.check(self.max_chars)?),
+            cursor: self.cursor,
+        };
+        query.check()?;
+        let map = toolbox.map(self.root.as_deref())?;
+        let (answer, mut text) = (query::answer(&map, &query)?, Vec::new());
+        render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut text)?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+}
