@@ -1,6 +1,7 @@
 //! All tests, in one binary so that the libraries are linked once.
 
 mod freshness;
+mod gc;
 mod graph_cases;
 mod manifest;
 mod scan;

@@ -55,8 +55,7 @@ pub struct CacheArgs {
 
 impl CacheArgs {
     pub fn store<'a>(&self, observer: &'a dyn Observer) -> Store<'a> {
-        let from_environment = std::env::var_os("FORGE_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let cache = Cache::locate(self.cache_dir.as_deref().or(from_environment.as_deref()));
+        let cache = Cache::locate(self.cache_dir.as_deref());
         Store { cache: cache.filter(|_| !self.no_cache), observer }
     }
 }

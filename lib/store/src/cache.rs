@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    fs, io,
+    env, fmt, fs, io,
     os::unix::{ffi::OsStrExt, fs::DirBuilderExt},
     path::{Path, PathBuf},
 };
@@ -10,14 +10,26 @@ use std::{
 use forge_records::digest::Hasher;
 use forge_scan::Tree;
 
+/// The file in a root's directory that holds the root's path.
+pub const LABEL: &str = "root";
+pub const TAG: &str = "CACHEDIR.TAG";
+
+const HASH_DIGITS: usize = 32;
+
 /// The directory of the cache.
 #[derive(Clone, Debug)]
 pub struct Cache(PathBuf);
 
 impl Cache {
-    /// The `chosen` directory, or else `forge/` in the user's cache directory. Nothing is created yet.
+    /// The `chosen` directory, else `$FORGE_CACHE_DIR`, else `forge/` in the user's cache directory. Nothing is
+    /// created yet.
     pub fn locate(chosen: Option<&Path>) -> Option<Self> {
-        chosen.map(Path::to_owned).or_else(|| Some(dirs::cache_dir()?.join("forge"))).map(Self)
+        let from_environment = || env::var_os("FORGE_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
+        chosen
+            .map(Path::to_owned)
+            .or_else(from_environment)
+            .or_else(|| Some(dirs::cache_dir()?.join("forge")))
+            .map(Self)
     }
 
     pub(crate) fn directory_of(&self, tree: &Tree) -> PathBuf {
@@ -26,17 +38,17 @@ impl Cache {
             hasher.update(path.as_os_str().as_bytes());
             hasher.update([0]);
         }
-        self.roots().join(&hasher.finish().to_string()[..32])
+        self.roots().join(&hasher.finish().to_string()[..HASH_DIGITS])
     }
 
     /// Creates the directory of a root, private to the user, and says in it which root that is.
     pub(crate) fn prepare(&self, tree: &Tree) -> io::Result<()> {
         let directory = self.directory_of(tree);
-        let label = directory.join("root");
+        let label = directory.join(LABEL);
         if !label.exists() {
             fs::DirBuilder::new().recursive(true).mode(0o700).create(&directory)?;
             // Backup tools pass over a directory with this tag, and so does a scan: https://bford.info/cachedir/
-            fs::write(self.roots().join("CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
+            fs::write(self.roots().join(TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
             fs::write(label, tree.root.as_os_str().as_bytes())?;
         }
         Ok(())
@@ -52,7 +64,17 @@ impl Cache {
         directories.into_iter().map(|(_, path)| path).collect()
     }
 
-    fn roots(&self) -> PathBuf {
+    pub(crate) fn is_root_directory(name: &str) -> bool {
+        name.len() == HASH_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
+    pub(crate) fn roots(&self) -> PathBuf {
         self.0.join("roots")
+    }
+}
+
+impl fmt::Display for Cache {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the cache in {}", self.0.display())
     }
 }

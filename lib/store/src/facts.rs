@@ -12,8 +12,8 @@ use forge_records::{Language, digest::Hash, scan::FileRecord};
 
 use crate::sealed::{self, Fault, Unverified};
 
-const BASE: &str = "facts";
-const RECENT: &str = "recent-facts";
+pub const BASE: &str = "facts";
+pub const RECENT: &str = "recent-facts";
 
 /// How many other roots are asked for facts that this one lacks.
 const MOST_LENDERS: usize = 32;

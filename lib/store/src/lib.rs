@@ -4,6 +4,7 @@
 
 mod cache;
 mod facts;
+pub mod gc;
 mod refresh;
 pub mod sealed;
 mod verify;

@@ -20,8 +20,8 @@ use crate::{
     verify,
 };
 
-const MAP: &str = "map";
-const SURVEY: &str = "survey";
+pub const MAP: &str = "map";
+pub const SURVEY: &str = "survey";
 
 /// How often a tree is scanned when its files keep changing before they are parsed.
 const ATTEMPTS: usize = 5;
@@ -153,6 +153,11 @@ impl<'a> Session<'a> {
         // Freeing the facts takes about as long as saving the map, and nothing waits for it.
         rayon::spawn(move || drop(parsed));
         self.write(|directory| write_map(directory, &graph));
+        if let Some(cache) = &self.store.cache
+            && let Err(cause) = cache.collect_if_due()
+        {
+            self.write_warning.call_once(|| observer.warn(&format!("cannot clean {cache}: {cause}")));
+        }
         Ok(graph)
     }
 
@@ -197,7 +202,7 @@ impl<'a> Session<'a> {
     fn warn_of(&self, fault: Fault) {
         let message = match fault {
             Fault::Missing => return,
-            Fault::Foreign => "another build of forge made this tree's cache, so it is rebuilt",
+            Fault::Foreign => "this tree's cache was not made by this build of forge, so it is rebuilt",
             Fault::Damaged => "this tree's cache is damaged, so it is rebuilt",
         };
         self.damage_warning.call_once(|| self.store.observer.warn(message));

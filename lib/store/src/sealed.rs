@@ -34,7 +34,7 @@ struct Header {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     Missing,
-    /// Another build of forge wrote it.
+    /// Another build of forge wrote it, or another program.
     Foreign,
     Damaged,
 }
@@ -65,14 +65,24 @@ pub fn read(path: &Path, version: &str) -> Result<Vec<Bytes>, Fault> {
     Unverified::open(path, version)?.verify()
 }
 
+/// Whether the file is undamaged, whichever build wrote it.
+pub(crate) fn inspect(path: &Path) -> Result<(), Fault> {
+    Unverified::open_any(path)?.verify().map(drop)
+}
+
 /// A file whose sections may hold anything.
 pub(crate) struct Unverified {
     pub sections: Vec<Bytes>,
-    checksum: u64,
+    header: Header,
 }
 
 impl Unverified {
     pub fn open(path: &Path, version: &str) -> Result<Self, Fault> {
+        let file = Self::open_any(path)?;
+        if file.header.version == xxh3_64(version.as_bytes()) { Ok(file) } else { Err(Fault::Foreign) }
+    }
+
+    fn open_any(path: &Path) -> Result<Self, Fault> {
         // Opening a pipe that something left in the file's place would wait for ever.
         if !path.metadata().map_err(|_| Fault::Missing)?.is_file() {
             return Err(Fault::Damaged);
@@ -80,24 +90,21 @@ impl Unverified {
         let file = File::open(path).map_err(|_| Fault::Missing)?;
         #[allow(unsafe_code, reason = "a published file is private to the user, and is replaced but never written to")]
         let mut rest = Bytes::from_owner(unsafe { memmap2::Mmap::map(&file) }.map_err(|_| Fault::Damaged)?);
+        if !rest.starts_with(&MAGIC) {
+            return Err(Fault::Foreign);
+        }
         let mut take = |length: u64| {
             let length = usize::try_from(length).ok().filter(|&length| length <= rest.len()).ok_or(Fault::Damaged)?;
             Ok(rest.split_to(length.next_multiple_of(ALIGNMENT).min(rest.len())).slice(..length))
         };
         let header: Header = bytemuck::pod_read_unaligned(&take(size_of::<Header>() as u64)?);
-        if header.magic != MAGIC {
-            return Err(Fault::Damaged);
-        }
-        if header.version != xxh3_64(version.as_bytes()) {
-            return Err(Fault::Foreign);
-        }
         let lengths = take(header.sections.saturating_mul(8))?;
         let sections = lengths.chunks_exact(8).map(|length| take(bytemuck::pod_read_unaligned(length)));
-        Ok(Self { sections: sections.collect::<Result<_, _>>()?, checksum: header.checksum })
+        Ok(Self { sections: sections.collect::<Result<_, _>>()?, header })
     }
 
     pub fn verify(self) -> Result<Vec<Bytes>, Fault> {
-        if checksum(&self.sections) == self.checksum { Ok(self.sections) } else { Err(Fault::Damaged) }
+        if checksum(&self.sections) == self.header.checksum { Ok(self.sections) } else { Err(Fault::Damaged) }
     }
 }
 
