@@ -7,7 +7,7 @@ use forge_records::{
     manifest::{self, Manifest},
     scan::Shard,
 };
-use forge_scan::{Survey, Tree};
+use forge_scan::{Inputs, Survey, Tree};
 use forge_store::Observer;
 
 /// Lists the files of a repository, with their hashes, as a scan stream
@@ -42,12 +42,16 @@ struct Args {
     #[arg(long, group = "mode")]
     validate: bool,
 
+    /// Print the digest of all files that a copy of the tree would hold, which plans and reports are bound to
+    #[arg(long, group = "mode")]
+    input_digest: bool,
+
     /// Print the manifest that forge uses when there is none
     #[arg(long, group = "mode", conflicts_with = "manifest")]
     discover: bool,
 
     /// Save the discovered manifest in the root, unless that file exists
-    #[arg(long, requires = "discover", conflicts_with_all = ["shard", "validate"])]
+    #[arg(long, requires = "discover", conflicts_with_all = ["shard", "validate", "input_digest"])]
     write: bool,
 
     #[command(flatten)]
@@ -65,6 +69,8 @@ fn main() -> ExitCode {
                 "manifest",
                 &serde_json::json!({"status": status, "manifestHash": manifest.map(|it| it.hash())}),
             )?;
+        } else if args.input_digest {
+            output.text(&(Inputs::of(&tree.root)?.digest() + "\n"))?;
         } else if args.discover {
             let manifest = serde_json::json!(forge_scan::discover(&tree.root)?);
             if args.write {

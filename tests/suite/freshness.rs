@@ -41,7 +41,8 @@ struct Mapped {
 
 fn map(repo: &Repo, cache: Option<PathBuf>) -> Mapped {
     let (listener, mut bytes) = (Listener::default(), Vec::new());
-    let store = Store { cache: cache.and_then(|path| Cache::locate(Some(&path))), observer: &listener };
+    let store =
+        Store { cache: cache.and_then(|path| Cache::locate(Some(&path))), is_read_only: false, observer: &listener };
     store.current(&Tree { root: repo.root.clone(), manifest: None }).unwrap().graph.write(&mut bytes).unwrap();
     let Listener { parsed, warnings } = listener;
     Mapped {

@@ -56,7 +56,7 @@ pub struct CacheArgs {
 impl CacheArgs {
     pub fn store<'a>(&self, observer: &'a dyn Observer) -> Store<'a> {
         let cache = Cache::locate(self.cache_dir.as_deref());
-        Store { cache: cache.filter(|_| !self.no_cache), observer }
+        Store { cache: cache.filter(|_| !self.no_cache), is_read_only: false, observer }
     }
 }
 
@@ -74,9 +74,17 @@ pub fn tree(root: Option<&Path>, manifest: Option<&Path>) -> Result<Tree> {
 impl MapArgs {
     /// The map to answer from. Unless `--no-verify` is given, it is that of the tree as it is now.
     pub fn open(&self, console: &Console) -> Result<Map> {
-        let store = self.cache.store(console);
+        self.open_in(&self.cache.store(console))
+    }
+
+    /// Like [`Self::open`], for a tool that promises to write nothing, not even the cache.
+    pub fn open_read_only(&self, console: &Console) -> Result<Map> {
+        self.open_in(&Store { is_read_only: true, ..self.cache.store(console) })
+    }
+
+    fn open_in(&self, store: &Store) -> Result<Map> {
         let map = match &self.graph {
-            Some(path) => self.with_graph(&store, read_graph(path)?)?,
+            Some(path) => self.with_graph(store, read_graph(path)?)?,
             None => {
                 let tree = tree(self.root.as_deref(), self.manifest.as_deref())?;
                 match (self.frozen, self.no_verify) {
@@ -99,7 +107,13 @@ impl MapArgs {
         let origin = &graph.header().origin;
         let root = self.root.clone().unwrap_or_else(|| origin.root.clone().into());
         if self.no_verify {
-            return Ok(Map { graph, root, freshness: Freshness::Unverified, cache_directory: None });
+            return Ok(Map {
+                graph,
+                root,
+                freshness: Freshness::Unverified,
+                cache_directory: None,
+                is_cache_read_only: true,
+            });
         }
         if self.root.is_none() && !root.is_dir() {
             return Err(Error::stale(format!(

@@ -1,6 +1,6 @@
 //! SHA-256 hashes of bytes and of canonical JSON (RFC 8785).
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, io};
 
 use bytemuck::{Pod, Zeroable};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -45,6 +45,17 @@ impl Hasher {
 
     pub fn finish(self) -> Hash {
         Hash(self.0.finalize().into())
+    }
+}
+
+impl io::Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

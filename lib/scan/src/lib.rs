@@ -5,6 +5,7 @@
 
 mod classify;
 mod discovery;
+mod inputs;
 mod root;
 mod survey;
 mod tracked;
@@ -24,7 +25,7 @@ use forge_records::{
 };
 use rayon::prelude::*;
 
-pub use crate::{root::find_root, survey::Survey};
+pub use crate::{inputs::Inputs, root::find_root, survey::Survey};
 use crate::{
     survey::{Clock, Content, Witness},
     walk::Candidate,
@@ -76,8 +77,10 @@ fn scan_with(
     previous: &Survey,
 ) -> Result<(Scan, Survey<'static>)> {
     let root = &*tree.root;
-    let (found, known) =
-        rayon::join(|| walk::walk(root, manifest.as_ref(), manifest_path, clock), || previous.contents());
+    let (found, known) = rayon::join(
+        || walk::walk(root, walk::Purpose::Map { manifest: manifest.as_ref(), manifest_path }, clock),
+        || previous.contents(),
+    );
     let walk::Found { mut candidates, mut skipped, mut witnesses } = found?;
     candidates.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let contents: Vec<Content> = (candidates.par_iter())

@@ -23,8 +23,15 @@ use crate::{
     tracked::Tracked,
 };
 
-const MOST_ENTRIES: u64 = 1_000_000;
 const MOST_BYTES: u64 = 4 << 30;
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// Source that the manifest, if there is one, asks for.
+    Map { manifest: Option<&'a Manifest>, manifest_path: &'a str },
+    /// All that a build may need, assets and lockfiles too.
+    Copy,
+}
 
 /// A file that is source unless its content says otherwise.
 pub struct Candidate {
@@ -40,10 +47,11 @@ pub struct Found {
     pub witnesses: Vec<Witness<'static>>,
 }
 
-pub fn walk(root: &Path, manifest: Option<&Manifest>, manifest_path: &str, clock: Clock) -> Result<Found> {
+pub fn walk(root: &Path, purpose: Purpose, clock: Clock) -> Result<Found> {
+    let manifest = if let Purpose::Map { manifest, .. } = purpose { manifest } else { None };
     let walker = Walker {
         root,
-        manifest_path,
+        purpose,
         clock,
         exclude: Globs::new(manifest.map_or(&[][..], |manifest| entries(&manifest.exclude)))?,
         ownership: manifest.map(Ownership::new).transpose()?,
@@ -59,7 +67,7 @@ pub fn walk(root: &Path, manifest: Option<&Manifest>, manifest_path: &str, clock
 
 struct Walker<'a> {
     root: &'a Path,
-    manifest_path: &'a str,
+    purpose: Purpose<'a>,
     clock: Clock,
     exclude: Globs,
     /// Absent while the manifest is still to be discovered, and will then own everything.
@@ -104,7 +112,11 @@ impl Walker<'_> {
         let Ok(listing) = fs::read_dir(self.root.join(path)).and_then(Iterator::collect::<Result<Vec<_>, _>>) else {
             return Ok(found.only(path, SkipReason::Unreadable));
         };
-        self.spend(&self.entries, listing.len() as u64, MOST_ENTRIES, "1,000,000 entries")?;
+        let (most, limit) = match self.purpose {
+            Purpose::Map { .. } => (1_000_000, "1,000,000 entries"),
+            Purpose::Copy => (500_000, "500,000 entries"),
+        };
+        self.spend(&self.entries, listing.len() as u64, most, limit)?;
         let listing: Vec<(String, DirEntry)> =
             listing.into_iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry)).collect();
         let has = |wanted: &str| listing.iter().any(|(name, _)| name == wanted);
@@ -180,8 +192,9 @@ impl Walker<'_> {
         if is_directory {
             return Verdict::Enter { is_ignored };
         }
+        let Purpose::Map { manifest_path, .. } = self.purpose else { return Verdict::Read };
         // The header carries the manifest's meaning, so its formatting must not count as a change.
-        if path == self.manifest_path {
+        if path == manifest_path {
             return Verdict::Skip(SkipReason::Data);
         }
         let is_unowned = self.ownership.as_ref().is_some_and(|ownership| ownership.owner(path).is_none());
@@ -196,9 +209,12 @@ impl Walker<'_> {
             found.skipped.push(Skipped { path, reason: SkipReason::Unreadable });
             return Ok(());
         };
-        let size = metadata.len().min(classify::LARGEST_FILE + 1);
+        let size = match self.purpose {
+            Purpose::Map { .. } => metadata.len().min(classify::LARGEST_FILE + 1),
+            Purpose::Copy => metadata.len(),
+        };
         found.candidates.push(Candidate { path, size, stamp: self.clock.stamp(&metadata) });
-        self.spend(&self.bytes, size, MOST_BYTES, "4 GiB of source")
+        self.spend(&self.bytes, size, MOST_BYTES, "4 GiB of files")
     }
 
     /// `files` come in rising order of precedence.
@@ -231,7 +247,7 @@ impl Walker<'_> {
             return Ok(());
         }
         Err(Error::limit(format!(
-            "{} holds more than {limit}; name a smaller root, or list directories under `exclude` in the manifest",
+            "{} holds more than {limit}; name a smaller root, or list directories in an .ignore file",
             self.root.display()
         )))
     }

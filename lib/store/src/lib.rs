@@ -28,6 +28,8 @@ pub struct Map {
     pub freshness: Freshness,
     /// Where other caches of this root may be kept, with [`sealed`]. It exists.
     pub cache_directory: Option<PathBuf>,
+    /// Whether that directory must be left as it is.
+    pub is_cache_read_only: bool,
 }
 
 /// Whether the map was compared with the tree before it answered.
@@ -53,5 +55,7 @@ pub trait Observer: Sync {
 pub struct Store<'a> {
     /// `None` reads and writes no cache.
     pub cache: Option<Cache>,
+    /// Uses the cache, but leaves it as it is.
+    pub is_read_only: bool,
     pub observer: &'a dyn Observer,
 }

@@ -14,7 +14,7 @@ use forge_scan::{Survey, Tree};
 use rayon::prelude::*;
 
 use crate::{
-    Freshness, Map, Store,
+    Cache, Freshness, Map, Store,
     facts::Slots,
     sealed::{self, Fault},
     verify,
@@ -114,7 +114,13 @@ impl<'a> Session<'a> {
     pub fn map(&self, mut graph: Graph, freshness: Freshness) -> Map {
         graph.set_root(&self.tree.root.to_string_lossy());
         let cache_directory = self.directory.clone().filter(|directory| directory.is_dir());
-        Map { graph, root: self.tree.root.clone(), freshness, cache_directory }
+        Map {
+            graph,
+            root: self.tree.root.clone(),
+            freshness,
+            cache_directory,
+            is_cache_read_only: self.store.is_read_only,
+        }
     }
 
     fn scan(&self, previous: &Survey) -> Result<Scan> {
@@ -135,7 +141,7 @@ impl<'a> Session<'a> {
                 return Ok(ParsedFile { record, facts });
             }
             let facts = forge_parse::parse_file(&self.tree.root, &record)?;
-            if self.directory.is_some() {
+            if self.writable_cache().is_some() {
                 slot.set(&facts);
             }
             observer.parsed();
@@ -153,7 +159,7 @@ impl<'a> Session<'a> {
         // Freeing the facts takes about as long as saving the map, and nothing waits for it.
         rayon::spawn(move || drop(parsed));
         self.write(|directory| write_map(directory, &graph));
-        if let Some(cache) = &self.store.cache
+        if let Some(cache) = self.writable_cache()
             && let Err(cause) = cache.collect_if_due()
         {
             self.write_warning.call_once(|| observer.warn(&format!("cannot clean {cache}: {cause}")));
@@ -188,7 +194,7 @@ impl<'a> Session<'a> {
     }
 
     fn write(&self, write: impl FnOnce(&Path) -> io::Result<()>) {
-        let (Some(cache), Some(directory)) = (&self.store.cache, &self.directory) else { return };
+        let (Some(cache), Some(directory)) = (self.writable_cache(), &self.directory) else { return };
         if let Err(cause) = cache.prepare(self.tree).and_then(|()| write(directory)) {
             self.write_warning.call_once(|| {
                 self.store.observer.warn(&format!(
@@ -197,6 +203,10 @@ impl<'a> Session<'a> {
                 ));
             });
         }
+    }
+
+    fn writable_cache(&self) -> Option<&Cache> {
+        self.store.cache.as_ref().filter(|_| !self.store.is_read_only)
     }
 
     fn warn_of(&self, fault: Fault) {

@@ -1,9 +1,7 @@
 //! The cached form of history: for each commit its subject's terms and the paths that it changed.
 
-use std::path::Path;
-
 use forge_parse::words;
-use forge_store::sealed;
+use forge_store::{Map, sealed};
 use gix::ObjectId;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -37,10 +35,10 @@ pub struct LoggedCommit {
 
 impl Log {
     /// The log of `HEAD`, from the cache as far as that goes. `None` before the first commit.
-    pub fn current(git: &Git, cache_directory: Option<&Path>) -> Option<Self> {
+    pub fn current(git: &Git, map: &Map) -> Option<Self> {
         let head = git.head()?;
         let shallow_ends: Vec<String> = git.shallow_ends().iter().map(ObjectId::to_string).collect();
-        let path = cache_directory.map(|directory| directory.join("history"));
+        let path = map.cache_directory.as_ref().map(|directory| directory.join("history"));
         let version = forge_parse::version() + env!("FORGE_FINGERPRINT");
         let read = |path| postcard::from_bytes::<Self>(sealed::read(path, &version).ok()?.first()?).ok();
         let saved = path.as_deref().and_then(read).unwrap_or_default();
@@ -48,7 +46,7 @@ impl Log {
             return Some(saved);
         }
         let log = saved.extended(git, head, shallow_ends);
-        if let (Some(path), Ok(bytes)) = (path, postcard::to_stdvec(&log)) {
+        if let (Some(path), Ok(bytes)) = (path.filter(|_| !map.is_cache_read_only), postcard::to_stdvec(&log)) {
             // The store has already warned of a cache that cannot be written.
             _ = sealed::write(&path, &version, &[bytes]);
         }

@@ -73,7 +73,7 @@ impl History {
         if map.freshness == Freshness::Unverified {
             return Self::off();
         }
-        let log = Git::open(&map.root).and_then(|git| Log::current(&git, map.cache_directory.as_deref()));
+        let log = Git::open(&map.root).and_then(|git| Log::current(&git, map));
         log.map_or_else(|| Self::empty(HistoryStatus::Absent), |log| Self::from_log(&map.graph, &log))
     }
 
