@@ -1,0 +1,70 @@
+//! Calls, `new` and tagged templates.
+
+use oxc_ast::ast::{self, Argument, Expression};
+use oxc_span::{GetSpan, Span};
+
+use super::*;
+
+impl Lowerer<'_, '_> {
+    pub(super) fn call(&mut self, it: &ast::CallExpression) -> ExprId {
+        if let Some(loaded) = self.loading_call(it) {
+            return loaded;
+        }
+        let (kind, (callee, at)) = match (&it.callee, it.callee.as_member_expression()) {
+            (Expression::Super(keyword), _) => {
+                let base = self.enclosing.class.map_or(ExprId::UNKNOWN, |class| self.script[class].base);
+                (CallKind::New, (base, keyword.span.start))
+            }
+            (_, Some(member)) if matches!(member.static_property_name(), Some("call" | "apply")) => {
+                (CallKind::Call, self.member_access(member, UseKind::Applied))
+            }
+            _ => (CallKind::Call, self.callee(&it.callee)),
+        };
+        let type_arguments = self.type_arguments(&it.type_arguments);
+        let test = self.declare_test(callee, it);
+        let arguments = self.inside(test, |lowerer| lowerer.arguments(&it.arguments));
+        self.note_mocking(callee, it, &arguments, test);
+        self.add_call(Call { kind, callee, type_arguments, ..Call::default() }, &arguments, at, it.span)
+    }
+
+    pub(super) fn construction(&mut self, it: &ast::NewExpression) -> ExprId {
+        let (callee, at) = self.callee(&it.callee);
+        let (type_arguments, arguments) = (self.type_arguments(&it.type_arguments), self.arguments(&it.arguments));
+        if let ([path, base], [Argument::StringLiteral(text), _]) = (&arguments[..], &it.arguments[..])
+            && *path != ExprId::PRIMITIVE
+            && self.is_unbound(callee, "URL")
+            && matches!(self.script[*base], Expr::Member(meta, _) if self.is_unbound(meta, "import.meta"))
+        {
+            self.import(ImportKind::Url, &text.value, text.span.start);
+        }
+        self.add_call(Call { kind: CallKind::New, callee, type_arguments, ..Call::default() }, &arguments, at, it.span)
+    }
+
+    pub(super) fn tagged_template(&mut self, it: &ast::TaggedTemplateExpression) -> ExprId {
+        let ((callee, at), type_arguments) = (self.callee(&it.tag), self.type_arguments(&it.type_arguments));
+        let mut arguments = List::from_slice(&[ExprId::UNKNOWN]);
+        arguments.extend(it.quasi.expressions.iter().map(|value| self.expression(value)));
+        self.add_call(Call { callee, type_arguments, ..Call::default() }, &arguments, at, it.span())
+    }
+
+    fn arguments(&mut self, arguments: &[Argument]) -> List {
+        let lower = |argument: &Argument| match argument {
+            Argument::SpreadElement(spread) => self.spread(spread),
+            _ => self.expression(argument.to_expression()),
+        };
+        arguments.iter().map(lower).collect()
+    }
+
+    /// Completes `call` and adds it. `at` is where the callee's name starts in the current block.
+    pub fn add_call(&mut self, call: Call, arguments: &[ExprId], at: u32, extent: Span) -> ExprId {
+        let id = CallId(self.script.calls.len() as u32);
+        for (&argument, index) in arguments.iter().zip(0..u16::MAX) {
+            self.give_context(argument, Context::Argument(id, index));
+        }
+        let location = self.builder.lines.location(self.offset + at as usize, self.range(extent));
+        let place = [location.line, location.column, location.start_line, location.end_line];
+        let arguments = self.list(arguments);
+        self.script.calls.push(Call { arguments, owner: self.owner, place, ..call });
+        self.push(Expr::Call(id))
+    }
+}

@@ -1,0 +1,132 @@
+//! Conditions, and what they tell of the values that they test.
+
+use oxc_ast::ast::{self, BinaryOperator, Expression, LogicalOperator, Statement, UnaryOperator};
+use oxc_ast_visit::Visit;
+
+use super::*;
+
+/// Older facts are forgotten, so that a long function does not cost the square of its length.
+const MOST_KNOWN: usize = 16;
+
+type Guards = SmallVec<[(ExprId, Guard); 2]>;
+
+#[derive(Default)]
+pub(super) struct Known {
+    pub when_true: Guards,
+    pub when_false: Guards,
+}
+
+impl Known {
+    fn negated(self) -> Self {
+        Self { when_true: self.when_false, when_false: self.when_true }
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn if_statement(&mut self, it: &ast::IfStatement) {
+        let (_, known) = self.condition(&it.test);
+        self.assuming(&known.when_true, |lowerer| lowerer.visit_statement(&it.consequent));
+        if let Some(alternate) = &it.alternate {
+            self.assuming(&known.when_false, |lowerer| lowerer.visit_statement(alternate));
+        } else if leaves(&it.consequent) {
+            // This holds until the end of the block.
+            self.assume(&known.when_false);
+        }
+    }
+
+    pub(super) fn switch_statement(&mut self, it: &ast::SwitchStatement) {
+        let subject = self.expression(&it.discriminant);
+        let mut is_fallen_into = false;
+        for case in &it.cases {
+            let label = case.test.as_ref().map(|label| self.expression(label));
+            let guard = label.filter(|_| !is_fallen_into).and_then(|label| self.tag_guard(subject, label));
+            self.assuming(guard.as_slice(), |lowerer| lowerer.statements(&case.consequent));
+            is_fallen_into = !case.consequent.last().is_some_and(leaves);
+        }
+    }
+
+    /// Lowers an expression whose truth is tested.
+    pub(super) fn condition(&mut self, test: &Expression) -> (ExprId, Known) {
+        let mut known = Known::default();
+        let value = self.nested(|lowerer| match test {
+            Expression::UnaryExpression(it) if it.operator == UnaryOperator::LogicalNot => {
+                known = lowerer.condition(&it.argument).1.negated();
+                ExprId::PRIMITIVE
+            }
+            Expression::LogicalExpression(it) if it.operator != LogicalOperator::Coalesce => {
+                // `a || b` tells what `!a && !b` does, the other way round.
+                let is_and = it.operator == LogicalOperator::And;
+                let oriented = |known: Known| if is_and { known } else { known.negated() };
+                let (left, first) = lowerer.condition(&it.left);
+                known.when_true = oriented(first).when_true;
+                let (right, second) = lowerer.assuming(&known.when_true, |lowerer| lowerer.condition(&it.right));
+                known.when_true.extend(oriented(second).when_true);
+                known.when_true.truncate(MOST_KNOWN);
+                known = oriented(mem::take(&mut known));
+                if is_and { right } else { lowerer.combine(Expr::Either, &[left, right]) }
+            }
+            Expression::BinaryExpression(it) if it.operator != BinaryOperator::Addition => {
+                let (left, right) = (lowerer.expression(&it.left), lowerer.expression(&it.right));
+                let tagged = lowerer.tag_guard(left, right);
+                match it.operator {
+                    BinaryOperator::Instanceof => known.when_true.push((left, Guard::InstanceOf(right))),
+                    BinaryOperator::StrictEquality | BinaryOperator::Equality => known.when_true.extend(tagged),
+                    BinaryOperator::StrictInequality | BinaryOperator::Inequality => known.when_false.extend(tagged),
+                    _ => {}
+                }
+                ExprId::PRIMITIVE
+            }
+            _ => {
+                let value = lowerer.expression(test);
+                if let Expr::Call(call) = lowerer.script[value]
+                    && let Some(&subject) = lowerer.script[lowerer.script[call].arguments].first()
+                {
+                    known.when_true.push((subject, Guard::Passed(call)));
+                }
+                value
+            }
+        });
+        (value, known)
+    }
+
+    fn tag_guard(&self, member: ExprId, tag: ExprId) -> Option<(ExprId, Guard)> {
+        match (self.script[member], self.script[tag]) {
+            (Expr::Member(subject, name), Expr::String(tag)) => Some((subject, Guard::Tagged(name, tag))),
+            _ => None,
+        }
+    }
+
+    pub(super) fn assuming<T>(&mut self, guards: &[(ExprId, Guard)], lower: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.narrowed.len();
+        self.assume(guards);
+        let result = lower(self);
+        self.narrowed.truncate(known);
+        result
+    }
+
+    fn assume(&mut self, guards: &[(ExprId, Guard)]) {
+        for &(subject, guard) in guards {
+            let mut written = subject;
+            while let Expr::Narrowed(inner, _) = self.script[written] {
+                written = inner;
+            }
+            if matches!(self.script[written], Expr::Binding(_) | Expr::Member(..)) {
+                let narrowed = self.share(Expr::Narrowed(written, guard));
+                self.narrowed.push((written, narrowed));
+            }
+        }
+    }
+
+    pub(super) fn narrowed_form(&self, expr: ExprId) -> ExprId {
+        let mut recent = self.narrowed.iter().rev().take(MOST_KNOWN);
+        recent.find(|(written, _)| *written == expr).map_or(expr, |&(_, narrowed)| narrowed)
+    }
+}
+
+/// Whether control never reaches the statement that follows.
+fn leaves(statement: &Statement) -> bool {
+    match statement {
+        Statement::BlockStatement(block) => block.body.last().is_some_and(Statement::is_jump_statement),
+        _ => statement.is_jump_statement(),
+    }
+}

@@ -1,0 +1,79 @@
+//! JSX. A component's tag is a call whose argument is the object of its attributes.
+
+use oxc_ast::ast::{self, JSXAttributeItem, JSXAttributeValue, JSXChild, JSXElementName, JSXMemberExpressionObject};
+use oxc_span::GetSpan;
+
+use super::*;
+
+impl Lowerer<'_, '_> {
+    pub(super) fn jsx_element(&mut self, it: &ast::JSXElement) -> ExprId {
+        let tag = &it.opening_element;
+        let component = match &tag.name {
+            JSXElementName::IdentifierReference(name) => Some((self.name(name), name.span.start)),
+            JSXElementName::MemberExpression(member) => Some((self.jsx_member(member), member.property.span.start)),
+            _ => None,
+        };
+        let type_arguments = self.type_arguments(&tag.type_arguments);
+        let mut attributes: SmallVec<[Member; 8]> = tag.attributes.iter().map(|it| self.jsx_attribute(it)).collect();
+        let children = self.jsx_children(&it.children);
+        let Some((callee, at)) = component else {
+            // The handlers of an HTML element get the platform's events.
+            let platform = self.outer_name("HTMLElement");
+            attributes.iter().for_each(|attribute| _ = self.give_context(attribute.value, Context::Like(platform)));
+            return ExprId::PRIMITIVE;
+        };
+        if children != ExprId::PRIMITIVE {
+            attributes.push(Member { name: self.builder.intern("children"), value: children, ..Member::default() });
+        }
+        let object = self.push(Expr::Unknown);
+        self.fill_object(object, &attributes);
+        self.add_call(Call { kind: CallKind::Tag, callee, type_arguments, ..Call::default() }, &[object], at, it.span);
+        ExprId::PRIMITIVE
+    }
+
+    /// Gives the child that is a function, if there is one.
+    pub(super) fn jsx_children(&mut self, children: &[JSXChild]) -> ExprId {
+        let mut function = ExprId::PRIMITIVE;
+        for child in children {
+            let value = self.nested(|lowerer| match child {
+                JSXChild::Text(_) => ExprId::PRIMITIVE,
+                JSXChild::Element(it) => lowerer.jsx_element(it),
+                JSXChild::Fragment(it) => lowerer.jsx_children(&it.children),
+                JSXChild::ExpressionContainer(it) => lowerer.jsx_expression(it),
+                JSXChild::Spread(it) => lowerer.expression(&it.expression),
+            });
+            if matches!(self.script[value], Expr::Function(_)) {
+                function = value;
+            }
+        }
+        function
+    }
+
+    fn jsx_attribute(&mut self, it: &JSXAttributeItem) -> Member {
+        let it = match it {
+            JSXAttributeItem::Attribute(it) => it,
+            JSXAttributeItem::SpreadAttribute(it) => return self.spread_member(&it.argument),
+        };
+        let value = self.nested(|lowerer| match &it.value {
+            Some(JSXAttributeValue::ExpressionContainer(it)) => lowerer.jsx_expression(it),
+            Some(JSXAttributeValue::Element(it)) => lowerer.jsx_element(it),
+            Some(JSXAttributeValue::Fragment(it)) => lowerer.jsx_children(&it.children),
+            Some(JSXAttributeValue::StringLiteral(_)) | None => ExprId::PRIMITIVE,
+        });
+        Member { name: self.builder.intern(self.text(it.name.span())), value, ..Member::default() }
+    }
+
+    fn jsx_expression(&mut self, it: &ast::JSXExpressionContainer) -> ExprId {
+        it.expression.as_expression().map_or(ExprId::NOTHING, |expression| self.expression(expression))
+    }
+
+    fn jsx_member(&mut self, it: &ast::JSXMemberExpression) -> ExprId {
+        let object = self.nested(|lowerer| match &it.object {
+            JSXMemberExpressionObject::IdentifierReference(name) => lowerer.name(name),
+            JSXMemberExpressionObject::MemberExpression(inner) => lowerer.jsx_member(inner),
+            JSXMemberExpressionObject::ThisExpression(_) => lowerer.this,
+        });
+        self.record_use(UseKind::Value, object, it.object.span().start);
+        self.member_of(object, &it.property.name)
+    }
+}
