@@ -32,6 +32,11 @@ pub struct Facts {
 #[serde(rename_all = "camelCase")]
 pub enum Body {
     // TypeScript, JavaScript and Vue.
+    Script(Box<crate::script::Script>),
+    NpmPackage(Box<crate::script::NpmPackage>),
+    /// The patterns of its packages.
+    PnpmWorkspace(Vec<String>),
+    TsConfig(Box<crate::script::TsConfig>),
 
     // Java and its builds.
 

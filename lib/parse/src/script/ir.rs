@@ -11,6 +11,7 @@ use crate::{DeclarationId, Str};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "ScriptFacts")]
 pub struct Script {
     pub exprs: Vec<Expr>,
     /// The items of every [`Exprs`].
@@ -62,7 +63,9 @@ impl Script {
 /// Defines the index of a table of [`Script`].
 macro_rules! id {
     ($name:ident, $table:ident, $row:ty) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(
+            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+        )]
         #[serde(transparent)]
         pub struct $name(pub u32);
 
@@ -325,6 +328,7 @@ row! {
         name: Str,
         kind: MemberKind,
         is_static: bool,
+        is_optional: bool,
         annotation: ExprId,
         value: ExprId,
         declaration: Option<DeclarationId>,

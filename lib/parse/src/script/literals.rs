@@ -33,7 +33,8 @@ pub fn names_secret(name: &str) -> bool {
 fn holds_token(text: &str) -> bool {
     text.len() >= SHORTEST_TOKEN
         && text.split(['/', '.', ':']).any(|run| {
-            let switches = run.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+            let switches =
+                run.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
             run.len() >= SHORTEST_TOKEN && switches.count() > 4
         })
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Body, FactsBuilder};
+use crate::{Body, FactsBuilder, config::yaml};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -98,8 +98,10 @@ pub(super) fn package(builder: &mut FactsBuilder) -> Body {
 }
 
 pub(super) fn pnpm_workspace(builder: &mut FactsBuilder) -> Body {
-    let _ = builder;
-    Body::PnpmWorkspace(Vec::new())
+    let stream = yaml::parse(builder.text);
+    stream.report(builder);
+    let lists = stream.documents.iter().filter_map(|document| document.get("packages"));
+    Body::PnpmWorkspace(lists.flat_map(|list| list.items()).filter_map(|item| item.text()).map(str::to_owned).collect())
 }
 
 /// Any JSON file may be a configuration that another extends, so one that has compiler options is read as such.

@@ -35,7 +35,8 @@ pub fn parse(text: &str, source_type: SourceType, read: impl FnOnce(&Program, Sc
             allocator.reset();
             let source = repaired.as_deref().unwrap_or(text);
             let parsed = Parser::new(allocator, source, source_type).with_options(options).parse();
-            let mut errors = parsed.diagnostics.errors().map(|it| it.labels.first().map_or(0, |it| it.offset() as usize));
+            let mut errors =
+                parsed.diagnostics.errors().map(|it| it.labels.first().map_or(0, |it| it.offset() as usize));
             let error = if parsed.panicked { errors.last().or(Some(0)) } else { errors.next() };
             first_error = first_error.or(error);
             let (true, Some(error)) = (parsed.panicked, error) else {
@@ -43,7 +44,8 @@ pub fn parse(text: &str, source_type: SourceType, read: impl FnOnce(&Program, Sc
                 break;
             };
             let broken = broken_part(source, error, attempt % 2 == 0);
-            let blank: String = source[broken.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+            let blank: String =
+                source[broken.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
             repaired.get_or_insert_with(|| text.to_owned()).replace_range(broken, &blank);
         }
         first_error.map_or(Ok(()), |offset| Err(Fault::Syntax(offset)))

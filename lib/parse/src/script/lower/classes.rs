@@ -34,7 +34,12 @@ impl Lowerer<'_, '_> {
         self.declare(SymbolKind::Class, name, at, extent, &signature)
     }
 
-    fn bound_class(&mut self, it: &ast::Class, declaration: Option<DeclarationId>, binding: Option<BindingId>) -> ExprId {
+    fn bound_class(
+        &mut self,
+        it: &ast::Class,
+        declaration: Option<DeclarationId>,
+        binding: Option<BindingId>,
+    ) -> ExprId {
         let (outer, outer_this, fields_start) = (self.enclosing, self.this, self.assigned_fields.len());
         let id = self.inside(declaration, |lowerer| {
             let id = lowerer.open_class(declaration, false, &it.type_parameters);
@@ -101,7 +106,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn class_element(&mut self, id: ClassId, element: &ClassElement, members: &mut Vec<Member>) {
-        let (class, is_static) = (self.script[id], element.r#static() || matches!(element, ClassElement::StaticBlock(_)));
+        let (class, is_static) =
+            (self.script[id], element.r#static() || matches!(element, ClassElement::StaticBlock(_)));
         (self.this, self.enclosing.base) = match is_static {
             true => (class.expr, class.base),
             false => (self.binding_expr(class.this), self.share(Expr::Super(id))),
@@ -117,7 +123,8 @@ impl Lowerer<'_, '_> {
             }
             ClassElement::TSIndexSignature(it) => self.index_signature(it),
         };
-        members.push(Member { is_static, ..member });
+        let is_optional = matches!(element, ClassElement::PropertyDefinition(it) if it.optional);
+        members.push(Member { is_static, is_optional, ..member });
     }
 
     fn method(&mut self, it: &ast::MethodDefinition, members: &mut Vec<Member>) {
@@ -153,7 +160,8 @@ impl Lowerer<'_, '_> {
         let Expr::Function(function) = self.script[function] else { return };
         for (parameter, binding) in it.value.params.items.iter().zip(self.script[function].parameters.ids()) {
             if let Some(name) = parameter.pattern.get_binding_identifier().filter(|_| parameter.has_modifier()) {
-                let declaration = Some(self.declare_field(&name.name, name.span, parameter.span, &parameter.type_annotation));
+                let declaration =
+                    Some(self.declare_field(&name.name, name.span, parameter.span, &parameter.type_annotation));
                 let Binding { name, annotation, value, .. } = self.script[binding];
                 members.push(Member { name, annotation, value, declaration, ..Member::default() });
             }
@@ -179,7 +187,7 @@ impl Lowerer<'_, '_> {
         });
         let value = value.map_or(ExprId::NONE, |value| self.named_value(shown, value, declaration));
         self.give_context(value, Context::Like(annotation));
-        Member { name, kind, is_static: false, annotation, value, declaration }
+        Member { name, kind, annotation, value, declaration, ..Member::default() }
     }
 
     pub(super) fn declare_field(

@@ -27,12 +27,14 @@ impl Lowerer<'_, '_> {
             let (expr, name_start) = match expression {
                 Expression::Identifier(name) => (lowerer.name(name), at),
                 Expression::TSNonNullExpression(it) => lowerer.callee(&it.expression),
-                Expression::ChainExpression(chain) => match (&chain.expression, chain.expression.as_member_expression()) {
-                    (_, Some(member)) => lowerer.member_access(member, UseKind::Value),
-                    (ChainElement::CallExpression(call), _) => (lowerer.call(call), at),
-                    (ChainElement::TSNonNullExpression(it), _) => lowerer.callee(&it.expression),
-                    _ => (ExprId::UNKNOWN, at),
-                },
+                Expression::ChainExpression(chain) => {
+                    match (&chain.expression, chain.expression.as_member_expression()) {
+                        (_, Some(member)) => lowerer.member_access(member, UseKind::Value),
+                        (ChainElement::CallExpression(call), _) => (lowerer.call(call), at),
+                        (ChainElement::TSNonNullExpression(it), _) => lowerer.callee(&it.expression),
+                        _ => (ExprId::UNKNOWN, at),
+                    }
+                }
                 _ => match expression.as_member_expression() {
                     Some(member) => lowerer.member_access(member, UseKind::Value),
                     None => (lowerer.unnamed(expression), at),
@@ -48,8 +50,12 @@ impl Lowerer<'_, '_> {
     pub(super) fn member_access(&mut self, it: &MemberExpression, object_use: UseKind) -> (ExprId, u32) {
         let object = self.used_expression(it.object(), object_use);
         match it {
-            MemberExpression::StaticMemberExpression(it) => (self.member_of(object, &it.property.name), it.property.span.start),
-            MemberExpression::PrivateFieldExpression(it) => (self.member_of(object, self.text(it.field.span)), it.field.span.start),
+            MemberExpression::StaticMemberExpression(it) => {
+                (self.member_of(object, &it.property.name), it.property.span.start)
+            }
+            MemberExpression::PrivateFieldExpression(it) => {
+                (self.member_of(object, self.text(it.field.span)), it.field.span.start)
+            }
             MemberExpression::ComputedMemberExpression(it) => {
                 let key = self.expression(&it.expression);
                 (self.index_of(object, key), it.expression.span().start)

@@ -44,7 +44,8 @@ impl Lowerer<'_, '_> {
         };
         // By convention only a constructor has a capital, and its `this` is like its prototype.
         let is_constructor = name.starts_with(|first: char| first.is_ascii_uppercase());
-        let this = if is_constructor { self.member_of(self.binding_expr(binding), "prototype") } else { ExprId::UNKNOWN };
+        let this =
+            if is_constructor { self.member_of(self.binding_expr(binding), "prototype") } else { ExprId::UNKNOWN };
         let function = self.function(it, Some(declaration), this);
         if overloaded.is_none() || it.body.is_none() {
             self.merge_value(binding, function, declaration);
@@ -68,7 +69,13 @@ impl Lowerer<'_, '_> {
     }
 
     /// Makes a declaration cover one more overload. It is located at the implementation, if that is this one.
-    pub(super) fn extend_overloads(&mut self, id: DeclarationId, it: &ast::Function, at: u32, extent: Span) -> DeclarationId {
+    pub(super) fn extend_overloads(
+        &mut self,
+        id: DeclarationId,
+        it: &ast::Function,
+        at: u32,
+        extent: Span,
+    ) -> DeclarationId {
         let added = self.builder.lines.location(self.offset + at as usize, self.range(extent));
         let location = &mut self.builder.declarations[id.index()].location;
         location.end_line = added.end_line;
@@ -121,7 +128,12 @@ impl Lowerer<'_, '_> {
     }
 
     /// A function expression that is given no declaration is declared under its own name, if it has one.
-    pub(super) fn function_expression(&mut self, it: &ast::Function, declaration: Option<DeclarationId>, this: ExprId) -> ExprId {
+    pub(super) fn function_expression(
+        &mut self,
+        it: &ast::Function,
+        declaration: Option<DeclarationId>,
+        this: ExprId,
+    ) -> ExprId {
         let Some(name) = &it.id else { return self.function(it, declaration, this) };
         let declaration = declaration.unwrap_or_else(|| {
             let signature = self.signature(&["function ", &name.name].concat(), head!(it));
@@ -182,7 +194,16 @@ impl Lowerer<'_, '_> {
             let parameters = lowerer.parameters(id, head.parameters);
             let required = head.parameters.items.iter().take_while(|it| !it.optional && it.initializer.is_none());
             let (required, has_rest) = (required.count() as u16, head.parameters.rest.is_some());
-            let function = Function { expr, declaration, type_parameters, parameters, required, has_rest, is_async, ..Function::default() };
+            let function = Function {
+                expr,
+                declaration,
+                type_parameters,
+                parameters,
+                required,
+                has_rest,
+                is_async,
+                ..Function::default()
+            };
             lowerer.script[id] = function;
             let annotation = head.return_type.map_or(ExprId::NONE, |it| lowerer.type_expression(&it.type_annotation));
 
@@ -201,7 +222,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn parameters(&mut self, function: FunctionId, it: &ast::FormalParameters) -> Bindings {
-        let listed = it.items.iter().map(|it| (&it.pattern, &it.type_annotation, it.initializer.as_deref(), &it.decorators));
+        let listed =
+            it.items.iter().map(|it| (&it.pattern, &it.type_annotation, it.initializer.as_deref(), &it.decorators));
         let rest = it.rest.iter().map(|it| (&it.rest.argument, &it.type_annotation, None, &it.decorators));
         let all = listed.chain(rest).zip(0..u16::MAX);
         let bindings = Bindings(self.script.bindings.len() as u32, all.clone().count() as u32);

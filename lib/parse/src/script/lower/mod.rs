@@ -301,7 +301,9 @@ impl<'b, 't> Lowerer<'b, 't> {
     /// Records a use of the name that starts at `at` in the current block.
     fn record_use(&mut self, kind: UseKind, expr: ExprId, at: u32) {
         let is_worthwhile = match self.script[expr] {
-            Expr::Binding(binding) => matches!(self.script[binding].kind, BindingKind::Constant | BindingKind::Reassigned),
+            Expr::Binding(binding) => {
+                matches!(self.script[binding].kind, BindingKind::Constant | BindingKind::Reassigned)
+            }
             Expr::Member(object, _) => object > ExprId::NOTHING,
             Expr::Unbound(_) | Expr::Import(..) | Expr::Call(_) => true,
             _ => false,

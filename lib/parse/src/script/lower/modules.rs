@@ -49,7 +49,9 @@ impl Lowerer<'_, '_> {
             }
             ModuleDeclaration::ExportDefaultDeclaration(it) => {
                 let value = match &it.declaration {
-                    ExportDefaultDeclarationKind::FunctionDeclaration(inner) => self.function_declaration(inner, it.span),
+                    ExportDefaultDeclarationKind::FunctionDeclaration(inner) => {
+                        self.function_declaration(inner, it.span)
+                    }
                     ExportDefaultDeclarationKind::ClassDeclaration(inner) => self.class_declaration(inner, it.span),
                     ExportDefaultDeclarationKind::TSInterfaceDeclaration(inner) => self.interface(inner, it.span),
                     other => self.default_value(other.to_expression(), it.span),
@@ -182,7 +184,8 @@ impl Lowerer<'_, '_> {
         let computed = self.expression(specifier);
         // A bundler takes a path with holes to mean every file that fits it.
         let parts = if let Expr::Joined(parts) = self.script[computed] { &self.script[parts] } else { &[][..] };
-        let part_text = |&part: &ExprId| if let Expr::String(text) = self.script[part] { &self.builder[text] } else { "**" };
+        let part_text =
+            |&part: &ExprId| if let Expr::String(text) = self.script[part] { &self.builder[text] } else { "**" };
         let pattern: String = parts.iter().map(part_text).collect();
         match pattern.split_once("**") {
             Some((start, _)) if start.contains('/') => self.import(ImportKind::Glob, &pattern, at),

@@ -55,7 +55,9 @@ impl<'t> Lowerer<'_, 't> {
     /// A member's name, and whether it is a plain property or a computed one.
     pub(super) fn key(&mut self, key: &PropertyKey) -> (Str, MemberKind) {
         match (key, key.static_name(), key.as_expression()) {
-            (PropertyKey::PrivateIdentifier(name), ..) => (self.builder.intern(self.text(name.span)), MemberKind::Property),
+            (PropertyKey::PrivateIdentifier(name), ..) => {
+                (self.builder.intern(self.text(name.span)), MemberKind::Property)
+            }
             (_, Some(name), _) => (self.builder.intern(&name), MemberKind::Property),
             (_, _, key) => (Str::EMPTY, MemberKind::Computed(key.map_or(ExprId::UNKNOWN, |key| self.expression(key)))),
         }

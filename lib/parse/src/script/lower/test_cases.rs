@@ -40,7 +40,9 @@ impl Lowerer<'_, '_> {
         let is_runner = |import: ImportId| matches!(&self.builder[self.script[import].specifier], "node:test" | "ava");
         match self.script[callee] {
             Expr::Unbound(name) => runner_name(&self.builder[name]),
-            Expr::Import(import, name) if &self.builder[name] == "default" => is_runner(import).then_some(NodeKind::Test),
+            Expr::Import(import, name) if &self.builder[name] == "default" => {
+                is_runner(import).then_some(NodeKind::Test)
+            }
             Expr::Import(_, name) => runner_name(&self.builder[name]),
             Expr::Module(import) => is_runner(import).then_some(NodeKind::Test),
             Expr::Binding(binding) => {
@@ -54,7 +56,9 @@ impl Lowerer<'_, '_> {
                 (name, Expr::Module(_)) => runner_name(name),
                 (name @ ("describe" | "suite" | "it" | "test"), _) => inner(object).and(runner_name(name)),
                 ("only" | "skip" | "todo" | "each" | "for" | "extend" | "concurrent" | "sequential" | "shuffle", _)
-                | ("fails" | "failing" | "fail" | "fixme" | "skipIf" | "runIf" | "serial" | "parallel", _) => inner(object),
+                | ("fails" | "failing" | "fail" | "fixme" | "skipIf" | "runIf" | "serial" | "parallel", _) => {
+                    inner(object)
+                }
                 _ => None,
             },
             _ => None,
@@ -62,7 +66,13 @@ impl Lowerer<'_, '_> {
     }
 
     /// Records what the arguments of a call mean to a test.
-    pub(super) fn note_mocking(&mut self, callee: ExprId, it: &ast::CallExpression, arguments: &[ExprId], test: Option<DeclarationId>) {
+    pub(super) fn note_mocking(
+        &mut self,
+        callee: ExprId,
+        it: &ast::CallExpression,
+        arguments: &[ExprId],
+        test: Option<DeclarationId>,
+    ) {
         // A case whose body is given by name runs that function.
         if let Some(last) = self.script.uses.last_mut()
             && test.is_some()
@@ -81,7 +91,9 @@ impl Lowerer<'_, '_> {
             (Some("when" | "verify"), &[stubbed, ..]) => {
                 if let (Expr::Call(call), Expr::Binding(binding)) = (self.script[stubbed], self.script[callee])
                     && let Expr::Import(import, _) = self.script[self.script[binding].value]
-                    && ["mockito", "testdouble", "strong-mock"].iter().any(|it| self.builder[self.script[import].specifier].ends_with(it))
+                    && ["mockito", "testdouble", "strong-mock"]
+                        .iter()
+                        .any(|it| self.builder[self.script[import].specifier].ends_with(it))
                 {
                     self.script[call].kind = CallKind::Stub;
                 }

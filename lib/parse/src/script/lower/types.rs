@@ -35,7 +35,9 @@ impl Lowerer<'_, '_> {
                 _ => ExprId::PRIMITIVE,
             },
             TSTypeReference(it) => self.type_reference(UseKind::Type, &it.type_name, &it.type_arguments),
-            TSThisType(_) => self.enclosing.class.map_or(ExprId::UNKNOWN, |class| self.binding_expr(self.script[class].this)),
+            TSThisType(_) => {
+                self.enclosing.class.map_or(ExprId::UNKNOWN, |class| self.binding_expr(self.script[class].this))
+            }
             TSArrayType(it) => {
                 let element = self.type_expression(&it.element_type);
                 self.share(Expr::ArrayOf(element))
@@ -55,7 +57,10 @@ impl Lowerer<'_, '_> {
             }
             TSFunctionType(it) => {
                 let return_type = Some(&*it.return_type);
-                self.function_type(Head { type_parameters: &it.type_parameters, parameters: &it.params, return_type }, None)
+                self.function_type(
+                    Head { type_parameters: &it.type_parameters, parameters: &it.params, return_type },
+                    None,
+                )
             }
             TSConstructorType(it) => {
                 let return_type = Some(&*it.return_type);
@@ -93,7 +98,8 @@ impl Lowerer<'_, '_> {
             }
             TSConditionalType(it) => {
                 let start = self.inferred.len();
-                let mut parts: List = [&it.check_type, &it.extends_type].into_iter().map(|it| self.type_expression(it)).collect();
+                let mut parts: List =
+                    [&it.check_type, &it.extends_type].into_iter().map(|it| self.type_expression(it)).collect();
                 let inferred: List = self.inferred.drain(start..).collect();
                 parts.extend([&it.true_type, &it.false_type].map(|branch| self.type_expression(branch)));
                 parts.extend(inferred);
@@ -137,11 +143,13 @@ impl Lowerer<'_, '_> {
 
     fn predicate(&mut self, it: &ast::TSTypePredicate) -> ExprId {
         let asserted = self.annotation(&it.type_annotation);
-        let (ast::TSTypePredicateName::Identifier(name), Some(function)) = (&it.parameter_name, self.enclosing.function) else {
+        let (ast::TSTypePredicateName::Identifier(name), Some(function)) =
+            (&it.parameter_name, self.enclosing.function)
+        else {
             return ExprId::PRIMITIVE;
         };
         let parameters = &self.script[self.script[function].parameters];
-        match parameters.iter().position(|parameter| name.name == &self.builder[parameter.name]) {
+        match parameters.iter().position(|parameter| name.name.as_str() == &self.builder[parameter.name]) {
             Some(index) => self.push(Expr::Predicate(index as u16, asserted)),
             None => ExprId::PRIMITIVE,
         }
@@ -226,7 +234,13 @@ impl Lowerer<'_, '_> {
         self.define_type(binding, declaration, parameters, body);
     }
 
-    pub(super) fn define_type(&mut self, binding: BindingId, declaration: Option<DeclarationId>, parameters: Bindings, body: ExprId) {
+    pub(super) fn define_type(
+        &mut self,
+        binding: BindingId,
+        declaration: Option<DeclarationId>,
+        parameters: Bindings,
+        body: ExprId,
+    ) {
         let id = TypeId(self.script.types.len() as u32);
         let merged = self.script[binding].as_type.replace(id);
         self.script.types.push(TypeDefinition { declaration, parameters, body, merged });
@@ -239,15 +253,21 @@ impl Lowerer<'_, '_> {
             let member = match signature {
                 TSSignature::TSPropertySignature(it) => {
                     let ((name, kind), shown) = (self.key(&it.key), self.key_text(&it.key));
-                    let is_callable = it.type_annotation.as_ref().is_some_and(|it| matches!(it.type_annotation, TSType::TSFunctionType(_)));
-                    let declaration = (declares || is_callable).then(|| self.declare_field(shown, it.key.span(), it.span, &it.type_annotation));
+                    let is_callable = it
+                        .type_annotation
+                        .as_ref()
+                        .is_some_and(|it| matches!(it.type_annotation, TSType::TSFunctionType(_)));
+                    let declaration = (declares || is_callable)
+                        .then(|| self.declare_field(shown, it.key.span(), it.span, &it.type_annotation));
                     let annotation = self.inside(declaration, |lowerer| lowerer.annotation(&it.type_annotation));
-                    Member { name, kind, annotation, declaration, ..Member::default() }
+                    Member { name, kind, is_optional: it.optional, annotation, declaration, ..Member::default() }
                 }
                 TSSignature::TSMethodSignature(it) => self.method_signature(it, &mut members),
                 TSSignature::TSIndexSignature(it) => self.index_signature(it),
                 TSSignature::TSCallSignatureDeclaration(it) => self.unnamed_signature(MemberKind::Call, head!(it)),
-                TSSignature::TSConstructSignatureDeclaration(it) => self.unnamed_signature(MemberKind::Construct, head!(it)),
+                TSSignature::TSConstructSignatureDeclaration(it) => {
+                    self.unnamed_signature(MemberKind::Construct, head!(it))
+                }
             };
             members.push(member);
         }
@@ -269,7 +289,14 @@ impl Lowerer<'_, '_> {
             Some(self.declare(SymbolKind::Method, shown, it.key.span().start, it.span, &signature))
         });
         let function = self.function_type(head!(it), declaration);
-        Member { name, kind, value: self.merged(earlier.value, function), declaration, ..Member::default() }
+        Member {
+            name,
+            kind,
+            is_optional: it.optional,
+            value: self.merged(earlier.value, function),
+            declaration,
+            ..Member::default()
+        }
     }
 
     fn unnamed_signature(&mut self, kind: MemberKind, head: Head) -> Member {

@@ -60,7 +60,8 @@ impl Lowerer<'_, '_> {
 
     fn is_module_variable(&self, name: &BindingIdentifier) -> bool {
         name.symbol_id.get().is_some_and(|symbol| {
-            self.is_top_level(symbol) || self.scoping.scope_flags(self.scoping.symbol_scope_id(symbol)).is_ts_module_block()
+            self.is_top_level(symbol)
+                || self.scoping.scope_flags(self.scoping.symbol_scope_id(symbol)).is_ts_module_block()
         })
     }
 
@@ -207,7 +208,8 @@ impl Lowerer<'_, '_> {
         /// A longer literal is data, and searching it for each assignment would cost the square of its length.
         const MOST_MEMBERS: u32 = 64;
         let Binding { annotation, value, kind, .. } = self.script[binding];
-        let lacks = |members: Members| members.1 < MOST_MEMBERS && self.script[members].iter().all(|it| it.name != name);
+        let lacks =
+            |members: Members| members.1 < MOST_MEMBERS && self.script[members].iter().all(|it| it.name != name);
         kind == BindingKind::Constant
             && !annotation.is_some()
             && match self.script[value] {
@@ -222,7 +224,10 @@ impl Lowerer<'_, '_> {
     pub(super) fn settle_variables(&mut self) {
         for (binding, values) in mem::take(&mut self.assigned) {
             let Binding { kind, annotation, value, .. } = self.script[binding];
-            if kind == BindingKind::Reassigned && !annotation.is_some() && matches!(value, ExprId::NONE | ExprId::NOTHING) {
+            if kind == BindingKind::Reassigned
+                && !annotation.is_some()
+                && matches!(value, ExprId::NONE | ExprId::NOTHING)
+            {
                 self.script[binding].value = self.combine(Expr::Either, &values);
             }
         }

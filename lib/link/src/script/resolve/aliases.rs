@@ -1,0 +1,180 @@
+//! The import aliases of Vite, Vitest, Vue CLI, webpack and the manifest. Configuration is read, never run.
+
+use forge_parse::script::{CallId, Expr, MemberKind};
+use forge_records::{graph::FileId, paths};
+
+use crate::script::{Evaluator, Library, Piece, Program, Scope, Value};
+
+/// Stands for the root of the repository at the start of an absolute path.
+const ROOT: &str = "/";
+
+pub struct Alias {
+    pub name: String,
+    /// From the root of the repository.
+    pub target: String,
+    /// Whether it stands only for the whole specifier, and not for the start of a path.
+    pub is_exact: bool,
+}
+
+impl Alias {
+    pub fn new(name: &str, target: String) -> Self {
+        Self { name: name.trim_end_matches(['/', '$']).to_owned(), target, is_exact: name.ends_with('$') }
+    }
+
+    pub(super) fn apply(&self, specifier: &str) -> Option<String> {
+        let rest = paths::within(&self.name, specifier).filter(|rest| rest.is_empty() || !self.is_exact)?;
+        paths::join(&self.target, rest).filter(|_| !self.name.is_empty())
+    }
+}
+
+/// Each alias with the directory that it holds in, those of bundlers before those of the manifest.
+pub fn bundler_aliases<'a>(program: &Program<'_, 'a>) -> Vec<(&'a str, Alias)> {
+    let (repository, mut aliases) = (program.repository, Vec::new());
+    for &file in &program.files {
+        let path = repository.path(file);
+        let mut words = paths::stem(path).split('.');
+        if matches!(words.next(), Some("vite" | "vitest" | "vue" | "webpack" | "rsbuild" | "rspack"))
+            && words.any(|it| it.starts_with("conf"))
+        {
+            let mut reader = ConfigReader { evaluator: Evaluator::new(program), file, aliases: Vec::new() };
+            reader.read();
+            aliases.extend(reader.aliases.into_iter().map(|alias| (paths::parent(path), alias)));
+        }
+    }
+    for file in repository.files().filter(|&file| paths::file_name(repository.path(file)) == "package.json") {
+        let (path, packages) = (repository.path(file), &program.resolver.packages);
+        let has_config = repository.file_at(&paths::child(paths::parent(path), "vue.config.js")).is_some();
+        if has_config || packages.is_declared(path, "@vue/cli-service") {
+            aliases.push((paths::parent(path), Alias::new("@", paths::child(paths::parent(path), "src"))));
+        }
+    }
+    for component in repository.manifest.components.iter() {
+        let root = component.root.normalized();
+        let Some(first) = repository.files_from(&paths::child(&root, "")).next() else { continue };
+        for (name, target) in component.analysis.iter().flat_map(|analysis| analysis.aliases.iter().flatten()) {
+            let alias = paths::join(&root, &target.0).map(|target| Alias::new(&name.0, target));
+            aliases.extend(alias.map(|alias| (&repository.path(first)[..root.len()], alias)));
+        }
+    }
+    aliases
+}
+
+struct ConfigReader<'p, 'a> {
+    evaluator: Evaluator<'p, 'a>,
+    file: FileId,
+    aliases: Vec<Alias>,
+}
+
+impl<'a> ConfigReader<'_, 'a> {
+    /// Takes every `alias` in the file, since the object around it may be built in any number of ways.
+    fn read(&mut self) {
+        let scope = Scope::of(self.file);
+        let script = self.evaluator.script(scope);
+        for member in &script.members {
+            if self.evaluator.name(scope, member.name) == "alias" {
+                let table = self.evaluator.constant(scope, member.value);
+                self.evaluator.options(table).into_iter().for_each(|table| self.read_table(table));
+            }
+        }
+        script.call_ids().for_each(|call| self.read_chained(scope, call));
+    }
+
+    fn read_table(&mut self, table: Value<'a>) {
+        for (scope, member) in self.evaluator.literal_members(table, None) {
+            if member.kind == MemberKind::Property {
+                let target = self.evaluator.constant(scope, member.value);
+                self.add(Value::String(self.evaluator.name(scope, member.name)), target);
+            }
+        }
+        for entry in self.evaluator.items(table) {
+            let (name, target) =
+                (self.evaluator.property(entry, "find"), self.evaluator.property(entry, "replacement"));
+            self.add(name, target);
+        }
+    }
+
+    /// `config.resolve.alias.set(name, target)`, and any `set` chained to that.
+    fn read_chained(&mut self, scope: Scope, call: CallId) {
+        const LONGEST_CHAIN: usize = 200;
+        let script = self.evaluator.script(scope);
+        let mut callee = script[call].callee;
+        for _ in 0..LONGEST_CHAIN {
+            let Expr::Member(receiver, name) = script[callee] else { return };
+            match (self.evaluator.name(scope, name), script[receiver]) {
+                ("set", Expr::Call(earlier)) => callee = script[earlier].callee,
+                ("set", Expr::Member(_, table)) if self.evaluator.name(scope, table) == "alias" => {
+                    let (name, target) =
+                        (self.evaluator.argument(scope, call, 0), self.evaluator.argument(scope, call, 1));
+                    return self.add(name, target);
+                }
+                _ => return,
+            }
+        }
+    }
+
+    fn add(&mut self, name: Value<'a>, target: Value<'a>) {
+        let name = match name {
+            Value::Regex(pattern) => {
+                Some(pattern[1..].replace("\\/", "/")).filter(|it| !it.contains(['(', '[', '*', '+', '\\', '|']))
+            }
+            _ => self.evaluator.text(name),
+        };
+        // A target that is neither a path nor computed from one is the name of another library.
+        let is_library = matches!(target, Value::String(text) if !text.starts_with(['.', '/']));
+        if let (Some(name), Some(target), false) = (name, self.evaluator.path(self.file, target), is_library) {
+            self.aliases.push(Alias::new(&name, target));
+        }
+    }
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    /// The repository path that a value in a configuration file folds to, through `path.resolve`, `__dirname`,
+    /// `new URL(…, import.meta.url)` and the like. A plain string starts at the configuration's directory.
+    pub fn path(&mut self, config: FileId, value: Value<'a>) -> Option<String> {
+        let directory = paths::parent(self.program.repository.path(config));
+        let is_plain = matches!(value, Value::String(_));
+        let text = self.path_text(config, value)?;
+        paths::join(if text.starts_with(ROOT) && !is_plain { "" } else { directory }, &text)
+    }
+
+    fn path_text(&mut self, config: FileId, value: Value<'a>) -> Option<String> {
+        self.bounded(None, |evaluator| {
+            let pieces = evaluator.pieces(value);
+            let text = |piece| match piece {
+                Piece::Text(text) => Some(text.to_owned()),
+                Piece::Value(Value::Library(library)) => evaluator.library_path(config, evaluator.origin(library)),
+                Piece::Value(_) => None,
+            };
+            pieces.into_iter().map(text).collect()
+        })
+    }
+
+    /// `file` is where the value is written, as far as that is known.
+    fn library_path(&mut self, file: FileId, library: Library<'a>) -> Option<String> {
+        let own = [ROOT, self.program.repository.path(file)].concat();
+        let (callee, scope, call) = match library {
+            Library::Global("__filename") | Library::Member(_, "url" | "filename") => return Some(own),
+            Library::Global("__dirname") | Library::Member(_, "dirname") => return Some(own + "/.."),
+            Library::Member(url, "pathname" | "href") => return self.path_text(file, Value::Library(url)),
+            Library::Result(callee, scope, call) => (callee, scope, call),
+            _ => return None,
+        };
+        let mut arguments = Vec::new();
+        for index in 0..self.script(scope)[call].arguments.1 as usize {
+            let argument = self.argument(scope, call, index);
+            arguments.push(self.path_text(scope.file, argument)?);
+        }
+        let (Library::Member(_, function) | Library::Global(function)) = self.origin(callee) else { return None };
+        match (function, &arguments[..]) {
+            ("cwd", []) => Some(own + "/.."),
+            ("fileURLToPath" | "normalize" | "normalizePath", [path]) => Some(path.clone()),
+            ("dirname", [path]) => Some(format!("{path}/..")),
+            ("URL", [relative, base]) => Some(format!("{base}/../{relative}")),
+            ("join", _) => Some(arguments.join("/")),
+            ("resolve", _) => {
+                Some(arguments[arguments.iter().rposition(|it| it.starts_with(ROOT)).unwrap_or(0)..].join("/"))
+            }
+            _ => None,
+        }
+    }
+}
