@@ -4,7 +4,7 @@ use std::{
     process::ExitCode,
 };
 
-use clap::{ArgGroup, Parser, ValueEnum, builder::RangedU64ValueParser};
+use clap::{ArgGroup, Parser, ValueEnum};
 use forge_cli::{Console, MapArgs, Output, OutputArgs, STDIN};
 use forge_context::{
     history::History,
@@ -40,7 +40,7 @@ struct Args {
     scope: Vec<String>,
 
     /// The most characters of a packet, from 2048 to 50000
-    #[arg(long, value_name = "N", default_value_t = pack::DEFAULT_BUDGET, value_parser = budget())]
+    #[arg(long, value_name = "N", default_value_t = pack::DEFAULT_BUDGET, value_parser = pack::budget_parser())]
     max_chars: usize,
 
     /// Spend spare budget on code
@@ -91,10 +91,6 @@ enum Format {
     Json,
     /// The task and then the packet, for an agent
     Markdown,
-}
-
-fn budget() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(*pack::BUDGETS.start() as u64..=*pack::BUDGETS.end() as u64)
 }
 
 fn phase(text: &str) -> Result<Phase, &'static str> {

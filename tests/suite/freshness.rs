@@ -43,7 +43,7 @@ fn map(repo: &Repo, cache: Option<PathBuf>) -> Mapped {
     let (listener, mut bytes) = (Listener::default(), Vec::new());
     let store =
         Store { cache: cache.and_then(|path| Cache::locate(Some(&path))), is_read_only: false, observer: &listener };
-    store.current(&Tree { root: repo.root.clone(), manifest: None }).unwrap().graph.write(&mut bytes).unwrap();
+    store.current(&Tree::at(repo.root.clone())).unwrap().graph.write(&mut bytes).unwrap();
     let Listener { parsed, warnings } = listener;
     Mapped {
         bytes: String::from_utf8(bytes).unwrap(),

@@ -19,6 +19,7 @@ use forge_records::{
 
 pub use crate::{
     console::Console,
+    jq::Jq,
     map_args::{CacheArgs, MapArgs, tree},
     output::{Output, OutputArgs},
 };

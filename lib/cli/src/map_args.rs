@@ -68,25 +68,32 @@ pub fn tree(root: Option<&Path>, manifest: Option<&Path>) -> Result<Tree> {
         Ok(absolute.parent().unwrap_or(&absolute).canonicalize()?.join(absolute.file_name().unwrap_or_default()))
     };
     let manifest = manifest.map(|path| resolve(path).map_err(|cause| Error::unreadable(path.display(), &cause)));
-    Ok(Tree { root: forge_scan::find_root(root)?, manifest: manifest.transpose()? })
+    let tree = Tree::at(forge_scan::find_root(root)?);
+    Ok(Tree { manifest: manifest.transpose()?, ..tree })
 }
 
 impl MapArgs {
     /// The map to answer from. Unless `--no-verify` is given, it is that of the tree as it is now.
     pub fn open(&self, console: &Console) -> Result<Map> {
-        self.open_in(&self.cache.store(console))
+        self.open_in(&self.cache.store(console), |_| Ok(Vec::new()))
     }
 
     /// Like [`Self::open`], for a tool that promises to write nothing, not even the cache.
     pub fn open_read_only(&self, console: &Console) -> Result<Map> {
-        self.open_in(&Store { is_read_only: true, ..self.cache.store(console) })
+        self.open_without(console, |_| Ok(Vec::new()))
     }
 
-    fn open_in(&self, store: &Store) -> Result<Map> {
+    /// Like [`Self::open_read_only`]. `withheld` is given the root, and names the files to treat as absent.
+    pub fn open_without(&self, console: &Console, withheld: impl FnOnce(&Path) -> Result<Vec<String>>) -> Result<Map> {
+        self.open_in(&Store { is_read_only: true, ..self.cache.store(console) }, withheld)
+    }
+
+    fn open_in(&self, store: &Store, withheld: impl FnOnce(&Path) -> Result<Vec<String>>) -> Result<Map> {
+        let narrow = |tree: Tree| Ok(Tree { withheld: withheld(&tree.root)?, ..tree });
         let map = match &self.graph {
-            Some(path) => self.with_graph(store, read_graph(path)?)?,
+            Some(path) => self.with_graph(store, read_graph(path)?, narrow)?,
             None => {
-                let tree = tree(self.root.as_deref(), self.manifest.as_deref())?;
+                let tree = narrow(tree(self.root.as_deref(), self.manifest.as_deref())?)?;
                 match (self.frozen, self.no_verify) {
                     (true, _) => store.frozen(&tree)?,
                     (_, true) => store.unverified(&tree)?,
@@ -103,7 +110,7 @@ impl MapArgs {
         }
     }
 
-    fn with_graph(&self, store: &Store, graph: Graph) -> Result<Map> {
+    fn with_graph(&self, store: &Store, graph: Graph, narrow: impl FnOnce(Tree) -> Result<Tree>) -> Result<Map> {
         let origin = &graph.header().origin;
         let root = self.root.clone().unwrap_or_else(|| origin.root.clone().into());
         if self.no_verify {
@@ -122,7 +129,7 @@ impl MapArgs {
             )));
         }
         let manifest = self.manifest.clone().or_else(|| Some(root.join(origin.manifest_path.as_ref()?)));
-        store.verified(graph, &tree(Some(&root), manifest.as_deref())?)
+        store.verified(graph, &narrow(tree(Some(&root), manifest.as_deref())?)?)
     }
 }
 

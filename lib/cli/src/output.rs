@@ -47,12 +47,17 @@ impl OutputArgs {
     /// Checks the arguments. Nothing is written or created yet.
     pub fn open(&self) -> Result<Output> {
         Ok(Output {
-            jq: self.jq.as_deref().map(|program| Jq::compile(program, self.raw_output)).transpose()?,
+            jq: self.jq.as_deref().map(|program| Jq::compile("--jq", program, self.raw_output)).transpose()?,
             partial_line: Vec::new(),
             path: self.file().map(Path::to_owned),
             sink: None,
             is_gate: false,
         })
+    }
+
+    /// The file that the output will end up in, whether `--output` or the shell names it.
+    pub fn destination(&self) -> &Path {
+        self.file().unwrap_or(Path::new("/dev/stdout"))
     }
 
     fn file(&self) -> Option<&Path> {

@@ -22,6 +22,7 @@ pub enum Stream {
     Scan,
     Facts,
     Graph,
+    Plan,
 }
 
 impl Stream {
@@ -31,6 +32,7 @@ impl Stream {
             Self::Scan => "forge-scan",
             Self::Facts => "forge-scan | forge-parse",
             Self::Graph => "forge-scan | forge-parse | forge-link",
+            Self::Plan => "forge-bench-plan",
         }
     }
 }

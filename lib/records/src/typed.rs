@@ -5,7 +5,7 @@
 use std::{fmt::Write, fs::File, io::Read, path::Path};
 
 use jsonc_parser::{ast, common::Ranged};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use crate::{Error, Result, paths};
@@ -31,11 +31,16 @@ impl Document {
         if paths::is_secret_name(&name) {
             return Err(Error::input(format!("{name} has the name of a secret, so it is not opened; rename it")));
         }
-        Self::from_reader(&name, File::open(path).map_err(|cause| Error::unreadable(&name, &cause))?, limit)
+        let file = File::open(path).map_err(|cause| Error::unreadable(&name, &cause))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len().min(limit));
+        Self::fill(Vec::with_capacity(size as usize + 1), &name, file, limit)
     }
 
     pub fn from_reader(name: &str, reader: impl Read, limit: u64) -> Result<Self> {
-        let mut bytes = Vec::new();
+        Self::fill(Vec::new(), name, reader, limit)
+    }
+
+    fn fill(mut bytes: Vec<u8>, name: &str, reader: impl Read, limit: u64) -> Result<Self> {
         reader.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| Error::unreadable(name, &cause))?;
         if bytes.len() as u64 > limit {
             return Err(Error::input(format!("{name} is larger than the limit of {} MiB", limit >> 20)));
@@ -73,13 +78,13 @@ impl Document {
             if seen.insert(key(&record)) {
                 return Ok(record);
             }
-            let line = line_at(self.text.as_bytes(), self.start_of(piece.get()));
-            Err(self.mistake(line, name, &format!("repeats the {name} of an earlier record")))
+            Err(self.mistake(self.line_of(piece.get()), name, &format!("repeats the {name} of an earlier record")))
         };
         self.pieces()?.into_iter().map(decode).collect()
     }
 
-    fn pieces(&self) -> Result<Vec<&RawValue>> {
+    /// The records of a list, not yet decoded.
+    pub fn pieces(&self) -> Result<Vec<&RawValue>> {
         let text = self.text();
         let pieces: serde_json::Result<Vec<&RawValue>> = if text.trim_start().starts_with('[') {
             serde_json::from_str(text)
@@ -93,22 +98,35 @@ impl Document {
         piece.as_ptr().addr() - self.text.as_ptr().addr()
     }
 
-    /// Decodes and checks `piece`, which is a slice of this document's text.
-    fn decode<T: DeserializeOwned + Check>(&self, piece: &str) -> Result<T> {
-        let start = self.start_of(piece);
-        let first_line = || line_at(self.text.as_bytes(), start);
-        let mistake = |field: &str, cause: &serde_json::Error| {
-            self.mistake(first_line() + cause.line().max(1) - 1, field, &without_position(cause))
-        };
-        let mut reader = serde_json::Deserializer::from_str(piece);
-        let value: T = serde_path_to_error::deserialize(&mut reader)
-            .map_err(|cause| mistake(cause.path().to_string().trim_matches(['.', '?']), cause.inner()))?;
-        reader.end().map_err(|cause| mistake("", &cause))?;
+    /// The line on which `piece`, a slice of this document's text, starts.
+    pub fn line_of(&self, piece: &str) -> usize {
+        line_at(self.text.as_bytes(), self.start_of(piece))
+    }
 
+    /// Decodes and checks `piece`, which is a slice of this document's text.
+    pub fn decode<'a, T: Deserialize<'a> + Check>(&self, piece: &'a str) -> Result<T> {
+        let value: T = self.decode_unchecked(piece)?;
+        self.check(piece, |problems| value.check(problems)).map(|()| value)
+    }
+
+    /// Like [`Self::decode`], for a value whose checks need more than the value itself.
+    pub fn decode_unchecked<'a, T: Deserialize<'a>>(&self, piece: &'a str) -> Result<T> {
+        serde_json::from_str(piece).map_err(|cause| {
+            // Tracking the way to each field is slow, so it is left for a second reading.
+            let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(piece));
+            let field = tracked.err().map(|cause| cause.path().to_string()).unwrap_or_default();
+            let line = self.line_of(piece) + cause.line().max(1) - 1;
+            self.mistake(line, field.trim_matches(['.', '?']), &without_position(&cause))
+        })
+    }
+
+    /// Fails with the line and field of each problem that `check` finds in `piece`.
+    pub fn check(&self, piece: &str, check: impl FnOnce(&mut Problems)) -> Result<()> {
+        let start = self.start_of(piece);
         let mut problems = Problems::default();
-        value.check(&mut problems);
+        check(&mut problems);
         if problems.found.is_empty() {
-            return Ok(value);
+            return Ok(());
         }
         let tree = jsonc_parser::parse_to_ast(piece, &Default::default(), &Default::default()).ok();
         let tree = tree.as_ref().and_then(|tree| tree.value.as_ref());
@@ -169,6 +187,13 @@ impl Problems {
         self.steps.push(step.into());
         check(self);
         self.steps.pop();
+    }
+
+    /// Reports a problem with the field `name` unless `holds`.
+    pub fn require(&mut self, name: &str, holds: bool, message: &str) {
+        if !holds {
+            self.inside(name, |problems| problems.add(message));
+        }
     }
 
     pub fn field(&mut self, name: &str, value: &impl Check) {

@@ -124,6 +124,28 @@ bounded_text!(
     |text| !text.contains(char::is_control) && !carries_credential(text)
 );
 
+bounded_text!(
+    /// Who serves a model.
+    Provider, 128, r"^[^\u0000-\u001f]*$", " with no control character", |text| !has_control(text)
+);
+
+bounded_text!(
+    /// The name of a model, a worker or a reviewer.
+    Name, 256, r"^[^\u0000-\u001f]*$", " with no control character", |text| !has_control(text)
+);
+
+bounded_text!(
+    /// Where evidence is kept. forge stores it and never follows it.
+    Reference, 4096, r"^[^\u0000-\u001f]*$", " with no control character", |text| !has_control(text)
+);
+
+bounded_text!(
+    /// The key of a model's setting.
+    SettingName, 80, "^[A-Za-z][A-Za-z0-9_.-]*$",
+    " of a key: letters, digits, '_', '.' and '-', starting with a letter",
+    |text| text.starts_with(|c: char| c.is_ascii_alphabetic()) && made_of(text, "_.-")
+);
+
 impl RelativePath {
     /// The path without empty and `.` segments. The starting directory is the empty string.
     pub fn normalized(&self) -> String {
@@ -154,6 +176,24 @@ fn carries_credential(argument: &str) -> bool {
         let name = name.unwrap_or_default().to_ascii_lowercase().replace(['-', '_', '.'], "");
         authority.is_some_and(|authority| authority.contains('@')) || NAMES.iter().any(|end| name.ends_with(end))
     })
+}
+
+/// A SHA-256 hash with the name of its algorithm in front.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Digest(#[schemars(pattern("^sha256:[0-9a-f]{64}$"))] pub String);
+
+impl Check for Digest {
+    fn check(&self, problems: &mut Problems) {
+        if !self.0.strip_prefix("sha256:").is_some_and(is_hash) {
+            problems.add("must be 'sha256:' and 64 lowercase hex digits");
+        }
+    }
+}
+
+/// Whether the text is 64 lowercase hex digits.
+pub fn is_hash(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// An array of `MIN` to `MAX` entries.

@@ -41,9 +41,16 @@ pub struct Tree {
     pub root: PathBuf,
     /// The absolute path of a manifest to use in place of the root's own.
     pub manifest: Option<PathBuf>,
+    /// Files, from the root, that are treated as if they did not exist. They are not even reported as skipped.
+    pub withheld: Vec<String>,
 }
 
 impl Tree {
+    /// The whole tree, under its own manifest.
+    pub fn at(root: PathBuf) -> Self {
+        Self { root, manifest: None, withheld: Vec::new() }
+    }
+
     /// The path of the named manifest as a header gives it: from the root if it lies inside.
     fn manifest_path(&self) -> Option<String> {
         let path = self.manifest.as_deref()?;
@@ -64,7 +71,7 @@ pub fn scan(tree: &Tree, previous: &Survey) -> Result<(Scan, Survey<'static>)> {
 
 /// Proposes a manifest from the tree alone, whatever manifest it has.
 pub fn discover(root: &Path) -> Result<Manifest> {
-    let tree = Tree { root: root.to_owned(), manifest: None };
+    let tree = Tree::at(root.to_owned());
     let (scan, _) = scan_with(&tree, None, manifest::FILE_NAME, Clock::now(), &Survey::default())?;
     Ok(scan.header.origin.manifest)
 }
@@ -82,6 +89,8 @@ fn scan_with(
         || previous.contents(),
     );
     let walk::Found { mut candidates, mut skipped, mut witnesses } = found?;
+    candidates.retain(|candidate| !tree.withheld.contains(&candidate.path));
+    skipped.retain(|skipped| !tree.withheld.contains(&skipped.path));
     candidates.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let contents: Vec<Content> = (candidates.par_iter())
         .map(|candidate| known.of(&candidate.path, candidate.stamp).unwrap_or_else(|| read(root, candidate)))

@@ -83,7 +83,8 @@ impl<'a> Session<'a> {
     fn refresh(&self, is_frozen: bool) -> Result<Map> {
         let sections = self.read(SURVEY);
         let (input, survey) = decode_survey(&sections);
-        let (saved, holds) = rayon::join(|| self.saved_map(), || survey.holds(&self.tree.root));
+        let holds = || self.tree.withheld.is_empty() && survey.holds(&self.tree.root);
+        let (saved, holds) = rayon::join(|| self.saved_map(), holds);
         let mut saved = match saved {
             Some(saved) if holds && saved.input == input => return Ok(self.map(saved.graph, Freshness::Current)),
             other => other,
@@ -95,7 +96,9 @@ impl<'a> Session<'a> {
                 Some(saved) if saved.input == input_of_scan(&scan).0[..] => {
                     return Ok(self.map(saved.graph, Freshness::Current));
                 }
-                Some(saved) if is_frozen => verify::require_same(&saved.graph, &scan, "run again without --frozen")?,
+                Some(saved) if is_frozen => {
+                    verify::require_same(&saved.graph, self.tree, &scan, "run again without --frozen")?
+                }
                 None if is_frozen => return Err(Error::stale("this tree has no saved map; run once without --frozen")),
                 _ => {}
             }
@@ -205,8 +208,9 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// What is saved for a root is always the map of its whole tree.
     fn writable_cache(&self) -> Option<&Cache> {
-        self.store.cache.as_ref().filter(|_| !self.store.is_read_only)
+        self.store.cache.as_ref().filter(|_| !self.store.is_read_only && self.tree.withheld.is_empty())
     }
 
     fn warn_of(&self, fault: Fault) {

@@ -9,17 +9,23 @@ impl Store<'_> {
     /// The graph as a map of `tree`. It is stale if the tree differs.
     pub fn verified(&self, graph: Graph, tree: &Tree) -> Result<Map> {
         let session = Session::new(self, tree);
-        require_same(&graph, &session.scan_again()?, "make the graph again, or pass --no-verify to use it as it is")?;
+        require_same(
+            &graph,
+            tree,
+            &session.scan_again()?,
+            "make the graph again, or pass --no-verify to use it as it is",
+        )?;
         Ok(session.map(graph, Freshness::Current))
     }
 }
 
 /// Fails with the first difference and `advice`. A filtered graph answers only for its own files.
-pub(crate) fn require_same(graph: &Graph, scan: &Scan, advice: &str) -> Result<()> {
+pub(crate) fn require_same(graph: &Graph, tree: &Tree, scan: &Scan, advice: &str) -> Result<()> {
     let (then, now) = (&graph.header().origin, &scan.header.origin);
     let changed =
         graph.files().find_map(|file| match scan.files.binary_search_by(|it| it.path.as_str().cmp(file.path())) {
             Ok(index) => (scan.files[index].hash != file.hash()).then(|| format!("{} has changed", file.path())),
+            Err(_) if tree.withheld.iter().any(|path| path == file.path()) => None,
             Err(_) => Some(format!("{} is gone", file.path())),
         });
     let added = || {

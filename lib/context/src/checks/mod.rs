@@ -7,6 +7,6 @@ mod suggestion;
 mod task;
 
 pub use self::{
-    suggestion::{Requirements, RequirementsStatus, Selection, Suggestion},
+    suggestion::{Execution, Requirements, RequirementsStatus, Selection, Suggestion},
     task::{Task, for_task},
 };

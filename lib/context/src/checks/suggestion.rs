@@ -19,6 +19,7 @@ pub struct Selection<Item = Suggestion> {
 
 /// A command worth running, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Suggestion {
     pub id: Id,
     pub component: Id,
@@ -43,6 +44,7 @@ pub struct Suggestion {
 
 /// Whether the capabilities that were given cover those that a check requires.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Requirements {
     pub status: RequirementsStatus,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

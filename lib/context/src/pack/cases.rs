@@ -43,13 +43,21 @@ pub enum CaseType {
 impl Case {
     /// Reads a JSON array of cases, or one a line. `-` is standard input.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let document = Document::read(path, LARGEST_INPUT)?;
+        Self::all_in(&Document::read(path, LARGEST_INPUT)?)
+    }
+
+    pub fn all_in(document: &Document) -> Result<Vec<Self>> {
         let cases: Vec<Self> = document.distinct_list("id", |case: &Self| case.id.to_string())?;
         if !(1..=MOST_CASES).contains(&cases.len()) {
             let (name, count) = (document.name(), cases.len());
             return Err(Error::input(format!("{name} must hold 1 to {MOST_CASES} cases, not {count}")));
         }
         Ok(cases)
+    }
+
+    /// What a packet is asked for. It holds none of the answers.
+    pub fn task(&self) -> Task {
+        Task::from_record(&self.id, &self.query, &self.scope)
     }
 }
 
@@ -107,7 +115,7 @@ pub struct Summary {
 
 /// The result of each case, in order.
 pub fn evaluate(packer: &Packer, cases: &[Case], options: Options) -> Result<Vec<CaseResult>> {
-    let tasks: Vec<Task> = cases.iter().map(|case| Task::from_record(&case.id, &case.query, &case.scope)).collect();
+    let tasks: Vec<Task> = cases.iter().map(Case::task).collect();
     let packets = packer.pack_all(&tasks, options)?;
     Ok(cases.iter().zip(&packets).map(|(case, packet)| CaseResult::new(case, packet)).collect())
 }

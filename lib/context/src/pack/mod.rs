@@ -10,6 +10,7 @@ mod selection;
 
 use std::{ops::RangeInclusive, path::Path};
 
+use clap::builder::RangedU64ValueParser;
 use forge_records::{
     Error, Result,
     graph::Coverage,
@@ -31,6 +32,11 @@ pub const BUDGETS: RangeInclusive<usize> = 2048..=50_000;
 pub const DEFAULT_BUDGET: usize = 12_000;
 /// The most bytes of a task, or of a file of tasks, cases or packets.
 pub const LARGEST_INPUT: u64 = 64 << 20;
+
+/// Reads the value of `--max-chars`.
+pub fn budget_parser() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(*BUDGETS.start() as u64..=*BUDGETS.end() as u64)
+}
 
 /// Makes packets from one map. It may be shared between threads.
 pub struct Packer<'a> {

@@ -215,7 +215,7 @@ fn span([first, last]: [u32; 2]) -> String {
 }
 
 /// A code span that nothing in `text` can end.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let text = printable_line(text);
     let fence = "`".repeat(longest_backticks(&text) + 1);
     let space = if fence.len() > 1 { " " } else { "" };

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::query::Item;
 
-pub struct Table<'a> {
+pub(super) struct Table<'a> {
     report: Report<'a>,
     columns: Vec<String>,
 }
@@ -66,7 +66,8 @@ fn fields(record: &QueryRecord) -> Map<String, Value> {
     flat
 }
 
-fn cell(value: &Value) -> String {
+/// The text of a value in a table. Null is the empty cell.
+pub fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
@@ -76,7 +77,8 @@ fn cell(value: &Value) -> String {
     }
 }
 
-fn line(cells: impl Iterator<Item = String>) -> String {
+/// One row, none of whose cells a spreadsheet would run.
+pub fn line(cells: impl Iterator<Item = String>) -> String {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(512).from_writer(Vec::new());
     writer.write_record(cells.map(|cell| inert(&cell))).expect("memory takes any write");
     String::from_utf8(writer.into_inner().expect("memory takes any write")).expect("cells are text")
@@ -86,5 +88,6 @@ fn line(cells: impl Iterator<Item = String>) -> String {
 fn inert(cell: &str) -> String {
     let is_formula =
         cell.starts_with('\t') || cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    [if is_formula { "'" } else { "" }, &printable(cell)].concat()
+    let is_number = || cell.parse::<serde_json::Number>().is_ok();
+    [if is_formula && !is_number() { "'" } else { "" }, &printable(cell)].concat()
 }

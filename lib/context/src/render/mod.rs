@@ -2,10 +2,10 @@
 //!
 //! Text from a repository stays text: each format escapes all that it takes from the map.
 
-mod csv;
+pub mod csv;
 mod cursor;
 mod diagram;
-mod html;
+pub mod html;
 pub mod record;
 mod text;
 

@@ -16,8 +16,11 @@ use serde_json::{Value, json};
 use super::{Report, record::QueryRecord, text};
 use crate::query::{self, Item, Query, Role, Verb, wording};
 
+/// The colours, type and cards that all of forge's pages share.
+pub const STYLE: &str = include_str!("page.css");
+
 /// `answer` is the text of the query's own answer, which the page shows above the map.
-pub fn page(report: Report, answer: Option<String>) -> Result<String> {
+pub(super) fn page(report: Report, answer: Option<String>) -> Result<String> {
     let map = report.map;
     let ask = |verb| query::answer(map, &Query { verb, ..Query::default() });
     let (overview, infrastructure, coverage) = (ask(Verb::Overview)?, ask(Verb::Infrastructure)?, ask(Verb::Coverage)?);
@@ -37,7 +40,7 @@ pub fn page(report: Report, answer: Option<String>) -> Result<String> {
     // Without a `<`, nothing in the data can end the element that holds it. It goes in last, so that no marker is
     // looked for in it.
     Ok(include_str!("page.html")
-        .replacen("/* page.css */", include_str!("page.css"), 1)
+        .replacen("/* page.css */", STYLE, 1)
         .replacen("/* page.js */", include_str!("page.js"), 1)
         .replacen("\"the map\"", &data.to_string().replace('<', "\\u003c"), 1))
 }
