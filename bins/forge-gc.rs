@@ -4,8 +4,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use clap::{Parser, ValueEnum};
-use forge_cli::OutputArgs;
+use clap::Parser;
+use forge_cli::{OutputArgs, PlainFormat};
 use forge_records::{Error, Exit};
 use forge_store::gc::{Collection, DEFAULT_GRACE};
 
@@ -34,17 +34,10 @@ struct Args {
 
     /// [default: text on a terminal, jsonl elsewhere]
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<PlainFormat>,
 
     #[command(flatten)]
     output: OutputArgs,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Text,
-    #[value(alias = "json")]
-    Jsonl,
 }
 
 fn main() -> ExitCode {
@@ -54,7 +47,7 @@ fn main() -> ExitCode {
         let cache = cache.ok_or_else(|| Error::input("there is no cache directory; give --cache-dir"))?;
         let collection = (cache.collect(SystemTime::now(), Duration::from_hours(args.grace_hours), args.write))
             .map_err(|cause| Error::failed(format!("cannot clean {cache}: {cause}")))?;
-        if args.format.map_or(args.output.is_for_people(), |format| format == Format::Text) {
+        if args.output.wants_text(args.format) {
             output.text(&summary(&collection, args.write))?;
         } else {
             collection.unused.iter().try_for_each(|unused| output.record("unused", unused))?;

@@ -21,7 +21,7 @@ pub use crate::{
     console::Console,
     jq::Jq,
     map_args::{CacheArgs, MapArgs, tree},
-    output::{Output, OutputArgs},
+    output::{Output, OutputArgs, PlainFormat},
 };
 
 /// Parsing allocates many small objects on every core, which the system's allocator is slow at.

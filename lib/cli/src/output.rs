@@ -29,7 +29,19 @@ pub struct OutputArgs {
     output: Option<PathBuf>,
 }
 
+/// The formats of a tool that has only text and records.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum PlainFormat {
+    Text,
+    #[value(alias = "json")]
+    Jsonl,
+}
+
 impl OutputArgs {
+    pub fn wants_text(&self, format: Option<PlainFormat>) -> bool {
+        format.map_or(self.is_for_people(), |format| format == PlainFormat::Text)
+    }
+
     /// Whether a person reads the output as it is, so that text is the better default than JSON lines.
     pub fn is_for_people(&self) -> bool {
         self.jq.is_none() && self.file().is_none() && io::stdout().is_terminal()

@@ -8,6 +8,7 @@ pub mod query;
 pub mod rank;
 pub mod reach;
 pub mod render;
+pub mod runtime;
 pub mod scope;
 pub mod source;
 pub mod target;

@@ -13,6 +13,7 @@ pub enum Exit {
     BadInput = 2,
     /// The map is stale, or the work stopped at a limit.
     Stale = 3,
+    Interrupted = 130,
 }
 
 /// Why a tool stops. The message says what failed and what to try next.

@@ -157,7 +157,7 @@ impl Collection {
         for (name, path, metadata) in &files {
             let is_facts = [facts::BASE, facts::RECENT].contains(&name.as_str());
             let is_ours = is_facts || [LABEL, refresh::MAP, refresh::SURVEY].contains(&name.as_str());
-            let soundness = if name == LABEL { Ok(()) } else { sealed::inspect(path) };
+            let soundness = if name == LABEL || name == crate::RUNTIME_REPORT { Ok(()) } else { sealed::inspect(path) };
             let reason = match soundness {
                 _ if name.starts_with(sealed::UNFINISHED_PREFIX) => Reason::Unfinished,
                 Err(Fault::Foreign | Fault::Missing) if !is_ours => {

@@ -21,6 +21,9 @@ pub use forge_scan::Tree;
 /// Changes whenever this crate's code does.
 const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
 
+/// The one file in a root's cache directory that users may read, and that is plain JSON for that reason.
+pub const RUNTIME_REPORT: &str = "runtime-report.json";
+
 /// A graph, and what is known of the tree that it describes.
 pub struct Map {
     pub graph: Graph,

@@ -48,7 +48,7 @@ pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::R
         sections: sections.len() as u64,
     };
     let lengths: Vec<u64> = sections.iter().map(|section| section.as_ref().len() as u64).collect();
-    let file = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(path.parent().unwrap_or(path))?;
+    let file = unfinished_beside(path)?;
     let mut writer = BufWriter::new(file.as_file());
     let head = [bytemuck::bytes_of(&header), bytemuck::cast_slice(&lengths)];
     for bytes in head.into_iter().chain(sections.iter().map(AsRef::as_ref)) {
@@ -58,6 +58,11 @@ pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::R
     writer.into_inner()?;
     file.persist(path)?;
     Ok(())
+}
+
+/// A private file that can be renamed to `path`. If its writer is killed, cleaning the cache removes it.
+pub fn unfinished_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(path.parent().unwrap_or(path))
 }
 
 /// The sections of an undamaged file, mapped into memory.

@@ -15,7 +15,7 @@ use forge_records::{
     text::printable_line,
 };
 
-pub use self::route::routes_matching;
+pub use self::route::{RouteTable, routes_matching};
 
 /// More ids than this bury the advice that follows them.
 const MOST_LISTED: usize = 40;

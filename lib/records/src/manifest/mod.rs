@@ -231,6 +231,12 @@ impl Manifest {
         Hash::of_json(self.scenario.as_ref().unwrap_or(&Scenario::new()))
     }
 
+    /// The component that a user named.
+    pub fn require_component(&self, id: &str) -> Result<&Component> {
+        let unknown = || Error::input(format!("there is no component {id:?}; `forge-query overview` lists them"));
+        self.component(id).ok_or_else(unknown)
+    }
+
     pub fn component(&self, id: &str) -> Option<&Component> {
         self.components.iter().find(|component| *component.id == *id)
     }

@@ -1,0 +1,77 @@
+//! Recorded requests: an HTTP Archive (HAR 1.2), or a plain list.
+
+use forge_context::{runtime::FactKind, target::RouteTable};
+use forge_records::graph::NodeKind;
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+
+use super::{Either, Outcome, Sink};
+use crate::redaction;
+
+#[derive(Deserialize)]
+pub struct Archive {
+    log: Option<Box<Archive>>,
+    entries: Option<Vec<Entry>>,
+}
+
+/// A flat entry has the fields that an archive keeps in `request` and `response`.
+#[derive(Deserialize)]
+pub struct Entry {
+    request: Option<Box<Entry>>,
+    response: Option<Box<Entry>>,
+    method: Option<String>,
+    url: Option<String>,
+    path: Option<String>,
+    status: Option<i64>,
+}
+
+pub(super) fn requests(export: Either<Archive, Entry>, sink: &mut Sink) -> Outcome {
+    let entries = match export {
+        Either::Array(entries) => entries,
+        Either::Object(archive) => {
+            archive.log.and_then(|log| log.entries).or(archive.entries).ok_or("it has no entries")?
+        }
+    };
+    let routes = RouteTable::new(sink.place.graph.nodes().filter(|node| node.kind() == NodeKind::Endpoint));
+    let mut seen = FxHashSet::default();
+    for (entry, number) in entries.iter().zip(1..) {
+        let request = entry.request.as_deref().unwrap_or(entry);
+        let method = request.method.as_deref().filter(|method| method.bytes().all(|byte| byte.is_ascii_alphabetic()));
+        let (Some(method), Some(url)) = (method, request.url.as_ref().or(request.path.as_ref())) else {
+            return Err(format!("entry {number} lacks a method, or a url or path"));
+        };
+        // Browsers record 0 for a request that got no answer.
+        let status = entry.response.as_deref().unwrap_or(entry).status.filter(|status| (100..600).contains(status));
+        if let Some(path) = path_of(url).filter(|path| seen.insert((method, *path, status))) {
+            let method = method.to_ascii_uppercase();
+            sink.add_http(FactKind::HttpRequest, &method, template(&method, path, &routes), status.map(|it| it as u16));
+        }
+    }
+    Ok(())
+}
+
+/// The path alone. `None` for what no server was asked for, such as a `data:` URL.
+fn path_of(url: &str) -> Option<&str> {
+    let url = url.split(['?', '#']).next()?;
+    let authority = match url.split_once("//") {
+        Some((scheme, rest)) if matches!(&*scheme.to_ascii_lowercase(), "" | "http:" | "https:" | "ws:" | "wss:") => {
+            rest
+        }
+        _ if url.starts_with('/') => return Some(url),
+        _ => return None,
+    };
+    Some(authority.find('/').map_or("/", |start| &authority[start..]))
+}
+
+/// The path with its values replaced. Where the map knows the route, that says which segments they are.
+fn template(method: &str, path: &str, routes: &RouteTable) -> String {
+    // What follows a semicolon is a parameter, such as a session id.
+    let segments: Vec<&str> =
+        path.split('/').filter_map(|it| it.split(';').next()).filter(|it| !it.is_empty()).collect();
+    let (prefix, served) = routes.serving_after_prefix(&format!("{method} /{}", segments.join("/")));
+    let route = served.first().and_then(|endpoint| endpoint.name().split_once(' ')).map(|(_, path)| path);
+    let guessed = segments.iter().take(if route.is_some() { prefix } else { usize::MAX });
+    let guessed = guessed.map(|segment| if redaction::is_value(segment) { "{id}" } else { segment });
+    let known = route.into_iter().flat_map(|route| route.split('/')).filter(|segment| !segment.is_empty());
+    format!("/{}", guessed.chain(known).collect::<Vec<_>>().join("/"))
+}
