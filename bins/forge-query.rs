@@ -6,7 +6,7 @@ use forge_context::{
     query::{self, Query, Verb},
     render::{self, Format, Options, Report},
 };
-use forge_records::{Exit, graph::NodeKind};
+use forge_records::{Error, Exit, graph::NodeKind};
 
 /// Answers a question from the map of a repository, which it first brings up to date
 #[derive(Parser)]
@@ -88,6 +88,9 @@ fn main() -> ExitCode {
             cursor: args.cursor,
         };
         query.check()?;
+        if args.output.has_filter() && options.format != Format::Json {
+            return Err(Error::input("--jq filters JSON; leave out --format"));
+        }
         let mut output = args.output.open()?;
         let map = args.map.open(console)?;
         let answer = query::answer(&map, &query)?;

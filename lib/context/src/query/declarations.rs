@@ -1,10 +1,9 @@
 //! `symbol` and `locate`.
 
-use forge_records::graph::Node;
-use forge_store::Map;
+use forge_records::graph::{Graph, Node};
 
 use super::{Answer, Item, Query, Role, reading_order, uses, wording};
-use crate::reach;
+use crate::{rank, reach};
 
 pub fn symbol(target: Node<'_>) -> Answer<'_> {
     let (mut items, mut pending) = (Vec::new(), vec![(target, 0)]);
@@ -24,9 +23,9 @@ pub fn symbol(target: Node<'_>) -> Answer<'_> {
     Answer { items, summary, ..Answer::default() }
 }
 
-pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
-    let found = crate::target::matches(&map.graph, &query.text()).into_iter().filter(|node| query.wants(*node));
-    let items: Vec<Item> = found.map(|node| Item::Node(node, Role::Match(vec!["exact name".to_owned()]))).collect();
+pub fn locate<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
+    let found = rank::locate(graph, &query.text()).into_iter().filter(|it| query.wants(it.node));
+    let items: Vec<Item> = found.map(|it| Item::Node(it.node, Role::Match(it.reasons))).collect();
     let summary = match items.len() {
         0 => "Nothing in the map fits these words.".to_owned(),
         number => format!("{}, best first.", wording::count(number, "node")),

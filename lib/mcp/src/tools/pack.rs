@@ -1,0 +1,44 @@
+//! The packets of `forge-pack`.
+
+use forge_context::{
+    history::History,
+    pack::{self, Options, Packer, Task},
+};
+use forge_records::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Bound, CHARACTERS, Request, Toolbox};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Arguments {
+    /// What is to be done, from a few words to a bug report. Keep any names, paths, routes and stack traces in it.
+    task: String,
+    /// The files, directories or globs that may be edited; everything by default.
+    #[serde(default)]
+    scope: Vec<String>,
+    /// Spend spare room on code.
+    #[serde(default)]
+    source: bool,
+    /// The most characters; 12000 by default.
+    #[schemars(range(min = 2048, max = 50_000))]
+    max_chars: Option<usize>,
+    /// Which of the server's roots; the first by default.
+    root: Option<String>,
+}
+
+impl Request for Arguments {
+    const NAME: &str = "pack";
+    const DESCRIPTION: &str = "Finds where a task lies: the files that matter, best first, with their relevant symbols \
+        and lines, how they call each other (across HTTP too), their tests, and the checks to run. Call it first, \
+        before searching or reading files.";
+
+    fn answer(self, toolbox: &Toolbox) -> Result<String> {
+        let max_chars = Bound { default: pack::DEFAULT_BUDGET, ..CHARACTERS }.check(self.max_chars)?;
+        let map = toolbox.map(self.root.as_deref())?;
+        let task = Task { id: None, query: self.task, scope: self.scope };
+        let options = Options { max_chars, with_source: self.source, phase: None };
+        Ok(Packer::new(&map, &History::of(&map)).pack(&task, options)?.to_markdown())
+    }
+}
