@@ -1,5 +1,6 @@
 //! All tests, in one binary so that the libraries are linked once.
 
+mod configuration;
 mod freshness;
 mod gc;
 mod graph_cases;

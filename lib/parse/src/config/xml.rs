@@ -26,20 +26,8 @@ const NAMING_ELEMENTS: &[&str] = &[
     "url-pattern",
 ];
 
-/// A document type is allowed, but nothing that it names is ever opened. `None` if the text is malformed or nests
-/// so deeply that the parser, which recurses, could run out of stack.
+/// A document type is allowed, but nothing that it names is ever opened. `None` if the text is malformed.
 pub(crate) fn parse(text: &str) -> Option<Document<'_>> {
-    const DEEPEST: usize = 2000;
-    let bytes = text.as_bytes();
-    let mut depth = 0usize;
-    for at in memchr::memchr2_iter(b'<', b'/', bytes) {
-        match &bytes[at..] {
-            [b'<', b'/', ..] | [b'/', b'>', ..] => depth = depth.saturating_sub(1),
-            [b'<', b'!' | b'?', ..] | [b'/', ..] => {}
-            _ if depth == DEEPEST => return None,
-            _ => depth += 1,
-        }
-    }
     Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).ok()
 }
 

@@ -3,7 +3,7 @@
 //! Aliases and merge keys are already resolved. An alias shares the node that it names, and both the depth and the
 //! size of the expanded tree are bounded, so a caller may walk it recursively.
 
-use std::{ops::Range, rc::Rc};
+use std::{borrow::Cow, ops::Range, rc::Rc};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Tag};
@@ -14,6 +14,9 @@ const DEEPEST: usize = 200;
 /// How many times larger than its text aliases may make a file.
 const MOST_GROWTH: usize = 16;
 const ALWAYS_ALLOWED_SIZE: usize = 1 << 20;
+/// Each repair reads the file again.
+const MOST_REPAIRS: usize = 200;
+const MOST_REREAD_BYTES: usize = 4 << 20;
 
 /// The documents of a file.
 pub struct Stream {
@@ -78,7 +81,25 @@ impl Node {
 }
 
 /// Never fails: a broken file gives what came before its first error.
+///
+/// Compose and Spring accept a bracketed or quoted value whose later lines are not indented, though YAML does not.
+/// Such a line is joined to the one before it, which moves no offset.
 pub fn parse(text: &str) -> Stream {
+    let (stream, mut repair) = parse_strictly(text);
+    let mut repaired = Cow::Borrowed(text);
+    for _ in 0..MOST_REPAIRS.min(MOST_REREAD_BYTES / text.len().max(1)) {
+        let Some(line_break) = repair else { break };
+        repaired.to_mut().replace_range(line_break.clone(), &" ".repeat(line_break.len()));
+        match parse_strictly(&repaired) {
+            (whole @ Stream { error: None, .. }, _) => return whole,
+            (_, next) => repair = next,
+        }
+    }
+    stream
+}
+
+/// Also gives the line break to remove, if the error is one of indentation inside a value.
+fn parse_strictly(text: &str) -> (Stream, Option<Range<usize>>) {
     let offsets: Vec<usize> = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|it| it.0).collect() };
     // The parser counts characters.
     let offset = |marker: &Marker| match offsets.is_empty() {
@@ -86,16 +107,38 @@ pub fn parse(text: &str) -> Stream {
         false => offsets.get(marker.index()).copied().unwrap_or(text.len()),
     };
     let mut tree = Tree { allowance: ALWAYS_ALLOWED_SIZE + text.len() * MOST_GROWTH, ..Tree::default() };
+    let mut repair = None;
     let error = Parser::new_from_str(text).find_map(|event| match event {
         Ok((event, span)) => {
             tree.take(event, offset(&span.start)..offset(&span.end)).is_none().then(|| offset(&span.start))
         }
-        Err(error) => Some(offset(error.marker())),
+        Err(error) => {
+            repair = misplaced_line_break(text, offset(error.marker()), error.info());
+            Some(offset(error.marker()))
+        }
     });
     while !tree.open.is_empty() {
         tree.close();
     }
-    Stream { documents: tree.documents, error }
+    (Stream { documents: tree.documents, error }, repair)
+}
+
+fn misplaced_line_break(text: &str, at: usize, message: &str) -> Option<Range<usize>> {
+    match message.strip_prefix("invalid indentation")? {
+        // This one is reported at the opening quote.
+        " in quoted scalar" => {
+            let end = at + text[at..].find('\n')?;
+            Some(text[..end].trim_end_matches(['\r', '\\']).len()..end + 1)
+        }
+        _ => {
+            let end = text[..at].rfind('\n')?;
+            let line_start = text[..end].rfind('\n').map_or(0, |before| before + 1);
+            let line = text[line_start..end].trim_end();
+            // A comment would take in the line that is joined to it.
+            let code = line.split_once(" #").filter(|(code, _)| code.matches(['"', '\'']).count() % 2 == 0);
+            Some(line_start + code.map_or(line, |(code, _)| code).len()..end + 1)
+        }
+    }
 }
 
 #[derive(Default)]

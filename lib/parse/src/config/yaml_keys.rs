@@ -37,7 +37,8 @@ fn reveal_node<'a>(language: Language, page: &mut Page, node: &'a Node, path: &m
     }
     let Some(value) = node.text() else { return };
     let is_routing = match language {
-        Language::Compose => docker::is_routing_field(path) && is_plain_value(value),
+        // What follows `?` is the query of a URL or the message of a required variable.
+        Language::Compose => docker::is_routing_field(path) && is_plain_value(value) && !value.contains('?'),
         Language::SpringYaml => spring::is_routing_setting(&path.join("."), value),
         Language::PnpmWorkspace => path[..] == ["packages"],
         _ => false,

@@ -55,6 +55,9 @@ pub enum Role {
     Tool,
 }
 
+/// No section of a POM holds an artifact further down than this.
+const DEEPEST_SECTION: usize = 16;
+
 pub(crate) fn parse(builder: &mut FactsBuilder) -> Body {
     let document = xml::parse(builder.text);
     let Some(project) = document.as_ref().map(|it| it.root_element()).filter(|it| it.tag_name().name() == "project")
@@ -84,7 +87,8 @@ pub(crate) fn parse(builder: &mut FactsBuilder) -> Body {
 
 fn artifact(builder: &mut FactsBuilder, project: Node, name: Node) -> Option<Artifact> {
     let element = name.parent().filter(|&element| element != project)?;
-    let is_within = |outer: &str| element.ancestors().any(|ancestor| ancestor.tag_name().name() == outer);
+    let is_within =
+        |outer: &str| element.ancestors().take(DEEPEST_SECTION).any(|ancestor| ancestor.tag_name().name() == outer);
     let scope = field(element, "scope");
     let role = match element.tag_name().name() {
         "exclusion" | "exclude" | "relocation" => return None,
