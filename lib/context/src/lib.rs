@@ -1,6 +1,7 @@
 //! Answers questions from a map. Nothing here runs a model or a command of the project.
 
 pub mod binding;
+pub mod change;
 pub mod checks;
 pub mod history;
 pub mod pack;

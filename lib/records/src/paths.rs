@@ -49,6 +49,12 @@ pub fn within<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
     if directory.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// Whether a directory is, or lies in, one that by convention holds the input of tests or a template of a project.
+pub fn is_test_data(directory: &str) -> bool {
+    directory.split('/').any(|name| matches!(name, "fixtures" | "__fixtures__" | "testdata" | "archetype-resources"))
+        || ["/src/test/", "/src/it/"].iter().any(|known| format!("/{directory}/").contains(known))
+}
+
 /// Whether a path is known to hold secrets. Such a file is never opened. Source code never counts.
 pub fn is_secret_name(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();

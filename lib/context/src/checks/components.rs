@@ -8,6 +8,8 @@ use forge_records::{
     values::{RelativePath, entries},
 };
 
+use super::role;
+
 pub(super) struct Components<'a> {
     pub graph: &'a Graph,
     /// By the component's index in the manifest. The repository's root is the empty string.
@@ -54,6 +56,15 @@ impl<'a> Components<'a> {
     pub fn is_workspace_of(&self, outer: usize, inner: usize) -> bool {
         let is_package = |index: usize| self.graph.file_at(&paths::child(&self.roots[index], "package.json")).is_some();
         self.encloses(outer, inner) && is_package(outer) && is_package(inner)
+    }
+
+    /// The components in whose sources or test data this one lies, such as a fixture with a `package.json`.
+    pub fn hosts(&self, inner: usize) -> impl Iterator<Item = usize> {
+        (0..self.roots.len()).filter(move |&outer| {
+            paths::within(&self.roots[outer], &self.roots[inner]).is_some_and(|way| {
+                role::is_in_test_directory(way) || paths::is_test_data(way) || way.starts_with("src/main/")
+            })
+        })
     }
 
     fn pattern_in(&self, component: usize, pattern: &RelativePath) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_records::{
-    graph::{Assurance, Diagnostic, Graph, Severity},
+    graph::{Assurance, Diagnostic, Graph},
     manifest::{Category, Cost, ProjectCheck},
     values::{Id, Word, entries},
 };
@@ -113,8 +113,4 @@ fn requirements(required: &[Id], capabilities: Option<&BTreeSet<&Id>>) -> Requir
     let missing: Vec<Id> = required.iter().filter(|name| !capabilities.contains(name)).cloned().collect();
     let status = if missing.is_empty() { RequirementsStatus::Satisfied } else { RequirementsStatus::Missing };
     Requirements { status, missing }
-}
-
-pub(super) fn warning(code: &str, message: String) -> Diagnostic {
-    Diagnostic { code: code.to_owned(), severity: Severity::Warning, message, file: None }
 }

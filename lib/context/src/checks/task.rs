@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_records::{
     Result, glob,
-    graph::{Assurance, Edge, EdgeKind, Graph, Node, Resolution},
+    graph::{Assurance, Diagnostic, Edge, EdgeKind, File, Graph, Node, Resolution},
     paths,
     typed::{Check, Problems},
     values::{Id, RelativePath, Word, entries},
@@ -13,11 +13,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Selection,
+    AffectedTest, Selection,
     components::Components,
-    suggestion::{Grounds, suggest, warning},
+    suggestion::{Grounds, suggest},
+    tests_for_change,
 };
-use crate::{scope::Scope, target};
+use crate::{change::Change, scope::Scope, target};
 
 /// What a task is about. An empty one selects nothing.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -59,24 +60,9 @@ pub fn for_task(graph: &Graph, task: &Task) -> Result<Selection> {
     let patterns = scope_patterns(graph, &Scope::new(&task.scope)?);
     let mut ties: BTreeMap<usize, BTreeSet<Tie>> = BTreeMap::new();
     let mut files: BTreeSet<&str> = BTreeSet::new();
-    let mut diagnostics = Vec::new();
-    for id in &task.components {
-        match graph.manifest().components.iter().position(|component| *component.id == **id) {
-            Some(component) => _ = ties.entry(component).or_default().insert(Tie::Named),
-            None => diagnostics.push(warning(
-                "unknown-component",
-                format!("no component has the id {id:?}; `forge-query overview` lists them"),
-            )),
-        }
-    }
-    for id in &task.nodes {
-        let node = match target::find(graph, id) {
-            Ok(node) => node,
-            Err(error) => {
-                diagnostics.push(warning("unknown-node", error.message));
-                continue;
-            }
-        };
+    let Subjects { named, nodes, diagnostics } = task.subjects(graph);
+    named.into_iter().for_each(|component| _ = ties.entry(component).or_default().insert(Tie::Named));
+    for node in nodes {
         for (node, tie) in [(node, Tie::Node)].into_iter().chain(neighbours(node).map(|it| (it, Tie::RelatedNode))) {
             if let Some(component) = node.component_index() {
                 ties.entry(component).or_default().insert(tie);
@@ -104,6 +90,44 @@ pub fn for_task(graph: &Graph, task: &Task) -> Result<Selection> {
         Grounds { reasons: reasons.chain(by_files.into_iter().flatten().map(str::to_owned)).collect(), via: Vec::new() }
     });
     Ok(Selection { items, diagnostics })
+}
+
+/// The tests that an edit to any existing file of the task would affect.
+pub fn tests_for_task(graph: &Graph, task: &Task) -> Result<Selection<AffectedTest>> {
+    let (scope, Subjects { named, nodes, diagnostics }) = (Scope::new(&task.scope)?, task.subjects(graph));
+    let is_named = |file: &File| file.node().component_index().is_some_and(|component| named.contains(&component));
+    let files = graph.files().filter(|file| scope.contains(file.path()) || is_named(file));
+    let files = files.chain(nodes.into_iter().filter_map(Node::file));
+    tests_for_change(graph, &Change { diagnostics, ..Change::new(files.map(|file| file.path().to_owned())) })
+}
+
+/// The components and nodes of a task that the map has.
+struct Subjects<'a> {
+    named: Vec<usize>,
+    nodes: Vec<Node<'a>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Task {
+    fn subjects<'a>(&self, graph: &'a Graph) -> Subjects<'a> {
+        let mut subjects = Subjects { named: Vec::new(), nodes: Vec::new(), diagnostics: Vec::new() };
+        for id in &self.components {
+            match graph.manifest().components.iter().position(|component| *component.id == **id) {
+                Some(component) => subjects.named.push(component),
+                None => subjects.diagnostics.push(Diagnostic::warning(
+                    "unknown-component",
+                    format!("no component has the id {id:?}; `forge-query overview` lists them"),
+                )),
+            }
+        }
+        for id in &self.nodes {
+            match target::find(graph, id) {
+                Ok(node) => subjects.nodes.push(node),
+                Err(error) => subjects.diagnostics.push(Diagnostic::warning("unknown-node", error.message)),
+            }
+        }
+        subjects
+    }
 }
 
 impl Tie {

@@ -15,9 +15,9 @@ use rustc_hash::FxHashMap;
 
 /// The repository that holds a root, which may be one of its directories.
 pub struct Git {
-    repository: Repository,
+    pub repository: Repository,
     /// The way from the work tree to the root.
-    prefix: PathBuf,
+    pub prefix: PathBuf,
 }
 
 /// What one commit did below the root, against its first parent.

@@ -248,6 +248,13 @@ impl Graph {
     }
 }
 
+impl Diagnostic {
+    /// A warning that concerns no one file.
+    pub fn warning(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), severity: Severity::Warning, message: message.into(), file: None }
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.file.iter().try_for_each(|file| write!(formatter, "{file}: "))?;

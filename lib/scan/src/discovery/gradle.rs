@@ -4,6 +4,8 @@ use forge_records::{Adapter, manifest::Category, paths};
 
 use super::{Command, Listing, Module, upward};
 
+const FURTHER_SUITES: [&str; 4] = ["src/integrationTest", "src/intTest", "src/integTest", "src/functionalTest"];
+
 pub(super) fn modules<'a>(listing: &Listing<'a>) -> Vec<Module<'a>> {
     let module = |directory: &'a str| {
         let has_settings =
@@ -18,8 +20,18 @@ pub(super) fn modules<'a>(listing: &Listing<'a>) -> Vec<Module<'a>> {
         let is_source = |path: &str| matches!(paths::extension(path), "java" | "kt" | "groovy" | "scala");
         let has_sources = listing.below(directory).any(|file| is_source(&file.path));
         let (task, category) = if has_sources { ("test", Category::Test) } else { ("build", Category::Build) };
-        argv.push(task.to_owned());
-        let commands = vec![Command { name: "gradle".to_owned(), category, cwd: top, argv }];
+        let command = |name: &str, category, task: &str| Command {
+            name: name.to_owned(),
+            category,
+            cwd: top,
+            argv: [&argv[..], &[task.to_owned()]].concat(),
+        };
+        let mut commands = vec![command("gradle", category, task)];
+        // The task of a further suite can have any name, but by convention `check` depends on it.
+        let has_suite = |name: &&str| listing.below(&paths::child(directory, name)).next().is_some();
+        commands.extend(
+            FURTHER_SUITES.iter().any(has_suite).then(|| command("gradle-check", Category::Integration, "check")),
+        );
         Module { directory, name: None, adapters: vec![Adapter::Java, Adapter::Spring, Adapter::Gradle], commands }
     };
     listing.directories_with(is_descriptor).into_iter().map(module).collect()

@@ -19,11 +19,25 @@ pub(super) fn modules<'a>(listing: &Listing<'a>) -> Vec<Module<'a>> {
         if let Some(project) = paths::within(top, directory).filter(|project| !project.is_empty()) {
             argv.extend([format!("--projects={project}"), "--also-make".to_owned()]);
         }
-        argv.push("test".to_owned());
-        let commands = vec![Command { name: "maven".to_owned(), category: Category::Test, cwd: top, argv }];
+        let command = |name: &str, category, phase: &str| Command {
+            name: name.to_owned(),
+            category,
+            cwd: top,
+            argv: [&argv[..], &[phase.to_owned()]].concat(),
+        };
+        let mut commands = vec![command("maven", Category::Test, "test")];
+        let has_integration_tests =
+            listing.below(&paths::child(directory, "src/test")).any(|file| is_integration_test(&file.path));
+        commands.extend(has_integration_tests.then(|| command("maven-verify", Category::Integration, "verify")));
         Module { directory, name: None, adapters: vec![Adapter::Java, Adapter::Spring, Adapter::Maven], commands }
     };
     directories.iter().map(module).collect()
+}
+
+/// The names that the Failsafe plugin runs. The `test` phase ends before it does.
+fn is_integration_test(path: &str) -> bool {
+    let stem = paths::stem(path);
+    path.ends_with(".java") && (stem.starts_with("IT") || stem.ends_with("IT") || stem.ends_with("ITCase"))
 }
 
 /// The modules below `directory` that its build includes without a profile.

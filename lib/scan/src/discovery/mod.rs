@@ -67,7 +67,8 @@ pub fn propose(root: &Path, files: &[FileRecord], skipped: &[Skipped]) -> Manife
             let draft = drafts.entry(module.directory).or_default();
             draft.name = draft.name.take().or(module.name);
             draft.adapters.extend(module.adapters);
-            draft.commands.extend(module.commands);
+            // The tests around such a project build it, if anything does, and it may be broken on purpose.
+            draft.commands.extend(module.commands.into_iter().filter(|_| !paths::is_test_data(module.directory)));
         }
     }
     add_adapters_of_files(&mut drafts, files);
@@ -173,7 +174,7 @@ impl<'a> Listing<'a> {
     }
 
     /// The mapped files in and below the directory.
-    fn below(&self, directory: &str) -> impl Iterator<Item = &'a FileRecord> {
+    fn below(&self, directory: &str) -> impl Iterator<Item = &'a FileRecord> + use<'a> {
         let prefix = paths::child(directory, "");
         let start = self.files.partition_point(|file| file.path < prefix);
         self.files[start..].iter().take_while(move |file| file.path.starts_with(&prefix))

@@ -33,7 +33,10 @@ pub(super) fn modules<'a>(listing: &Listing<'a>) -> Vec<Module<'a>> {
 
         let manager = upward(directory).find_map(manager_at).map_or("npm", |(name, _)| name);
         let commands = package["scripts"].as_object().into_iter().flatten().filter_map(|(name, script)| {
-            let category = category(name, script.as_str()?)?;
+            // Beside a plain `build`, its variants are steps of it or builds of the same code for other places.
+            let is_repeated =
+                |it: &Category| *it == Category::Build && name != "build" && package["scripts"]["build"].is_string();
+            let category = category(name, script.as_str()?).filter(|category| !is_repeated(category))?;
             let argv = vec![manager.to_owned(), "run".to_owned(), name.clone()];
             Some(Command { name: name.clone(), category, cwd: directory, argv })
         });
@@ -47,24 +50,26 @@ pub(super) fn modules<'a>(listing: &Listing<'a>) -> Vec<Module<'a>> {
 fn category(name: &str, script: &str) -> Option<Category> {
     let words: Vec<&str> = name.split([':', '-', '_', '.']).collect();
     let says = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-    let keeps_running = says(&["watch", "dev", "debug", "open", "serve", "inspect"])
-        || script.split(' ').any(|word| matches!(word, "--watch" | "--watchAll" | "--ui"));
+    let keeps_running = says(&["watch", "dev", "debug", "open", "serve", "inspect", "headed"])
+        || script.split(' ').any(|word| matches!(word, "--watch" | "--watchAll" | "--ui"))
+        || ["cypress open", "vitest watch", "vitest dev"].iter().any(|command| script.contains(command));
     if name.len() > 80
         || keeps_running
-        || says(&["fix", "update", "write", "staged"])
+        || says(&["fix", "update", "write", "staged", "report", "install", "publish", "deploy", "release"])
         || script.contains("no test specified")
     {
         return None;
     }
     match words[..] {
-        ["typecheck" | "tsc", ..] | ["type", "check", ..] | ["check" | "test" | "lint", "types" | "typecheck", ..] => {
-            Some(Category::Typecheck)
-        }
+        ["typecheck" | "tsc", ..] | ["type" | "types" | "ts", "check", ..] => Some(Category::Typecheck),
+        ["check" | "test" | "lint", "types" | "typecheck" | "tsc", ..] => Some(Category::Typecheck),
         ["test" | "e2e", ..] if says(&["e2e", "integration"]) => Some(Category::Integration),
-        ["test", ..] => Some(Category::Test),
-        ["lint", ..] | ["format", "check"] => Some(Category::Lint),
-        ["build"] => Some(Category::Build),
-        ["check"] => Some(Category::Other),
+        ["cy" | "cypress", "run", ..] | ["playwright"] => Some(Category::Integration),
+        ["test" | "tests" | "unit" | "vitest" | "jest" | "mocha", ..] => Some(Category::Test),
+        ["lint" | "eslint" | "stylelint", ..] => Some(Category::Lint),
+        ["format" | "fmt" | "prettier", "check"] | ["check", "format" | "lint"] => Some(Category::Lint),
+        ["build", ..] => Some(Category::Build),
+        ["check", ..] => Some(Category::Other),
         _ => None,
     }
 }

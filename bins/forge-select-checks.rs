@@ -1,0 +1,170 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Parser, ValueEnum};
+use forge_cli::{Console, MapArgs, OutputArgs};
+use forge_context::{
+    change::Change,
+    checks::{self, Selection, Task},
+    scope::Scope,
+};
+use forge_records::{Exit, Result, typed::Document, values::Id};
+use forge_store::{Freshness, Map, Observer};
+use serde::Serialize;
+
+const LARGEST_INPUT: u64 = 256 << 20;
+
+/// GitHub Actions refuses a matrix of more jobs.
+const MOST_JOBS: usize = 256;
+
+/// Lists the checks, or the tests, that a task or a change calls for. It runs none of them
+#[derive(Parser)]
+#[command(
+    name = "forge-select-checks",
+    after_help = "\
+Examples:
+  forge-select-checks --since origin/main
+  forge-select-checks --since origin/main --format github-matrix
+  forge-select-checks --since HEAD --tests -r --jq 'select(.type == \"test\" and .name == null) | .file'
+  git diff --name-only --no-renames --cached | forge-select-checks --changed -
+  forge-select-checks --scope web/src/api --capability docker"
+)]
+struct Args {
+    /// The change from the merge base with REV to the working tree, untracked files included
+    #[arg(long, value_name = "REV", group = "change", help_heading = "A change")]
+    since: Option<String>,
+
+    /// The changed paths, one a line, from the root; - is standard input
+    #[arg(long, value_name = "FILE", group = "change", help_heading = "A change")]
+    changed: Option<PathBuf>,
+
+    /// A file, directory or glob that may be edited
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "change", help_heading = "A task")]
+    scope: Vec<String>,
+
+    /// A node that the task is about: an id, a path or a name
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "change", help_heading = "A task")]
+    node: Vec<String>,
+
+    /// A component that the task is about
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with = "change", help_heading = "A task")]
+    component: Vec<String>,
+
+    /// The task as JSON, with any of scope, nodes, components and capabilities; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "change", help_heading = "A task")]
+    task: Option<PathBuf>,
+
+    /// Something that this machine offers. Checks that need more are marked, never left out
+    #[arg(long, value_name = "NAME", num_args = 1.., value_parser = capability)]
+    capability: Vec<Id>,
+
+    /// List the affected test files and cases in place of the checks
+    #[arg(long)]
+    tests: bool,
+
+    /// How to print [default: text on a terminal, else json]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    map: MapArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    /// One record a line
+    #[value(alias = "jsonl")]
+    Json,
+    /// {"include":[…]}, with a job for each check or test file
+    GithubMatrix,
+}
+
+/// A record, marked if the map was not compared with the tree.
+#[derive(Serialize)]
+struct Marked<'a, Item> {
+    #[serde(flatten)]
+    item: &'a Item,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    freshness: Option<Freshness>,
+}
+
+fn main() -> ExitCode {
+    forge_cli::run(|args: Args, console| {
+        let task = args.task()?;
+        let list = args.changed.as_deref().map(|path| Document::read(path, LARGEST_INPUT)).transpose()?;
+        let map = args.map.open(console)?;
+        let change = match (&args.since, list) {
+            (Some(revision), _) => Some(Change::since(&map.graph, &map.root, revision)?),
+            (_, Some(list)) => Some(Change::from_list(&map.root, list.name(), list.text())?),
+            _ => None,
+        };
+        if args.tests {
+            let mut tests = match &change {
+                Some(change) => checks::tests_for_change(&map.graph, change)?,
+                None => checks::tests_for_task(&map.graph, &task)?,
+            };
+            tests.items.retain(|test| test.name.is_none() || args.format != Some(Format::GithubMatrix));
+            args.print(console, &map, "test", &tests, checks::text::tests)
+        } else {
+            let checks = match &change {
+                Some(change) => checks::for_change(&map.graph, change, task.capabilities.as_deref())?,
+                None => checks::for_task(&map.graph, &task)?,
+            };
+            args.print(console, &map, "check", &checks, checks::text::checks)
+        }
+    })
+}
+
+impl Args {
+    /// The task of the file, with what the flags add.
+    fn task(&self) -> Result<Task> {
+        let file = self.task.as_deref().map(|path| Document::read(path, LARGEST_INPUT)?.value::<Task>());
+        let mut task = file.transpose()?.unwrap_or_default();
+        task.scope.extend_from_slice(&self.scope);
+        task.nodes.extend_from_slice(&self.node);
+        task.components.extend_from_slice(&self.component);
+        if !self.capability.is_empty() {
+            task.capabilities.get_or_insert_default().extend_from_slice(&self.capability);
+        }
+        // Refused here, before any time is spent on the map.
+        Scope::new(&task.scope).map(|_| task)
+    }
+
+    fn print<Item: Serialize>(
+        &self,
+        console: &Console,
+        map: &Map,
+        kind: &str,
+        selection: &Selection<Item>,
+        text: fn(&[Item]) -> String,
+    ) -> Result<Exit> {
+        let mut output = self.output.open()?;
+        let freshness = Some(map.freshness).filter(|freshness| *freshness == Freshness::Unverified);
+        let items: Vec<Marked<Item>> = selection.items.iter().map(|item| Marked { item, freshness }).collect();
+        selection.diagnostics.iter().for_each(|diagnostic| console.warn(&diagnostic.to_string()));
+        match self.format.unwrap_or(if self.output.is_for_people() { Format::Text } else { Format::Json }) {
+            Format::Text => {
+                output.text(&text(&selection.items))?;
+                freshness.map_or(Ok(()), |_| output.text("unverified: the map was not compared with the tree\n"))?;
+            }
+            Format::Json => {
+                items.iter().try_for_each(|item| output.record(kind, item))?;
+                selection.diagnostics.iter().try_for_each(|diagnostic| output.record("diagnostic", diagnostic))?;
+            }
+            Format::GithubMatrix => {
+                if items.len() > MOST_JOBS {
+                    console.warn(&format!("GitHub Actions takes at most {MOST_JOBS} jobs; run several in each"));
+                }
+                output.text(&format!("{}\n", serde_json::json!({"include": items})))?;
+            }
+        }
+        output.finish().map(|()| Exit::Done)
+    }
+}
+
+fn capability(name: &str) -> Result<Id, &'static str> {
+    Id::is_valid(name).then(|| name.into()).ok_or("expected a name of letters, digits, '.', '_' and '-', not a value")
+}

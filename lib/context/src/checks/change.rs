@@ -1,0 +1,116 @@
+//! Selection for work that is done. A missed check is the worst fault, so every doubt selects.
+
+use forge_records::{
+    Result,
+    graph::{Diagnostic, Graph},
+    manifest::{Category, ProjectCheck},
+    paths,
+    values::{Id, entries},
+};
+
+use super::{
+    Selection,
+    components::Components,
+    dependents::Reached,
+    impact::Impact,
+    runners::Runners,
+    suggestion::{Grounds, suggest},
+    touched::{Touched, touched},
+};
+use crate::change::Change;
+
+/// The checks of every component that the change touches, and of all that depend on those.
+pub fn for_change(graph: &Graph, change: &Change, capabilities: Option<&[Id]>) -> Result<Selection> {
+    let components = Components::new(graph);
+    let touched = touched(&components, change)?;
+    let impact = Impact::new(&components, &touched, &Runners::new(graph));
+    let affected = impact.affected();
+    let judge =
+        Judge { deployers: impact.dependents.deployers_of(&affected), affected: Vec::from_iter(affected), impact };
+    let items = suggest(graph, capabilities, |check, component| judge.grounds(check, component));
+    let mut diagnostics = change.diagnostics.clone();
+    if entries(&graph.manifest().checks).is_empty() && !touched.is_empty() {
+        let message = "the repository has no checks to select; list them under `checks` in forge.manifest.json";
+        diagnostics.push(Diagnostic::warning("no-checks", message));
+    }
+    Ok(Selection { items, diagnostics })
+}
+
+struct Judge<'a> {
+    impact: Impact<'a>,
+    affected: Vec<usize>,
+    deployers: Reached,
+}
+
+impl Judge<'_> {
+    fn grounds(&self, check: &ProjectCheck, component: usize) -> Grounds {
+        let Self { impact, .. } = self;
+        let (components, id) = (impact.components, impact.components.id(component));
+        let is_narrowed = !entries(&check.files).is_empty();
+        let matches = |path: &str| components.files_overlap(check, component, path);
+        let mut grounds = Grounds::default();
+        let mut add = |reason: String, via: &dyn Fn() -> Vec<String>| {
+            if grounds.reasons.is_empty() {
+                grounds.via = via();
+            }
+            grounds.reasons.push(reason);
+        };
+
+        let bears_on_it = |path: &&Touched| {
+            let is_own = path.owner == Some(component) && (!is_narrowed || path.is_sweeping || matches(path.path));
+            is_own || (path.others.contains(&component) && (path.is_sweeping || path.owner != Some(component)))
+        };
+        if let Some(path) = impact.touched.iter().find(bears_on_it) {
+            add(format!("changed-component:{id}"), &|| vec![path.path.to_owned(), format!("component:{id}")]);
+        }
+        if impact.is_dependent(component) {
+            add(format!("dependent-component:{id}"), &|| impact.via(component));
+        } else if let Some(&held) = self.deployers.get(&component).filter(|_| self.may_run_containers(check)) {
+            add(format!("dependent-component:{id}"), &|| self.via_then(held, component));
+        }
+        if is_narrowed {
+            if let Some(path) = impact.touched.iter().find(|path| matches(path.path)) {
+                add("check-files-match-change".to_owned(), &|| vec![path.path.to_owned()]);
+            } else if let Some(&user) = impact.spread.arrivals.iter().find(|arrival| matches(arrival.file.path())) {
+                add("check-files-use-change".to_owned(), &|| impact.spread.via(user));
+            }
+        }
+        let covers = |&&inner: &&usize| {
+            let is_sweeping = |path: &Touched| path.is_sweeping && path.components().any(|it| it == inner);
+            components.is_workspace_of(component, inner)
+                && !is_jvm_build(check)
+                && (!is_narrowed || impact.touched.iter().any(is_sweeping))
+        };
+        if let Some(&inner) = self.affected.iter().find(covers) {
+            add(format!("workspace-of-component:{}", components.id(inner)), &|| self.via_then(inner, component));
+        }
+        if let Some(path) = impact.touched.iter().find(|path| !is_narrowed && may_read_stray_file(check, path)) {
+            add("unowned-file-in-cwd".to_owned(), &|| vec![path.path.to_owned()]);
+        }
+        grounds
+    }
+
+    /// Discovery finds unit tests, linters and builds, which start no container.
+    fn may_run_containers(&self, check: &ProjectCheck) -> bool {
+        !self.impact.components.graph.header().origin.manifest_discovered
+            || check.category == Some(Category::Integration)
+    }
+
+    fn via_then(&self, affected: usize, component: usize) -> Vec<String> {
+        let mut via = self.impact.via(affected);
+        via.push(format!("component:{}", self.impact.components.id(component)));
+        via
+    }
+}
+
+/// A document outside every component is read by no compiler or test, but a linter started above it may see it.
+fn may_read_stray_file(check: &ProjectCheck, path: &Touched) -> bool {
+    let directory = check.cwd.as_ref().map(|cwd| cwd.normalized()).unwrap_or_default();
+    path.components().next().is_none()
+        && matches!(check.category, None | Some(Category::Lint | Category::Security | Category::Other))
+        && paths::within(&directory, path.path).is_some()
+}
+
+fn is_jvm_build(check: &ProjectCheck) -> bool {
+    matches!(paths::file_name(&check.argv[0]), "mvn" | "mvnw" | "gradle" | "gradlew")
+}

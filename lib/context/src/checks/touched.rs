@@ -1,0 +1,146 @@
+//! The changed paths, each with what the map knows of it.
+
+use forge_records::{
+    Result,
+    graph::{EdgeKind, File, Graph, Node, NodeKind},
+    manifest::{self, Ownership},
+    paths,
+};
+
+use super::{
+    components::Components,
+    role::{Ecosystem, Role},
+    words::Names,
+};
+use crate::change::Change;
+
+pub struct Touched<'a> {
+    pub path: &'a str,
+    /// `None` if the file is deleted, or left out of the map.
+    pub file: Option<File<'a>>,
+    pub role: Role,
+    pub ecosystem: Option<Ecosystem>,
+    pub owner: Option<usize>,
+    /// The other components that it may bear on without any edge.
+    pub others: Vec<usize>,
+    /// Whether it may change what any command of those components does, whichever files that reads.
+    pub is_sweeping: bool,
+}
+
+pub fn touched<'a>(components: &Components<'a>, change: &'a Change) -> Result<Vec<Touched<'a>>> {
+    let graph = components.graph;
+    let ownership = Ownership::new(graph.manifest())?;
+    let manifest_path = graph.header().origin.manifest_path.as_deref().unwrap_or(manifest::FILE_NAME);
+    let ecosystems = ecosystems(graph);
+    let within = |directory: &str, ecosystem: Option<Ecosystem>| -> Vec<usize> {
+        let may_read = |has: &[Ecosystem]| has.is_empty() || ecosystem.is_none_or(|it| has.contains(&it));
+        let fits = |&index: &usize| {
+            paths::within(directory, &components.roots[index]).is_some() && may_read(&ecosystems[index])
+        };
+        (0..components.roots.len()).filter(fits).collect()
+    };
+    let sweeping = |path, directory, ecosystem, owner| Touched {
+        path,
+        file: None,
+        role: Role::Build,
+        ecosystem,
+        owner,
+        others: within(directory, ecosystem),
+        is_sweeping: true,
+    };
+    let one = |path: &'a str| {
+        let (file, role, owner) = (graph.file_at(path), Role::of(path), ownership.owner(path));
+        let ecosystem = Ecosystem::of(path);
+        let holds_components =
+            |directory: &&str| components.roots.iter().any(|it| paths::within(directory, it).is_some());
+        let mut others = match (role, owner) {
+            (Role::Prose, _) | (Role::Source | Role::Asset, Some(_)) => Vec::new(),
+            (Role::Build, _) if is_shared_settings(path) => within("", ecosystem),
+            (Role::Build, _) | (Role::Data, Some(_)) => {
+                within(paths::ancestors(path).find(holds_components).unwrap_or_default(), ecosystem)
+            }
+            (_, None) => within("", None),
+        };
+        others.extend(owner.into_iter().flat_map(|owner| components.hosts(owner)));
+        let is_unmapped = || file.is_none() && role == Role::Data && is_skipped(graph, path);
+        Touched { path, file, role, ecosystem, owner, others, is_sweeping: role == Role::Build || is_unmapped() }
+    };
+
+    let mut all = Vec::new();
+    for path in &change.paths {
+        let below: Vec<File> =
+            if graph.file_at(path).is_some() { Vec::new() } else { files_below(graph, path).collect() };
+        if path == manifest_path {
+            all.push(sweeping(path, "", None, None));
+        } else if !below.is_empty() || components.roots.iter().any(|root| paths::within(path, root).is_some()) {
+            all.push(sweeping(path, path, None, ownership.owner(&paths::child(path, "_"))));
+            all.extend(below.into_iter().map(|file| one(file.path())));
+        } else {
+            all.push(one(path));
+        }
+    }
+    let settings_above = change.above_root.iter().filter(|path| Role::of(path) == Role::Build);
+    all.extend(settings_above.map(|path| sweeping(path, "", Ecosystem::of(path), None)));
+    Ok(all)
+}
+
+impl Touched<'_> {
+    /// Its owner, then the others.
+    pub fn components(&self) -> impl Iterator<Item = usize> {
+        self.owner.into_iter().chain(self.others.iter().copied())
+    }
+
+    /// Whether the file may have declared a route before the change, whatever the map shows now.
+    pub fn may_have_served(&self, components: &Components) -> bool {
+        let frameworks =
+            || Names::new(["express", "fastify", "koa", "hono", "nestjs", "h3", "nuxt", "nitropack", "next"]);
+        match (self.role, self.ecosystem, self.file) {
+            (Role::Source, Some(Ecosystem::Jvm), Some(file)) if file.path().ends_with(".java") => {
+                Names::new(["springframework", "controller"]).occur_in(file)
+            }
+            (Role::Source, Some(Ecosystem::Script), file) => {
+                let package = self.owner.map(|owner| paths::child(&components.roots[owner], "package.json"));
+                let package = package.and_then(|path| components.graph.file_at(&path));
+                let is_server_code = self.path.split('/').any(|name| matches!(name, "server" | "routes"));
+                is_server_code
+                    || file
+                        .is_some_and(|file| Names::new(["express", "fastify", "koa", "hono", "nestjs"]).occur_in(file))
+                    || (file.is_none() && package.is_some_and(|package| frameworks().occur_in(package)))
+            }
+            (role, ..) => role == Role::Source,
+        }
+    }
+}
+
+/// The requests that reach no endpoint. One of them may be meant for a route that the change took away.
+pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
+    let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
+    graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node))
+}
+
+/// A `tsconfig.base.json` or the like, which a package anywhere may extend by a path that the map does not show.
+fn is_shared_settings(path: &str) -> bool {
+    let name = paths::file_name(path);
+    name.starts_with("tsconfig") && ["base", "shared", "common"].iter().any(|word| name.contains(word))
+}
+
+fn is_skipped(graph: &Graph, path: &str) -> bool {
+    graph.skipped().any(|(skipped, _)| paths::within(skipped, path).is_some())
+}
+
+fn files_below<'a>(graph: &'a Graph, directory: &str) -> impl Iterator<Item = File<'a>> {
+    graph.files().filter(move |file| paths::within(directory, file.path()).is_some())
+}
+
+/// For each component, the ecosystems of its files.
+fn ecosystems(graph: &Graph) -> Vec<Vec<Ecosystem>> {
+    let mut all = vec![Vec::new(); graph.manifest().components.len()];
+    for file in graph.files() {
+        if let (Some(component), Some(ecosystem)) = (file.node().component_index(), Ecosystem::of(file.path()))
+            && !all[component].contains(&ecosystem)
+        {
+            all[component].push(ecosystem);
+        }
+    }
+    all
+}
