@@ -8,10 +8,10 @@ use serde_json::Value;
 use crate::support::{Repo, project_path};
 
 #[derive(Default)]
-struct Case {
-    name: String,
-    files: Vec<(String, String)>,
-    expectations: Vec<String>,
+pub struct Case {
+    pub name: String,
+    pub files: Vec<(String, String)>,
+    pub expectations: Vec<String>,
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn read(path: &Path) -> Vec<Case> {
     }
 }
 
-fn read_text(path: &Path, text: &str) -> Vec<Case> {
+pub fn read_text(path: &Path, text: &str) -> Vec<Case> {
     let mut cases: Vec<Case> = Vec::new();
     for line in text.lines() {
         if let Some(name) = line.strip_prefix("=== ") {

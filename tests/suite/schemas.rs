@@ -14,6 +14,8 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
         ("query", schema_for!(forge_context::render::record::QueryRecord)),
         ("packet", schema_for!(forge_context::pack::Packet)),
+        ("check-task", schema_for!(forge_context::checks::Task)),
+        ("selection", schema_for!(forge_context::checks::SelectionRecord)),
         ("pack-task", schema_for!(forge_context::pack::TaskRecord)),
         ("pack-case", schema_for!(forge_context::pack::cases::Case)),
     ]

@@ -17,9 +17,21 @@ pub mod text;
 mod touched;
 mod words;
 
+use forge_records::graph::Diagnostic;
+use schemars::JsonSchema;
+
 pub use self::{
     change::for_change,
     suggestion::{Execution, Requirements, RequirementsStatus, Selection, Suggestion},
     task::{Task, for_task, tests_for_task},
     tests::{AffectedTest, TestReason, tests_for_change},
 };
+
+/// One line of what `forge-select-checks` prints. With `--no-verify` it also has `"freshness": "unverified"`.
+#[derive(JsonSchema)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum SelectionRecord {
+    Check(Suggestion),
+    Test(AffectedTest),
+    Diagnostic(Diagnostic),
+}
