@@ -4,7 +4,7 @@ use clap::{Parser, ValueEnum};
 use forge_cli::{Console, MapArgs, OutputArgs};
 use forge_context::{
     change::Change,
-    checks::{self, Selection, Task},
+    checks::{self, Marked, Selection, Task},
     scope::Scope,
 };
 use forge_records::{Exit, Result, typed::Document, values::Id};
@@ -82,15 +82,6 @@ enum Format {
     GithubMatrix,
 }
 
-/// A record, marked if the map was not compared with the tree.
-#[derive(Serialize)]
-struct Marked<'a, Item> {
-    #[serde(flatten)]
-    item: &'a Item,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    freshness: Option<Freshness>,
-}
-
 fn main() -> ExitCode {
     forge_cli::run(|args: Args, console| {
         let task = args.task()?;
@@ -143,7 +134,7 @@ impl Args {
     ) -> Result<Exit> {
         let mut output = self.output.open()?;
         let freshness = Some(map.freshness).filter(|freshness| *freshness == Freshness::Unverified);
-        let items: Vec<Marked<Item>> = selection.items.iter().map(|item| Marked { item, freshness }).collect();
+        let items: Vec<Marked<&Item>> = selection.items.iter().map(|item| Marked { item, freshness }).collect();
         selection.diagnostics.iter().for_each(|diagnostic| console.warn(&diagnostic.to_string()));
         match self.format.unwrap_or(if self.output.is_for_people() { Format::Text } else { Format::Json }) {
             Format::Text => {

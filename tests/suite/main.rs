@@ -1,8 +1,8 @@
 //! All tests, in one binary so that the libraries are linked once.
 
-mod configuration;
 mod changes;
 mod checks;
+mod configuration;
 mod freshness;
 mod gc;
 mod graph_cases;

@@ -3,6 +3,7 @@
 //!
 //! Selection reads the map and nothing else. It runs no command and probes no capability.
 
+mod blind_spots;
 mod change;
 mod components;
 mod dependents;
@@ -18,7 +19,9 @@ mod touched;
 mod words;
 
 use forge_records::graph::Diagnostic;
+use forge_store::Freshness;
 use schemars::JsonSchema;
+use serde::Serialize;
 
 pub use self::{
     change::for_change,
@@ -27,11 +30,21 @@ pub use self::{
     tests::{AffectedTest, TestReason, tests_for_change},
 };
 
-/// One line of what `forge-select-checks` prints. With `--no-verify` it also has `"freshness": "unverified"`.
+/// One line of what `forge-select-checks` prints.
 #[derive(JsonSchema)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum SelectionRecord {
-    Check(Suggestion),
-    Test(AffectedTest),
+    Check(Marked<Suggestion>),
+    Test(Marked<AffectedTest>),
     Diagnostic(Diagnostic),
+}
+
+/// A check or test as it is printed.
+#[derive(Serialize, JsonSchema)]
+pub struct Marked<Item> {
+    #[serde(flatten)]
+    pub item: Item,
+    /// Present only if the map was not compared with the tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub freshness: Option<Freshness>,
 }

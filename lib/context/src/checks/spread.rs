@@ -5,16 +5,15 @@
 
 use forge_records::{
     Adapter,
-    graph::{Assurance, Edge, EdgeKind, File, FileId, FileStatus, Graph, Node, NodeKind, SymbolKind},
-    paths,
+    graph::{Assurance, Edge, EdgeKind, File, FileId, Graph, Node, NodeKind},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    blind_spots::BlindSpots,
     components::Components,
     role::{self, Ecosystem, Role},
     touched::{Touched, unanswered_requests},
-    words::Names,
 };
 
 pub struct Spread<'a> {
@@ -62,7 +61,7 @@ impl<'a> Spread<'a> {
             _ => typed.push(arrival),
         });
         for (origin, changed) in touched.iter().enumerate() {
-            let users = blind.users_of_path(changed, &spread);
+            let users = blind.users_of_path(changed, |file| spread.places.contains_key(&file.id));
             guessed.extend(users.into_iter().map(|file| Arrival { file, origin, previous: None, link: Link::MayUse }));
         }
         guessed.extend(spread.callers_of_lost_routes(components));
@@ -191,121 +190,4 @@ fn is_erased(edge: Edge) -> bool {
         | EdgeKind::Overrides => edge.evidence().assurance != Assurance::Inferred,
         _ => false,
     }
-}
-
-/// The places where code may use a file without an edge.
-struct BlindSpots<'a> {
-    graph: &'a Graph,
-    /// By the name of a module, class or component, the files that use such a name without an edge, or whose own
-    /// name says that they test it.
-    by_name: FxHashMap<&'a str, Vec<File<'a>>>,
-    /// By a file, those with a use that could mean one of its types.
-    by_candidate: FxHashMap<FileId, Vec<File<'a>>>,
-    /// Code that was read only in part, or only for its words, and is not yet known to be affected.
-    unread: Vec<(File<'a>, Ecosystem)>,
-    /// By component, the files that import what a pattern or a computed name matches.
-    loading_by_pattern: FxHashMap<Option<usize>, Vec<File<'a>>>,
-}
-
-impl<'a> BlindSpots<'a> {
-    fn new(graph: &'a Graph) -> Self {
-        let mut spots = Self {
-            graph,
-            by_name: FxHashMap::default(),
-            by_candidate: FxHashMap::default(),
-            unread: Vec::new(),
-            loading_by_pattern: FxHashMap::default(),
-        };
-        for unresolved in graph.unresolved() {
-            let (Some(user), name) = (unresolved.from().file(), unresolved.name()) else { continue };
-            if unresolved.from().kind() == NodeKind::HttpCall {
-                continue;
-            }
-            if name.starts_with(char::is_uppercase) || (name.contains('/') && !name.starts_with('.')) {
-                spots.by_name.entry(role::module_name(name)).or_default().push(user);
-            }
-            for candidate in unresolved.candidates().filter(|it| !is_member(*it)).filter_map(Node::file) {
-                spots.by_candidate.entry(candidate.id).or_default().push(user);
-            }
-        }
-        let patterns = Names::new(["import meta glob"]);
-        for file in graph.files() {
-            let Some(ecosystem) = Ecosystem::of(file.path()) else { continue };
-            if file.status() != FileStatus::Analyzed && Role::of(file.path()) == Role::Source {
-                spots.unread.push((file, ecosystem));
-            }
-            if ecosystem == Ecosystem::Script && patterns.occur_in(file) {
-                spots.loading_by_pattern.entry(file.node().component_index()).or_default().push(file);
-            }
-        }
-        spots
-    }
-
-    /// Each is handed out once, since a file needs reaching only once.
-    fn users_of_file(&mut self, file: File<'a>) -> Vec<File<'a>> {
-        let mut users = self.by_candidate.remove(&file.id).unwrap_or_default();
-        let Some(ecosystem) = Ecosystem::of(file.path()) else { return users };
-        let name = role::module_name(file.path());
-        if let Some(named) = self.by_name.get_mut(name) {
-            users.extend(named.extract_if(.., |user| Ecosystem::of(user.path()) == Some(ecosystem)));
-        }
-        if !self.unread.is_empty() {
-            let name = Names::new([name]);
-            let unread = self.unread.extract_if(.., |(user, its)| *its == ecosystem && name.occur_in(*user));
-            users.extend(unread.map(|(user, _)| user));
-        }
-        if ecosystem == Ecosystem::Script && !role::is_test_name(file.path()) {
-            users.extend(self.loading_by_pattern.remove(&file.node().component_index()).unwrap_or_default());
-        }
-        users
-    }
-
-    /// The files that may use, or have used, a changed path in a way that leaves no edge.
-    fn users_of_path(&mut self, changed: &Touched, spread: &Spread) -> Vec<File<'a>> {
-        let is_deleted_code = changed.role == Role::Source && changed.file.is_none();
-        let name = match changed.role {
-            Role::Build => return Vec::new(),
-            Role::Source => role::module_name(changed.path),
-            _ => paths::file_name(changed.path),
-        };
-        let names = Names::new([name]);
-        let is_user = |file: &File| match changed.role {
-            Role::Source => {
-                let is_its_test =
-                    || role::subject(file.path()) == Some(name) && file.node().component_index() == changed.owner;
-                (file.path().contains(name) && is_its_test())
-                    || (is_deleted_code
-                        && (names.occur_in(*file) || may_import_by_directory(*file, changed.path))
-                        && Ecosystem::of(file.path()) == changed.ecosystem
-                        && Role::of(file.path()) != Role::Prose)
-            }
-            role => {
-                let is_near = || file.node().component_index() == changed.owner;
-                names.occur_in(*file)
-                    && Role::of(file.path()) != Role::Prose
-                    && match role {
-                        Role::Asset => is_near() || Ecosystem::of(file.path()) == Some(Ecosystem::Script),
-                        Role::Prose => is_near() && role::is_test_name(file.path()),
-                        _ => true,
-                    }
-            }
-        };
-        let unreached = self.graph.files().filter(|file| !spread.places.contains_key(&file.id));
-        let mut users: Vec<File> = unreached.filter(is_user).collect();
-        users.extend(self.loading_by_pattern.remove(&changed.owner).unwrap_or_default());
-        users
-    }
-}
-
-/// An `index` file is also imported as `..` or by its package's name, neither of which holds its directory's.
-fn may_import_by_directory(user: File, path: &str) -> bool {
-    let is_specifier = |name: &str| name.starts_with(['.', '@']) || name.contains('/');
-    paths::stem(path) == "index"
-        && (paths::within(paths::parent(path), user.path()).is_some()
-            || user.node().unresolved().any(|unresolved| is_specifier(unresolved.name())))
-}
-
-/// A method of that name exists in many unrelated classes, and its caller depends on the right one in other ways.
-fn is_member(node: Node) -> bool {
-    matches!(node.symbol_kind(), Some(SymbolKind::Method | SymbolKind::Field))
 }

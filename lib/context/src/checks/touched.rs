@@ -1,7 +1,7 @@
 //! The changed paths, each with what the map knows of it.
 
 use forge_records::{
-    Result,
+    Language, Result,
     graph::{EdgeKind, File, Graph, Node, NodeKind},
     manifest::{self, Ownership},
     paths,
@@ -55,7 +55,8 @@ pub fn touched<'a>(components: &Components<'a>, change: &'a Change) -> Result<Ve
             |directory: &&str| components.roots.iter().any(|it| paths::within(directory, it).is_some());
         let mut others = match (role, owner) {
             (Role::Prose, _) | (Role::Source | Role::Asset, Some(_)) => Vec::new(),
-            (Role::Build, _) if is_shared_settings(path) => within("", ecosystem),
+            // What extended a deleted configuration has no edge to it.
+            (Role::Build, _) if file.is_none() && Language::of(path) == Language::TsConfig => within("", ecosystem),
             (Role::Build, _) | (Role::Data, Some(_)) => {
                 within(paths::ancestors(path).find(holds_components).unwrap_or_default(), ecosystem)
             }
@@ -116,12 +117,6 @@ impl Touched<'_> {
 pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
     let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
     graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node))
-}
-
-/// A `tsconfig.base.json` or the like, which a package anywhere may extend by a path that the map does not show.
-fn is_shared_settings(path: &str) -> bool {
-    let name = paths::file_name(path);
-    name.starts_with("tsconfig") && ["base", "shared", "common"].iter().any(|word| name.contains(word))
 }
 
 fn is_skipped(graph: &Graph, path: &str) -> bool {

@@ -205,6 +205,7 @@ impl<'a> Resolver<'_, 'a> {
             (package.file, fragment.node(node.with("tool", "npm").in_file(package.file, None)))
         };
         let nodes: FxHashMap<FileId, NodeId> = self.packages.all.iter().map(node).collect();
+        super::Projects::link(self.repository, &self.packages, fragment);
         let mut libraries: FxHashMap<&str, NodeId> = FxHashMap::default();
         for package in &self.packages.all {
             let from = nodes[&package.file];

@@ -3,11 +3,14 @@
 use std::sync::OnceLock;
 
 use forge_parse::{Body, script::TsConfig};
-use forge_records::{graph::FileId, paths};
+use forge_records::{
+    graph::{EdgeKind, Evidence, FileId},
+    paths,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Candidate, best_match, is_relative, packages::Packages};
-use crate::Repository;
+use crate::{Fragment, Repository};
 
 /// How many configurations may be read for one, which also ends cycles.
 const MOST_CONFIGS: usize = 32;
@@ -52,6 +55,16 @@ impl<'a> Projects<'a> {
         }
         let owners = repository.files().map(|file| (repository.path(file), OnceLock::new())).collect();
         Self { all, by_directory, owners }
+    }
+
+    /// Joins each configuration to those that it extends or refers to.
+    pub fn link(repository: &Repository<'a>, packages: &Packages<'a>, fragment: &mut Fragment) {
+        let reader = Reader { repository, packages };
+        for (file, config) in repository.files().filter_map(|file| Some((file, reader.config(file)?))) {
+            for other in config.extends.iter().chain(&config.references).filter_map(|name| reader.locate(file, name)) {
+                fragment.edge(EdgeKind::DependsOn, file.node(), other.node(), None, Evidence::DECLARED);
+            }
+        }
     }
 
     /// The nearest project that includes the file. Bundlers apply the nearest one even to files that it leaves out.
