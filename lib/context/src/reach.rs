@@ -35,23 +35,14 @@ pub struct Hop<'a> {
     pub edge: Edge<'a>,
 }
 
-/// How far imports between files are followed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Imports {
-    /// To the importers of a file that is itself a seed.
-    OfSeeds,
-    /// From every file whose own node is reached. This misses less, and in most applications reaches nearly all.
-    Transitive,
-}
-
 impl<'a> Reach<'a> {
     /// To start from a whole class or file, give [`with_members`] of it.
-    pub fn new(seeds: impl IntoIterator<Item = Node<'a>>, imports: Imports) -> Self {
+    pub fn new(seeds: impl IntoIterator<Item = Node<'a>>) -> Self {
         let mut reach = Self { steps: Vec::new(), places: FxHashMap::default() };
         seeds.into_iter().for_each(|node| reach.add(Step { node, distance: 0, hop: None }));
         let mut next = 0;
         while let Some(&step) = reach.steps.get(next) {
-            for hop in step.arrivals(imports) {
+            for hop in step.arrivals() {
                 reach.add(Step { node: hop.from, distance: step.distance + 1, hop: Some(hop) });
             }
             next += 1;
@@ -84,12 +75,13 @@ impl<'a> Reach<'a> {
 
 impl<'a> Step<'a> {
     /// Every hop that arrives at this node.
-    pub fn arrivals(self, imports: Imports) -> impl Iterator<Item = Hop<'a>> {
+    pub fn arrivals(self) -> impl Iterator<Item = Hop<'a>> {
         let (to, is_seed) = (self.node, self.distance == 0);
         let users = to.incoming().filter_map(move |edge| {
             let from = match edge.kind() {
                 EdgeKind::Contains => runner(to)?,
-                _ if to.kind() == NodeKind::File && !is_seed && imports == Imports::OfSeeds => return None,
+                // A file's statements may use a symbol, but the file's importers do not.
+                _ if to.kind() == NodeKind::File && !is_seed => return None,
                 // An implementation depends on how a method is declared, but not on what that method calls.
                 EdgeKind::Overrides if !is_seed => return None,
                 EdgeKind::References if only_lists(edge) => return None,
@@ -141,10 +133,11 @@ pub fn members(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 /// The node that may run this one without naming it: the maker of a request, the function around a callback, or the
-/// component whose hook it is.
+/// component or suite whose hook it is.
 pub(crate) fn runner(node: Node<'_>) -> Option<Node<'_>> {
     match node.kind() {
         NodeKind::HttpCall => node.parent(),
+        NodeKind::Symbol if is_test_hook(node) => node.parent(),
         NodeKind::Symbol => std::iter::successors(node.parent(), |parent| parent.parent()).find(|parent| {
             matches!(parent.kind(), NodeKind::UiComponent | NodeKind::Test)
                 || matches!(
@@ -154,6 +147,11 @@ pub(crate) fn runner(node: Node<'_>) -> Option<Node<'_>> {
         }),
         _ => None,
     }
+}
+
+/// A method of a test class that no code uses is there for the framework to call.
+fn is_test_hook(node: Node) -> bool {
+    node.incoming().len() == 1 && node.parent().is_some_and(|parent| parent.kind() == NodeKind::TestSuite)
 }
 
 /// A route table names every page's component, and a store every one of its actions. Whoever uses the router or the

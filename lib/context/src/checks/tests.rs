@@ -19,10 +19,7 @@ use super::{
     spread::Link,
     touched::{Touched, touched},
 };
-use crate::{
-    change::Change,
-    reach::{Imports, Reach},
-};
+use crate::{change::Change, reach::Reach};
 
 /// A test file to run or, with a `name`, a case in it that is known to reach the change.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -75,7 +72,7 @@ pub fn tests_for_change(graph: &Graph, change: &Change) -> Result<Selection<Affe
 
     let mut chosen: Vec<_> = choice.tests.into_values().filter_map(|(file, why)| Some((file, why?))).collect();
     chosen.sort_by_key(|(_, (reason, via))| (*reason, via.len()));
-    let reach = Reach::new(touched.iter().filter_map(|it| it.file).flat_map(File::nodes), Imports::OfSeeds);
+    let reach = Reach::new(touched.iter().filter_map(|it| it.file).flat_map(File::nodes));
     let mut items = Vec::new();
     for (file, (reason, via)) in chosen {
         let test = |name, class_name, reason, via| {

@@ -7,7 +7,7 @@ use forge_records::graph::{Edge, EdgeKind, Node, NodeKind};
 
 use crate::{
     rank::is_test_path,
-    reach::{self, Imports, Step},
+    reach::{self, Step},
 };
 
 /// Bounds the work around a symbol that everything uses.
@@ -80,7 +80,7 @@ pub fn around(seed: Node<'_>) -> Vec<Link<'_>> {
 
 fn add_users<'a>(link: &Link<'a>, depth: usize, links: &mut Vec<Link<'a>>) {
     let step = Step { node: link.node, distance: depth as u32, hop: None };
-    for hop in step.arrivals(Imports::OfSeeds).take(MOST_EDGES) {
+    for hop in step.arrivals().take(MOST_EDGES) {
         let kind = hop.edge.kind();
         let is_dispatch = kind == EdgeKind::Overrides && hop.edge.to().index == hop.from.index;
         let side = match kind {

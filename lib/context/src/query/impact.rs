@@ -1,13 +1,13 @@
 //! `impact`, `tests` and `trace`: three views of what reaches a node.
 
-use forge_records::graph::{Graph, Node, NodeId, NodeKind};
+use forge_records::graph::{File, Graph, Node, NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Answer, Item, Query, Role, reading_order, uses,
     wording::{count, count_by_kind, label},
 };
-use crate::reach::{self, Hop, Imports, Reach, Step};
+use crate::reach::{self, Hop, Reach, Step};
 
 pub fn impact<'a>(graph: &'a Graph, target: Node<'a>, query: &Query) -> Answer<'a> {
     reached(graph, target, query, &|node| query.wants(node), &|steps| match steps {
@@ -21,8 +21,12 @@ pub fn impact<'a>(graph: &'a Graph, target: Node<'a>, query: &Query) -> Answer<'
 }
 
 pub fn tests<'a>(graph: &'a Graph, target: Node<'a>, query: &Query) -> Answer<'a> {
-    // A suite is reached by what its hooks use, which all of its cases run.
-    let is_test = |node: Node| matches!(node.kind(), NodeKind::Test | NodeKind::TestSuite);
+    // A suite or a test file is reached by its hooks, its own statements and its imports, which all its cases run.
+    let has_cases = |file: File| file.nodes().any(|node| node.kind() == NodeKind::Test);
+    let is_test = |node: Node| match node.kind() {
+        NodeKind::File => node.file().is_some_and(has_cases),
+        kind => matches!(kind, NodeKind::Test | NodeKind::TestSuite),
+    };
     reached(graph, target, query, &is_test, &|steps| match steps {
         [] => format!("No test is known to reach {}.", label(target)),
         _ => format!(
@@ -41,11 +45,13 @@ fn reached<'a>(
     describe: &dyn Fn(&[Step]) -> String,
 ) -> Answer<'a> {
     let mut seeds = reach::with_members(target);
-    let reach = Reach::new(seeds.iter().copied(), Imports::OfSeeds);
+    let reach = Reach::new(seeds.iter().copied());
     let distances = 1..=query.depth.unwrap_or(u32::MAX);
     let steps = reach.steps().iter().filter(|step| distances.contains(&step.distance) && is_wanted(step.node));
     let mut steps: Vec<Step> = steps.copied().collect();
     steps.sort_by_cached_key(|step| (step.distance, reading_order(step.node)));
+    // What is nested in a function is not used from outside by its name.
+    seeds.retain(|node| reach::runner(*node).is_none());
     seeds.extend(uses::standing_for(target));
     let unresolved = uses::total(&uses::might_use(graph, &seeds));
     let doubt = match unresolved {
@@ -74,7 +80,7 @@ pub fn trace<'a>(from: Node<'a>, to: Node<'a>) -> Answer<'a> {
 
 /// Shortest paths can multiply at every hop, so these are just enough of them to show each hop that lies on one.
 fn shortest_paths<'a>(from: Node<'a>, to: Node<'a>) -> Vec<Vec<Hop<'a>>> {
-    let reach = Reach::new(reach::with_members(to), Imports::OfSeeds);
+    let reach = Reach::new(reach::with_members(to));
     // A class or file stands for its members. Whatever runs its own members is itself the start.
     let members = reach::with_members(from);
     let runs_members =
@@ -86,9 +92,7 @@ fn shortest_paths<'a>(from: Node<'a>, to: Node<'a>) -> Vec<Vec<Hop<'a>>> {
     let mut nearer: FxHashMap<NodeId, Vec<Hop>> = FxHashMap::default();
     for step in reach.steps().iter().take_while(|step| step.distance < length) {
         let is_next = |hop: &Hop| reach.step(hop.from).is_some_and(|it| it.distance == step.distance + 1);
-        step.arrivals(Imports::OfSeeds)
-            .filter(is_next)
-            .for_each(|hop| nearer.entry(hop.from.index).or_default().push(hop));
+        step.arrivals().filter(is_next).for_each(|hop| nearer.entry(hop.from.index).or_default().push(hop));
     }
 
     let (mut paths, mut shown) = (Vec::new(), FxHashSet::default());

@@ -14,6 +14,7 @@ use std::io::Write;
 use forge_records::{Error, Result, graph::FileId};
 use forge_store::Map;
 
+pub use self::text::provenance;
 use self::{
     diagram::{Diagram, Notation},
     record::{Excerpt, More},

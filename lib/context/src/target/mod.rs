@@ -153,11 +153,12 @@ impl<'a> QualifiedName<'a> {
     }
 }
 
-/// Leaves out what merely repeats the name of another match: a constructor, a mapper's statement, a request.
+/// Leaves out what merely repeats the name of another match: a constructor, a mapper's statement, a request, or
+/// a test that is titled after what it tests.
 fn without_shadows(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
     let is_shadow = |node: &Node| {
         matches!(node.symbol_kind(), Some(SymbolKind::Constructor | SymbolKind::Statement))
-            || node.kind() == NodeKind::HttpCall
+            || matches!(node.kind(), NodeKind::HttpCall | NodeKind::Test | NodeKind::TestSuite)
     };
     if nodes.iter().all(is_shadow) { nodes } else { nodes.into_iter().filter(|node| !is_shadow(node)).collect() }
 }

@@ -1,5 +1,6 @@
 //! The tools, and what they share: the choice of a root, and the bounds of a reply. Each tool is a module.
 
+mod checks;
 mod pack;
 mod query;
 
@@ -12,7 +13,8 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub static TOOLS: [Tool; 2] = [Tool::of::<pack::Arguments>(), Tool::of::<query::Arguments>()];
+pub static TOOLS: [Tool; 3] =
+    [Tool::of::<pack::Arguments>(), Tool::of::<query::Arguments>(), Tool::of::<checks::Arguments>()];
 
 const ITEMS: Bound = Bound { name: "limit", default: 30, range: 1..=100 };
 const CHARACTERS: Bound = Bound { name: "maxChars", default: 16_000, range: 2048..=50_000 };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     query::wording::{label, place},
-    reach::{Imports, Reach},
+    reach::Reach,
 };
 
 /// Pages and requests refer to what they lead to by its index, since many share one.
@@ -36,7 +36,7 @@ pub fn flows(graph: &Graph) -> Flows<'_> {
     let index_in = |nodes: &[Node], node: Node| nodes.binary_search_by_key(&node.index, |it| it.index).ok();
 
     let pages_reaching = |request: &Node| {
-        let reach = Reach::new([*request], Imports::OfSeeds);
+        let reach = Reach::new([*request]);
         reach.steps().iter().filter_map(|step| Some((index_in(&pages, step.node)?, step.distance))).collect::<Vec<_>>()
     };
     let mut made = vec![Vec::new(); pages.len()];

@@ -1,0 +1,113 @@
+//! The selections of `forge-select-checks`.
+
+use forge_context::{
+    change::Change,
+    checks::{self, Selection, Task},
+    render,
+};
+use forge_records::{Error, Result, text::printable_line};
+use forge_store::Map;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CHARACTERS, ITEMS, Request, Toolbox};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Arguments {
+    /// A change: from the merge base with this Git revision to the working tree. `HEAD` is the uncommitted work.
+    since: Option<String>,
+    /// A change: the paths that were edited, added or deleted, from the root.
+    changed: Option<Vec<String>>,
+    /// A task still to be done: the files, directories or globs that may be edited.
+    #[serde(default)]
+    scope: Vec<String>,
+    /// A task still to be done: the names, paths or node ids that it is about.
+    #[serde(default)]
+    nodes: Vec<String>,
+    /// A task still to be done: the components that it is about.
+    #[serde(default)]
+    components: Vec<String>,
+    /// List the affected test files, nearest first, in place of the commands.
+    #[serde(default)]
+    tests: bool,
+    /// The most items; 30 by default.
+    #[schemars(range(min = 1, max = 100))]
+    limit: Option<usize>,
+    /// The most characters; 16000 by default.
+    #[schemars(range(min = 2048, max = 50_000))]
+    max_chars: Option<usize>,
+    /// How many items to skip, to go on from a reply that was cut.
+    #[serde(default)]
+    offset: usize,
+    /// Which of the server's roots; the first by default.
+    root: Option<String>,
+}
+
+impl Request for Arguments {
+    const NAME: &str = "select_checks";
+    const DESCRIPTION: &str = "Lists the test, lint and build commands that a change calls for, with the reason for \
+        each, including those of the components that depend on what changed. It runs nothing. Give `since` or \
+        `changed` after editing, or else `scope`, `nodes` or `components` before.";
+
+    fn answer(self, toolbox: &Toolbox) -> Result<String> {
+        let has_task = !(self.scope.is_empty() && self.nodes.is_empty() && self.components.is_empty());
+        if [self.since.is_some(), self.changed.is_some(), has_task].into_iter().filter(|is_given| *is_given).count()
+            != 1
+        {
+            return Err(Error::input("give one of `since`, `changed`, and a task (`scope`, `nodes`, `components`)"));
+        }
+        let (limit, max_chars) = (ITEMS.check(self.limit)?, CHARACTERS.check(self.max_chars)?);
+        let map = toolbox.map(self.root.as_deref())?;
+        let page = Page { map: &map, offset: self.offset, limit, max_chars };
+        let change = match (&self.since, &self.changed) {
+            (Some(revision), _) => Some(Change::since(&map.graph, &map.root, revision)?),
+            (_, Some(paths)) => Some(Change::from_list(&map.root, "changed", &paths.join("\0"))?),
+            _ => None,
+        };
+        let task = Task { scope: self.scope, nodes: self.nodes, components: self.components, capabilities: None };
+        let graph = &map.graph;
+        if self.tests {
+            let mut tests = change
+                .map_or_else(|| checks::tests_for_task(graph, &task), |it| checks::tests_for_change(graph, &it))?;
+            // The cases of one file could push other files out of the reply.
+            tests.items.retain(|test| test.name.is_none());
+            page.of(&tests, checks::text::tests)
+        } else {
+            let selection =
+                change.map_or_else(|| checks::for_task(graph, &task), |it| checks::for_change(graph, &it, None))?;
+            page.of(&selection, checks::text::checks)
+        }
+    }
+}
+
+struct Page<'a> {
+    map: &'a Map,
+    offset: usize,
+    limit: usize,
+    max_chars: usize,
+}
+
+impl Page<'_> {
+    /// As many items as fit, and at least one.
+    fn of<Item>(&self, selection: &Selection<Item>, text: fn(&[Item]) -> String) -> Result<String> {
+        let (total, offset) = (selection.items.len(), self.offset);
+        let rest = selection.items.get(offset..).filter(|rest| !rest.is_empty() || offset == 0);
+        let rest =
+            rest.ok_or_else(|| Error::input(format!("`offset` must be less than the {total} items selected")))?;
+        let warnings = selection.diagnostics.iter().map(|it| format!("warning: {}\n", printable_line(&it.to_string())));
+        let ending = warnings.collect::<String>() + &render::provenance(self.map) + "\n";
+        let reply = |shown: usize| match rest.len() - shown {
+            0 => text(&rest[..shown]) + &ending,
+            left => format!(
+                "{}{left} more were selected; continue with offset {}\n{ending}",
+                text(&rest[..shown]),
+                offset + shown
+            ),
+        };
+        let mut replies = (rest.len().min(1)..=rest.len().min(self.limit)).rev().map(reply);
+        replies
+            .find(|reply| reply.chars().count() <= self.max_chars)
+            .ok_or_else(|| Error::input("raise `maxChars`, which is too small for one item"))
+    }
+}
