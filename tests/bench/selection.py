@@ -79,10 +79,14 @@ def record(project: Path, source: str, count: int, seed: int, arguments: list[st
 def score(project: Path, truth: Path) -> bool:
     header, *breaks = (json.loads(line) for line in truth.read_text().splitlines())
     suite = set(header["suite"])
+    # The map covers the whole repository, of which the project may be one package.
+    root = next((directory for directory in (project, *project.parents) if (directory / ".git").exists()), project)
+    command = ["forge-select-checks", f"--root={root}", "--tests", "--changed", "-"]
     shares, missed = [], 0
     for broken in breaks:
-        tests = json_lines(["forge-select-checks", "--tests", "--changed", "-"], project, f"{broken['file']}\n")
-        selected = suite & {test["file"] for test in tests if test["type"] == "test"}
+        tests = json_lines(command, root, str(project / broken["file"]))
+        paths = {root / test["file"] for test in tests if test["type"] == "test"}
+        selected = {file for file in suite if project / file in paths}
         shares.append(len(selected) / len(suite))
         for file in sorted(set(broken["failed"]) - selected):
             print(f"missed {file}, which fails when {broken['name']} in {broken['file']} throws")

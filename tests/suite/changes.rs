@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::Repo;
 
-const FILES: [&str; 8] = ["a.ts", "b.ts", "c.ts", "deep/d.ts", "deep/e.ts", "logo.png", "module/f.ts", "new.ts"];
+const FILES: [&str; 8] = ["aa.ts", "bb.ts", "cc.ts", "deep/dd.ts", "deep/ee.ts", "logo.png", "module/ff.ts", "new.ts"];
 
 /// A committed tree with the root in `directory`, and a branch `work` checked out.
 fn repository(directory: &str) -> Repo {
@@ -29,24 +29,24 @@ fn changed(repo: &Repo, script: &str) -> String {
 fn every_kind_of_change_counts_and_nothing_else() {
     let cases = [
         ("", ""),
-        ("touch a.ts; echo x > build.log; echo x > .env; mkdir node_modules; echo x > node_modules/x.js", ""),
+        ("touch aa.ts; echo x > build.log; echo x > .env; mkdir node_modules; echo x > node_modules/x.js", ""),
         (
-            "echo 1 >> a.ts; git commit -qam a; echo 1 >> b.ts; git add b.ts; echo 1 >> c.ts; touch new.ts",
-            "a.ts b.ts c.ts new.ts",
+            "echo 1 >> aa.ts; git commit -qam a; echo 1 >> bb.ts; git add bb.ts; echo 1 >> cc.ts; touch new.ts",
+            "aa.ts bb.ts cc.ts new.ts",
         ),
-        ("echo 'export[];;' > a.ts", "a.ts"),
-        ("cp -p a.ts ../old; echo 'export[];;' > a.ts; touch -r ../old a.ts", "a.ts"),
-        ("rm a.ts; git rm -q deep/d.ts", "a.ts deep/d.ts"),
-        ("git mv deep/e.ts new.ts; git commit -qm move", "deep/e.ts new.ts"),
-        ("rm -r deep; git commit -qam gone", "deep/d.ts deep/e.ts"),
-        ("echo 1 >> logo.png; chmod +x b.ts; ln -sf a.ts c.ts", "b.ts c.ts logo.png"),
-        ("echo 1 >> a.ts; git commit -qam a; git revert --no-edit HEAD > /dev/null", ""),
-        ("git switch -q main; echo 1 >> a.ts; git commit -qam a; git switch -q work; echo 1 >> b.ts", "b.ts"),
-        ("git update-index --assume-unchanged a.ts; echo 1 >> a.ts", "a.ts"),
-        ("git config core.autocrlf true; rm a.ts; git checkout -q a.ts; touch a.ts", ""),
-        ("git sparse-checkout set --sparse-index other; echo 1 >> a.ts", "a.ts"),
-        ("git update-index --split-index; echo 1 >> a.ts; git add a.ts", "a.ts"),
-        ("git worktree add -q ../other; cd ../other; touch x.log; echo 1 >> c.ts", "c.ts"),
+        ("echo 'export[];;' > aa.ts", "aa.ts"),
+        ("cp -p aa.ts ../old; echo 'export[];;' > aa.ts; touch -r ../old aa.ts", "aa.ts"),
+        ("rm aa.ts; git rm -q deep/dd.ts", "aa.ts deep/dd.ts"),
+        ("git mv deep/ee.ts new.ts; git commit -qm move", "deep/ee.ts new.ts"),
+        ("rm -r deep; git commit -qam gone", "deep/dd.ts deep/ee.ts"),
+        ("echo 1 >> logo.png; chmod +x bb.ts; ln -sf aa.ts cc.ts", "bb.ts cc.ts logo.png"),
+        ("echo 1 >> aa.ts; git commit -qam a; git revert --no-edit HEAD > /dev/null", ""),
+        ("git switch -q main; echo 1 >> aa.ts; git commit -qam a; git switch -q work; echo 1 >> bb.ts", "bb.ts"),
+        ("git update-index --assume-unchanged aa.ts; echo 1 >> aa.ts", "aa.ts"),
+        ("git config core.autocrlf true; rm aa.ts; git checkout -q aa.ts; touch aa.ts", ""),
+        ("git sparse-checkout set --sparse-index other; echo 1 >> aa.ts", "aa.ts"),
+        ("git update-index --split-index; echo 1 >> aa.ts; git add aa.ts", "aa.ts"),
+        ("git worktree add -q ../other; cd ../other; touch x.log; echo 1 >> cc.ts", "cc.ts"),
         ("echo new.ts >> .git/info/exclude; touch new.ts", ""),
         ("forge-select-checks --component all > checks.jsonl; touch next.json", ""),
     ];
@@ -63,19 +63,19 @@ fn an_unmapped_lockfile_counts() {
 #[test]
 fn a_submodule_counts_by_its_own_files() {
     let repo = repository(".");
-    let add = "git init -q ../source; (cd ../source; echo 1 > f.ts; git add .; git commit -qm f)
+    let add = "git init -q ../source; (cd ../source; echo 1 > ff.ts; git add .; git commit -qm f)
         git switch -q main; git -c protocol.file.allow=always submodule -q add ../source module; git commit -qm add
         git switch -qC work";
     assert_eq!(changed(&repo, add), "");
-    assert_eq!(changed(&repo, "echo 2 > module/f.ts"), "module/f.ts");
-    assert_eq!(changed(&repo, "git -C module commit -qam f; git commit -qam move"), "module/f.ts");
+    assert_eq!(changed(&repo, "echo 2 > module/ff.ts"), "module/ff.ts");
+    assert_eq!(changed(&repo, "git -C module commit -qam f; git commit -qam move"), "module/ff.ts");
     assert_eq!(changed(&repo, "git submodule -q deinit -f module"), FILES.join(" "));
 }
 
 #[test]
 fn a_root_below_the_top_sees_its_own_files_and_the_settings_above() {
     let repo = repository("apps/shop");
-    assert_eq!(changed(&repo, "touch b.ts apps/c.ts; cd apps/shop; echo 1 >> a.ts; touch new.ts x.log"), "a.ts new.ts");
+    assert_eq!(changed(&repo, "touch bb.ts apps/cc.ts; cd apps/shop; echo 1 >> aa.ts; touch new.ts x.log"), "aa.ts new.ts");
     assert_eq!(changed(&repo, "touch pnpm-lock.yaml; cd apps/shop"), FILES.join(" "));
 }
 
@@ -86,8 +86,8 @@ fn no_configured_program_is_run() {
         for key in filter.mark.clean filter.mark.process diff.mark.textconv core.fsmonitor; do
           git config $key 'touch ../ran'
         done
-        touch b.ts; echo 1 >> a.ts";
-    assert_eq!(changed(&repo, script), "a.ts");
+        touch bb.ts; echo 1 >> aa.ts";
+    assert_eq!(changed(&repo, script), "aa.ts");
     assert!(!repo.outside("ran").exists());
 }
 
@@ -101,7 +101,7 @@ fn a_base_that_cannot_be_found_says_what_to_do() {
     repo.sh(shallow).fails(2, &["no merge base", "git fetch --unshallow", "fetch-depth: 0"]);
     repo.sh("git checkout -q --orphan apart; git commit -qm b; forge-select-checks --since main")
         .fails(2, &["no merge base"]);
-    Repo::new(&[("a.ts", "")])
+    Repo::new(&[("aa.ts", "")])
         .sh("forge-select-checks --since main")
         .fails(2, &["not in a Git work tree", "--changed"]);
 }

@@ -63,8 +63,9 @@ pub fn touched<'a>(components: &Components<'a>, change: &'a Change) -> Result<Ve
             (_, None) => within("", None),
         };
         others.extend(owner.into_iter().flat_map(|owner| components.hosts(owner)));
-        let is_unmapped = || file.is_none() && role == Role::Data && is_skipped(graph, path);
-        Touched { path, file, role, ecosystem, owner, others, is_sweeping: role == Role::Build || is_unmapped() }
+        // Nothing is known of unmapped data, not even that it is a file: it may be a submodule that is not checked out.
+        let is_unmapped = file.is_none() && role == Role::Data;
+        Touched { path, file, role, ecosystem, owner, others, is_sweeping: role == Role::Build || is_unmapped }
     };
 
     let mut all = Vec::new();
@@ -117,10 +118,6 @@ impl Touched<'_> {
 pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
     let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
     graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node))
-}
-
-fn is_skipped(graph: &Graph, path: &str) -> bool {
-    graph.skipped().any(|(skipped, _)| paths::within(skipped, path).is_some())
 }
 
 fn files_below<'a>(graph: &'a Graph, directory: &str) -> impl Iterator<Item = File<'a>> {
