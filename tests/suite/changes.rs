@@ -75,7 +75,10 @@ fn a_submodule_counts_by_its_own_files() {
 #[test]
 fn a_root_below_the_top_sees_its_own_files_and_the_settings_above() {
     let repo = repository("apps/shop");
-    assert_eq!(changed(&repo, "touch bb.ts apps/cc.ts; cd apps/shop; echo 1 >> aa.ts; touch new.ts x.log"), "aa.ts new.ts");
+    assert_eq!(
+        changed(&repo, "touch bb.ts apps/cc.ts; cd apps/shop; echo 1 >> aa.ts; touch new.ts x.log"),
+        "aa.ts new.ts"
+    );
     assert_eq!(changed(&repo, "touch pnpm-lock.yaml; cd apps/shop"), FILES.join(" "));
 }
 

@@ -16,6 +16,10 @@ pub struct BlindSpots<'a> {
     graph: &'a Graph,
     /// By the name of a module, class or component, the files with an unresolved use of that name.
     by_name: FxHashMap<&'a str, Vec<File<'a>>>,
+    /// By component and name, the tests whose own name says that they test it.
+    by_subject: FxHashMap<(Option<usize>, String), Vec<File<'a>>>,
+    /// The files not yet found to hold the name of a changed path. Most changes never ask.
+    unnamed: Option<Vec<File<'a>>>,
     /// By a file, those with a use that could mean one of its types.
     by_candidate: FxHashMap<FileId, Vec<File<'a>>>,
     /// Code that was read only in part, or only for its words, and is not yet known to be affected.
@@ -31,6 +35,8 @@ impl<'a> BlindSpots<'a> {
         let mut spots = Self {
             graph,
             by_name: FxHashMap::default(),
+            by_subject: FxHashMap::default(),
+            unnamed: None,
             by_candidate: FxHashMap::default(),
             unread: Vec::new(),
             computing: FxHashMap::default(),
@@ -52,14 +58,14 @@ impl<'a> BlindSpots<'a> {
         }
         let patterns = Names::new(["import meta glob"]);
         for file in graph.files() {
+            if let Some(subject) = role::subject(file.path()) {
+                spots.by_subject.entry((file.node().component_index(), subject.to_owned())).or_default().push(file);
+            }
             let Some(ecosystem) = Ecosystem::of(file.path()) else { continue };
             if file.status() != FileStatus::Analyzed && Role::of(file.path()) == Role::Source {
                 spots.unread.push((file, ecosystem));
             }
-            let is_by_pattern = |edge: Edge| {
-                matches!(edge.kind(), EdgeKind::Imports | EdgeKind::TestFileDependsOn)
-                    && edge.evidence().resolution == Resolution::Partial
-            };
+            let is_by_pattern = |edge: Edge| is_import(&edge) && edge.evidence().resolution == Resolution::Partial;
             if ecosystem == Ecosystem::Script && (patterns.occur_in(file) || file.node().outgoing().any(is_by_pattern))
             {
                 spots.globbing.entry(file.node().component_index()).or_default().push(file);
@@ -88,38 +94,19 @@ impl<'a> BlindSpots<'a> {
     }
 
     /// The files that may use, or have used, a changed path in a way that leaves no edge.
-    pub fn users_of_path(&mut self, changed: &Touched, is_reached: impl Fn(&File) -> bool) -> Vec<File<'a>> {
-        let is_deleted_code = changed.role == Role::Source && changed.file.is_none();
-        let name = match changed.role {
-            Role::Build => return Vec::new(),
-            Role::Source => role::module_name(changed.path),
-            _ => paths::file_name(changed.path),
+    pub fn users_of_path(&mut self, changed: &Touched) -> Vec<File<'a>> {
+        let mut users = match (changed.role, changed.file) {
+            (Role::Build, _) => return Vec::new(),
+            (Role::Source, Some(_)) => Vec::new(),
+            (Role::Source, None) => self.former_importers(changed),
+            _ => self.readers(changed),
         };
-        let names = Names::new([name]);
-        let is_user = |file: &File| match changed.role {
-            Role::Source => {
-                let is_its_test =
-                    || role::subject(file.path()) == Some(name) && file.node().component_index() == changed.owner;
-                (file.path().contains(name) && is_its_test())
-                    || (is_deleted_code
-                        && (names.occur_in(*file) || may_import_by_directory(*file, changed.path))
-                        && Ecosystem::of(file.path()) == changed.ecosystem
-                        && Role::of(file.path()) != Role::Prose)
-            }
-            role => {
-                let is_near = || file.node().component_index() == changed.owner;
-                names.occur_in(*file)
-                    && Role::of(file.path()) != Role::Prose
-                    && match role {
-                        Role::Asset => is_near() || Ecosystem::of(file.path()) == Some(Ecosystem::Script),
-                        Role::Prose => is_near() && role::is_test_name(file.path()),
-                        _ => true,
-                    }
-            }
-        };
-        let unreached = self.graph.files().filter(|file| !is_reached(file));
-        let mut users: Vec<File> = unreached.filter(is_user).collect();
         if changed.role != Role::Prose {
+            users.extend(
+                self.by_subject
+                    .remove(&(changed.owner, role::module_name(changed.path).to_owned()))
+                    .unwrap_or_default(),
+            );
             users.extend(self.computing.remove(&changed.owner).unwrap_or_default());
         }
         if changed.file.is_none() {
@@ -127,14 +114,55 @@ impl<'a> BlindSpots<'a> {
         }
         users
     }
+
+    /// The importers of deleted code now have an unresolved import, or one of a file that it used to shadow.
+    fn former_importers(&mut self, changed: &Touched) -> Vec<File<'a>> {
+        let (name, is_index) = (Names::new([role::module_name(changed.path)]), paths::stem(changed.path) == "index");
+        self.take_unnamed(|file| {
+            (name.occur_in(file) || (is_index && may_import_by_directory(file, changed.path)))
+                && Ecosystem::of(file.path()) == changed.ecosystem
+        })
+    }
+
+    /// The files that hold the name of one that is not code.
+    fn readers(&mut self, changed: &Touched) -> Vec<File<'a>> {
+        let file_name = paths::file_name(changed.path);
+        let name = Names::new([file_name]);
+        let could_read = |file: File| {
+            let is_near = file.node().component_index() == changed.owner;
+            let means_another =
+                || changed.file.is_some() && imported(file).any(|it| paths::file_name(it.path()) == file_name);
+            match changed.role {
+                Role::Prose => is_near && role::is_test_name(file.path()),
+                Role::Asset => is_near || (Ecosystem::of(file.path()) == Some(Ecosystem::Script) && !means_another()),
+                _ => is_near || !means_another(),
+            }
+        };
+        self.take_unnamed(|file| name.occur_in(file) && could_read(file))
+    }
+
+    fn take_unnamed(&mut self, is_user: impl Fn(File) -> bool) -> Vec<File<'a>> {
+        let graph = self.graph;
+        let unnamed =
+            self.unnamed.get_or_insert_with(|| graph.files().filter(|it| Role::of(it.path()) != Role::Prose).collect());
+        unnamed.extract_if(.., |file| is_user(*file)).collect()
+    }
+}
+
+/// The files that a script imports.
+pub fn imported(file: File<'_>) -> impl Iterator<Item = File<'_>> {
+    file.node().outgoing().filter(is_import).filter_map(|edge| edge.to().file())
+}
+
+pub fn is_import(edge: &Edge) -> bool {
+    matches!(edge.kind(), EdgeKind::Imports | EdgeKind::TestFileDependsOn)
 }
 
 /// An `index` file is also imported as `..` or by its package's name, neither of which holds its directory's.
 fn may_import_by_directory(user: File, path: &str) -> bool {
     let is_specifier = |name: &str| name.starts_with(['.', '@']) || name.contains('/');
-    paths::stem(path) == "index"
-        && (paths::within(paths::parent(path), user.path()).is_some()
-            || user.node().unresolved().any(|unresolved| is_specifier(unresolved.name())))
+    paths::within(paths::parent(path), user.path()).is_some()
+        || user.node().unresolved().any(|unresolved| is_specifier(unresolved.name()))
 }
 
 /// A method of that name exists in many unrelated classes, and its caller depends on the right one in other ways.

@@ -8,6 +8,7 @@ use forge_records::{
 use rustc_hash::FxHashSet;
 
 use super::{
+    blind_spots::{imported, is_import},
     role::{self, Ecosystem, Role},
     words::Names,
 };
@@ -35,6 +36,7 @@ pub struct Runners<'a> {
     type_checked: Vec<&'a str>,
     browsers: Names,
     processes: Names,
+    class_scanners: Names,
     assertions: Names,
     type_assertions: Names,
 }
@@ -42,19 +44,23 @@ pub struct Runners<'a> {
 impl<'a> Runners<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let (options, checkers) = (Names::new(LOADING_OPTIONS), Names::new(["ts-jest", "ts-node"]));
-        let vitest_checker = Names::new(["typecheck"]);
+        // Vitest checks the types of its `-d` files. Settings that do not name those may have widened that to all.
+        let (typecheck, type_tests) = (Names::new(["typecheck"]), Names::new(["test-d"]));
         let settings: Vec<File> = graph
             .files()
             .filter(|file| is_settings(file.path()) || paths::file_name(file.path()) == "package.json")
             .collect();
-        let checks_types =
-            |file: &&File| checkers.occur_in(**file) || (is_settings(file.path()) && vitest_checker.occur_in(**file));
+        let checks_types = |file: &&File| {
+            checkers.occur_in(**file)
+                || (is_settings(file.path()) && typecheck.occur_in(**file) && !type_tests.occur_in(**file))
+        };
         let loads = |file: &File| options.occur_in(*file) || paths::file_name(file.path()).starts_with(".mocharc");
         Self {
             type_checked: settings.iter().filter(checks_types).map(|file| paths::parent(file.path())).collect(),
             loading: settings.into_iter().filter(loads).collect(),
             browsers: Names::new(["playwright", "puppeteer", "cypress", "webdriverio", "selenium-webdriver"]),
             processes: Names::new(["child_process", "execa", "tinyexec", "worker_threads", "nuxt test-utils"]),
+            class_scanners: Names::new(["archunit", "modulith", "QuarkusTest", "MicronautTest"]),
             assertions: Names::new(["expect", "assert"]),
             type_assertions: Names::new(["expectTypeOf", "assertType", "expectType", "ts-expect-error"]),
         }
@@ -89,19 +95,26 @@ impl<'a> Runners<'a> {
         if !is_script(file) {
             return Vec::new();
         }
-        let (is_entry, is_for_tests) = (!is_imported(file), role::is_in_test_directory(path));
-        let name = Names::new([paths::stem(path)]);
-        let may_name_it = |settings: &&File| match settings.adapter() {
-            _ if is_script(**settings) => name.occur_in(**settings),
-            // The values of JSON and YAML are kept out of the map.
-            _ => paths::within(paths::parent(settings.path()), path).is_some(),
+        let (is_entry, is_setup) = (!is_imported(file), is_setup_name(path));
+        let test_directory = paths::ancestors(path)
+            .take_while(|directory| role::is_in_test_directory(&paths::child(directory, "")))
+            .last();
+        let may_name_it = |settings: &&File| {
+            if is_script(**settings) {
+                (is_entry || is_setup || test_directory.is_some())
+                    && Names::new([paths::stem(path)]).occur_in(**settings)
+            } else {
+                // The values of JSON and YAML are kept out of the map.
+                (is_entry || is_setup) && paths::within(paths::parent(settings.path()), path).is_some()
+            }
         };
-        let naming =
-            self.loading.iter().filter(|_| is_entry || is_setup_name(path) || is_for_tests).filter(may_name_it);
-        let naming = naming.filter(|settings| is_script(**settings) || is_entry || is_setup_name(path));
-        let mut directories: Vec<&str> = naming.map(|settings| paths::parent(settings.path())).collect();
-        if path.split('/').any(|name| name == "__mocks__") || (is_entry && (is_for_tests || is_setup_name(path))) {
+        let mut directories: Vec<&str> =
+            self.loading.iter().filter(may_name_it).map(|it| paths::parent(it.path())).collect();
+        if path.split('/').any(|name| name == "__mocks__") || (is_entry && is_setup) {
             directories.push(component_root);
+        } else if is_entry {
+            // It lies among tests and nothing imports it, so one of them loads it in some other way.
+            directories.extend(test_directory);
         }
         directories
     }
@@ -120,9 +133,15 @@ impl<'a> Runners<'a> {
                     && (path.split('/').any(|name| name == "e2e") || self.browsers.occur_in(file))))
     }
 
-    /// Whether the file may run the project's code without importing it: in a browser, or in another process.
-    pub fn starts_programs(&self, file: File) -> bool {
-        self.drives_browser(file) || (is_script(file) && self.processes.occur_in(file))
+    /// Whether the test may run code that it does not name: in a browser or another process, or by scanning for it.
+    pub fn runs_unnamed_code(&self, test: File) -> bool {
+        let starts_programs = |file: File| self.drives_browser(file) || self.processes.occur_in(file);
+        if is_script(test) {
+            starts_programs(test)
+                || imported(test).filter(|it| role::is_in_test_directory(it.path())).any(starts_programs)
+        } else {
+            self.class_scanners.occur_in(test)
+        }
     }
 }
 
@@ -167,5 +186,5 @@ fn is_script(file: File) -> bool {
 }
 
 fn is_imported(file: File) -> bool {
-    file.node().incoming().any(|edge| matches!(edge.kind(), EdgeKind::Imports | EdgeKind::TestFileDependsOn))
+    file.node().incoming().any(|edge| is_import(&edge))
 }

@@ -61,7 +61,7 @@ impl<'a> Spread<'a> {
             _ => typed.push(arrival),
         });
         for (origin, changed) in touched.iter().enumerate() {
-            let users = blind.users_of_path(changed, |file| spread.places.contains_key(&file.id));
+            let users = blind.users_of_path(changed);
             guessed.extend(users.into_iter().map(|file| Arrival { file, origin, previous: None, link: Link::MayUse }));
         }
         guessed.extend(spread.callers_of_lost_routes(components));

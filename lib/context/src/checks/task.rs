@@ -155,7 +155,7 @@ fn neighbours(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 fn scope_patterns(graph: &Graph, scope: &Scope) -> Vec<String> {
     let mut patterns = Vec::new();
     for entry in scope.entries() {
-        let holds_files = || graph.files().any(|file| paths::within(entry, file.path()).is_some());
+        let holds_files = || graph.files_below(entry).len() > 0;
         let is_file = graph.file_at(entry).is_some() || (!paths::extension(entry).is_empty() && !holds_files());
         if entry == "." {
             patterns.push("**".to_owned());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forge_records::{
     Result,
-    graph::{EdgeKind, File, FileId, Graph, Node, NodeKind},
+    graph::{File, FileId, Graph, Node, NodeKind},
     paths,
 };
 use schemars::JsonSchema;
@@ -155,21 +155,12 @@ impl<'a> Choice<'a> {
     fn add_whole_applications(&mut self) {
         let (impact, runners) = (self.impact, self.runners);
         let (affected, is_prose) = (impact.affected(), impact.touched.iter().all(|path| path.role == Role::Prose));
-        let starts_programs = |test: File| {
-            let imports = test
-                .node()
-                .outgoing()
-                .filter(|edge| matches!(edge.kind(), EdgeKind::Imports | EdgeKind::TestFileDependsOn));
-            let mut helpers =
-                imports.filter_map(|edge| edge.to().file()).filter(|it| role::is_in_test_directory(it.path()));
-            runners.starts_programs(test) || helpers.any(|helper| runners.starts_programs(helper))
-        };
         self.choose(|test| {
             let own = test.node().component_index()?;
             let is_held = |&inner: &usize| impact.components.is_workspace_of(own, inner);
             if affected.contains(&own) && runners::loads_spring_context(test) {
                 Some((TestReason::SpringContext, impact.via(own)))
-            } else if !is_prose && (runners::is_unread(test) || starts_programs(test)) {
+            } else if !is_prose && (runners::is_unread(test) || runners.runs_unnamed_code(test)) {
                 let component = affected.get(&own).copied().or_else(|| affected.iter().copied().find(is_held))?;
                 Some((TestReason::Opaque, impact.via(component)))
             } else {
@@ -184,7 +175,8 @@ impl<'a> Choice<'a> {
         let tested: BTreeSet<usize> =
             self.tests.values().filter_map(|(test, _)| test.node().component_index()).collect();
         let reaches_a_test = |path: &Touched| {
-            path.file.is_some_and(|file| loaded.contains(&file.id)) || self.test_of_snapshot(path.path).is_some()
+            path.file.map_or_else(|| role::is_test_name(path.path), |file| loaded.contains(&file.id))
+                || self.test_of_snapshot(path.path).is_some()
         };
         let is_hosted =
             |path: &Touched| path.owner.is_some_and(|owner| impact.components.hosts(owner).next().is_some());

@@ -9,7 +9,7 @@ use forge_records::{
 
 use super::{
     components::Components,
-    role::{Ecosystem, Role},
+    role::{self, Ecosystem, Role},
     words::Names,
 };
 use crate::change::Change;
@@ -70,13 +70,17 @@ pub fn touched<'a>(components: &Components<'a>, change: &'a Change) -> Result<Ve
 
     let mut all = Vec::new();
     for path in &change.paths {
-        let below: Vec<File> =
-            if graph.file_at(path).is_some() { Vec::new() } else { files_below(graph, path).collect() };
+        let below = graph.files_below(path);
         if path == manifest_path {
             all.push(sweeping(path, "", None, None));
-        } else if !below.is_empty() || components.roots.iter().any(|root| paths::within(path, root).is_some()) {
-            all.push(sweeping(path, path, None, ownership.owner(&paths::child(path, "_"))));
-            all.extend(below.into_iter().map(|file| one(file.path())));
+        } else if below.len() > 0 || components.roots.iter().any(|root| paths::within(path, root).is_some()) {
+            all.push(sweeping(
+                if path.is_empty() { "." } else { path },
+                path,
+                None,
+                ownership.owner(&paths::child(path, "_")),
+            ));
+            all.extend(below.map(|file| one(file.path())));
         } else {
             all.push(one(path));
         }
@@ -97,6 +101,7 @@ impl Touched<'_> {
         let frameworks =
             || Names::new(["express", "fastify", "koa", "hono", "nestjs", "h3", "nuxt", "nitropack", "next"]);
         match (self.role, self.ecosystem, self.file) {
+            _ if role::is_test_name(self.path) => false,
             (Role::Source, Some(Ecosystem::Jvm), Some(file)) if file.path().ends_with(".java") => {
                 Names::new(["springframework", "controller"]).occur_in(file)
             }
@@ -118,10 +123,6 @@ impl Touched<'_> {
 pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
     let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
     graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node))
-}
-
-fn files_below<'a>(graph: &'a Graph, directory: &str) -> impl Iterator<Item = File<'a>> {
-    graph.files().filter(move |file| paths::within(directory, file.path()).is_some())
 }
 
 /// For each component, the ecosystems of its files.

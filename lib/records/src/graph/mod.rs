@@ -181,6 +181,14 @@ impl Graph {
         Some(self.file(FileId(index as u32)))
     }
 
+    /// The files in and below a directory, sorted by path.
+    pub fn files_below(&self, directory: &str) -> impl ExactSizeIterator<Item = File<'_>> + use<'_> {
+        let (prefix, rows) = (crate::paths::child(directory, ""), &self.tables.files);
+        let start = rows.partition_point(|row| self.tables.bytes(row.path) < prefix.as_bytes());
+        let count = rows[start..].partition_point(|row| self.tables.bytes(row.path).starts_with(prefix.as_bytes()));
+        (start..start + count).map(|index| self.file(FileId(index as u32)))
+    }
+
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + Clone {
         (0..self.tables.nodes.len() as u32).map(|index| self.node(NodeId(index)))
     }
