@@ -8,6 +8,7 @@ mod gc;
 mod graph_cases;
 mod manifest;
 mod pipelines;
+mod routing;
 mod scan;
 mod schemas;
 mod streams;

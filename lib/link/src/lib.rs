@@ -21,13 +21,19 @@ use forge_records::{
     graph::{Graph, Limitation},
 };
 
-use crate::{assembly::Assembly, fragment::Fragment, modules::Modules, repository::Repository};
+pub use crate::http::traffic;
+use crate::{assembly::Assembly, fragment::Fragment, http::Traffic, modules::Modules, repository::Repository};
 
 /// Changes whenever this crate's code does.
 pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
 
 /// Equal facts give an equal graph, whatever the number of threads.
 pub fn link(parsed: &Parsed) -> Graph {
+    link_with(parsed, Traffic::default())
+}
+
+/// Also routes endpoints and requests that no file reports, so that routing can be tested apart from any language.
+pub fn link_with(parsed: &Parsed, mut traffic: Traffic) -> Graph {
     let repository = Repository::new(parsed);
     let modules = Modules::new(&repository);
     let (mut assembly, (java, script)) = rayon::join(
@@ -36,7 +42,8 @@ pub fn link(parsed: &Parsed) -> Graph {
     );
     let (containers, deployment) = docker::link(&repository);
     assembly.merge(java.into_iter().chain(script).chain([modules.link()]).chain(containers).collect());
-    let routes = http::link(&repository, &modules, &deployment, assembly.take_traffic());
+    traffic.absorb(assembly.take_traffic(), |node| node);
+    let routes = http::link(&repository, &modules, &deployment, traffic);
     assembly.merge(vec![routes]);
 
     let adapters = adapters_in_use(parsed);

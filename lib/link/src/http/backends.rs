@@ -79,15 +79,15 @@ impl<'r, 'a> Backends<'r, 'a> {
         // Settings or endpoints make an application of a module, unless it is a part of another.
         let served = traffic.endpoints.chunk_by(|one, next| one.file == next.file).map(|it| backends.home(it[0].file));
         let candidates: BTreeSet<Home> = served.chain(settings_files.keys().chain(&launched).copied()).collect();
-        let spans: Vec<Vec<Home>> = candidates.iter().map(|&home| backends.span(home)).collect();
-        let parts: FxHashSet<Home> = spans.iter().flat_map(|span| &span[1..]).copied().collect();
-        let (whole, partial): (Vec<_>, _) =
-            spans.iter().partition(|it| launched.contains(&it[0]) || !parts.contains(&it[0]));
-        whole.into_iter().for_each(|span| backends.add(span, &settings_files));
+        let parts: FxHashSet<Home> =
+            candidates.iter().flat_map(|&home| backends.span(home).into_iter().skip(1)).collect();
+        let (whole, partial): (Vec<Home>, _) =
+            candidates.iter().partition(|it| launched.contains(it) || !parts.contains(it));
+        whole.into_iter().for_each(|home| backends.add(home, &settings_files));
         // Modules that depend on each other are all parts, and none may be lost for it.
-        for span in partial {
-            if !backends.by_home.contains_key(&span[0]) {
-                backends.add(span, &settings_files);
+        for home in partial {
+            if !backends.by_home.contains_key(&home) {
+                backends.add(home, &settings_files);
             }
         }
         for endpoint in traffic.endpoints.iter().filter(|it| matches!(it.framework, "nitro" | "next")) {
@@ -156,8 +156,8 @@ impl<'r, 'a> Backends<'r, 'a> {
         }
     }
 
-    fn add(&mut self, span: &[Home<'a>], settings_files: &BTreeMap<Home, Vec<FileId>>) {
-        let home = span[0];
+    fn add(&mut self, home: Home<'a>, settings_files: &BTreeMap<Home, Vec<FileId>>) {
+        let span = self.span(home);
         let files = span.iter().rev().filter_map(|part| settings_files.get(part)).flatten().copied();
         let settings = Settings::new(self.repository, files);
         let (directory, artifact) = match home {

@@ -9,7 +9,7 @@ mod proxies;
 mod router;
 mod routes;
 mod settings;
-mod traffic;
+pub mod traffic;
 mod url;
 
 use forge_parse::spring::FOREIGN_URL;

@@ -81,12 +81,12 @@ pub(crate) fn parse(builder: &mut FactsBuilder) -> Body {
         parent_path: builder.intern(parent_path),
         modules: modules.map(|module| builder.intern(text(module))).collect(),
         properties: properties(builder, project),
-        artifacts: elements("artifactId").filter_map(|name| artifact(builder, project, name)).collect(),
+        artifacts: project.descendants().skip(1).filter_map(|element| artifact(builder, project, element)).collect(),
     })
 }
 
-fn artifact(builder: &mut FactsBuilder, project: Node, name: Node) -> Option<Artifact> {
-    let element = name.parent().filter(|&element| element != project)?;
+fn artifact(builder: &mut FactsBuilder, project: Node, element: Node) -> Option<Artifact> {
+    let name = xml::children(element, "artifactId").next()?;
     let is_within =
         |outer: &str| element.ancestors().take(DEEPEST_SECTION).any(|ancestor| ancestor.tag_name().name() == outer);
     let scope = field(element, "scope");
