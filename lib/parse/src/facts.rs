@@ -39,6 +39,7 @@ pub enum Body {
     TsConfig(Box<crate::script::TsConfig>),
 
     // Java and its builds.
+    Java(Box<crate::java::Unit>),
 
     // Configuration and containers.
     MavenPom(crate::maven::Pom),

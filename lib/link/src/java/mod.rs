@@ -1,7 +1,47 @@
+//! Links Java. The [`model`] knows the classes and their members, [`check`] types the code of each file, and the
+//! adapters of frameworks read what it found.
+
+mod check;
+mod declarations;
+mod library;
+mod lombok;
+mod mocks;
+mod model;
+mod mybatis;
+mod spring;
+
+use bumpalo_herd::Herd;
+use forge_parse::Body;
+use forge_records::{Adapter, graph::FileId};
+
+use self::model::Model;
 use crate::{Fragment, Limitations, Repository, modules::Modules};
 
-pub const LIMITATIONS: Limitations = &[];
+pub const LIMITATIONS: Limitations = &[
+    (Adapter::Java, "Reflection, proxies and generated code other than Lombok's are not followed."),
+    (
+        Adapter::Java,
+        "Only the JDK and a few common libraries are known; a chain or a lambda through another stays unresolved.",
+    ),
+    (Adapter::Java, "A call on an interface leads to the interface's method; which implementation runs is not known."),
+    (Adapter::Spring, "Profiles, conditions and bean wiring are not evaluated, so every mapping counts as served."),
+    (Adapter::Spring, "A route or a prefix that is computed at run time, or added in another file, is not known."),
+];
 
-pub fn link<'a>(_: &Repository<'a>, _: &Modules) -> Vec<Fragment<'a>> {
-    Vec::new()
+pub fn link<'a>(repository: &Repository<'a>, modules: &Modules) -> Vec<Fragment<'a>> {
+    let files: Vec<FileId> =
+        repository.files().filter(|&file| matches!(repository.facts(file).body, Body::Java(_))).collect();
+    if files.is_empty() {
+        return Vec::new();
+    }
+    let herd = Herd::new();
+    let model = Model::new(repository, modules, &herd, &files);
+    let mut fragments = repository.link_each(&files, |file, fragment| {
+        let Some(source) = model.source(file) else { return };
+        let arena = herd.get();
+        declarations::link(&model, source, &arena, fragment);
+        let _checked = check::check(&model, source, &arena, fragment);
+    });
+    fragments.push(mybatis::link(&model));
+    fragments
 }
