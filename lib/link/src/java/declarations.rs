@@ -3,12 +3,15 @@
 use forge_parse::java::{Import, ImportKind, Modifiers, Role, Type, TypeUse, simple_name};
 use forge_records::graph::{EdgeKind, Evidence, NodeKind};
 
-use super::model::{Arena, CONSTRUCTOR, Candidate, Candidates, ClassId, Model, Source, Ty};
+use super::{
+    model::{Arena, CONSTRUCTOR, Candidate, Candidates, ClassId, Method, Model, Source, Ty},
+    spring,
+};
 use crate::Fragment;
 
 pub fn link<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, fragment: &mut Fragment) {
     imports(model, source, fragment);
-    type_uses(model, source, fragment);
+    type_uses(model, source, arena, fragment);
     source.classes().for_each(|(class, _)| overrides(model, source, class, arena, fragment));
 }
 
@@ -36,7 +39,7 @@ fn imports<'a>(model: &Model<'a>, source: &Source<'a>, fragment: &mut Fragment) 
     }
 }
 
-fn type_uses<'a>(model: &Model<'a>, source: &Source<'a>, fragment: &mut Fragment) {
+fn type_uses<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, fragment: &mut Fragment) {
     let (unit, types) = (source.unit, model.types(source));
     for &TypeUse(id, role, owner, at) in &unit.type_uses {
         let from = model.repository.owner(source.file, owner);
@@ -50,7 +53,7 @@ fn type_uses<'a>(model: &Model<'a>, source: &Source<'a>, fragment: &mut Fragment
             (Ty::Class(class, _), _) if let Some(to) = model.node(class) => {
                 let edge = fragment.edge(kind, from, to, at, Evidence::RESOLVED);
                 let is_suite = owner.is_some_and(|owner| source.facts[owner].kind == NodeKind::TestSuite);
-                if is_suite && super::spring::brings_context(model, class, role) {
+                if is_suite && spring::brings_context(model, class, role, arena) {
                     edge.metadata = Some(Box::new([("springContext".to_owned(), true.into())].into_iter().collect()));
                 }
             }
@@ -74,9 +77,8 @@ fn overrides<'a>(model: &Model<'a>, source: &Source<'a>, class: ClassId, arena: 
         return;
     }
     let supertypes = model.supertypes(class, arena);
-    let can_override = |method: &super::model::Method| {
-        !method.is(Modifiers::STATIC | Modifiers::PRIVATE) && method.name != CONSTRUCTOR
-    };
+    let can_override =
+        |method: &Method| !method.is(Modifiers::STATIC | Modifiers::PRIVATE) && method.name != CONSTRUCTOR;
     for method in model.members(class).methods.iter().filter(|method| can_override(method)) {
         let Some(from) = method.node else { continue };
         let own = Candidate { method, arguments: model.own_type(class).arguments() };
@@ -84,7 +86,7 @@ fn overrides<'a>(model: &Model<'a>, source: &Source<'a>, class: ClassId, arena: 
         let first = fragment.edges.len();
         for &supertype in &supertypes {
             let mut inherited = Candidates::new();
-            let wanted = |it: &super::model::Method<'a>| {
+            let wanted = |it: &Method<'a>| {
                 can_override(it)
                     && it.parameters.len() == method.parameters.len()
                     && model.is_accessible(it.owner, it.modifiers, class)

@@ -40,7 +40,8 @@ pub fn link<'a>(repository: &Repository<'a>, modules: &Modules) -> Vec<Fragment<
         let Some(source) = model.source(file) else { return };
         let arena = herd.get();
         declarations::link(&model, source, &arena, fragment);
-        let _checked = check::check(&model, source, &arena, fragment);
+        let checked = check::check(&model, source, &arena, fragment);
+        spring::link(&model, source, &checked, &arena, fragment);
     });
     fragments.push(mybatis::link(&model));
     fragments

@@ -7,6 +7,7 @@ use super::{inference::Inference, overloads::Choice, *};
 use crate::java::{
     mocks,
     model::{CONSTRUCTOR, Candidate, Candidates},
+    spring,
 };
 
 /// An argument, as far as it is known before a method is chosen.
@@ -49,6 +50,13 @@ impl<'a> Checker<'_, 'a, '_> {
         let is_mocked = is_stubbed || made_by.is_some_and(|method| mocks::records_next_call(self.model, method));
         if candidates.first().is_some_and(|it| mocks::stubs_argument(self.model, it.method)) {
             self.stubbed = self.unit.list(call.arguments).first().map(|&argument| self.unit.untyped(argument));
+        }
+        if count > 0
+            && !is_mocked
+            && spring::may_send_request(name)
+            && candidates.iter().all(|it| it.method.node.is_none())
+        {
+            self.checked.senders.push(Sender { id, class: self.class, owner: self.owner });
         }
         let kind = if is_mocked { EdgeKind::References } else { EdgeKind::Calls };
         self.invoke(Site { id, name, at: call.at, kind, holder, candidates }, call, None, expected)

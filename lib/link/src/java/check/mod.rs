@@ -17,6 +17,14 @@ pub struct Checked<'a> {
     pub types: Vec<Ty<'a>>,
     /// The method that a call or a method reference is of.
     pub targets: Vec<Option<&'a Method<'a>>>,
+    pub senders: Vec<Sender>,
+}
+
+/// A call that may send an HTTP request.
+pub struct Sender {
+    pub id: ExpressionId,
+    pub class: ClassId,
+    pub owner: NodeId,
 }
 
 pub fn check<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, fragment: &mut Fragment) -> Checked<'a> {
@@ -33,7 +41,7 @@ pub fn check<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, frag
         owner: source.file.node(),
         parameters: vec![Ty::Unknown; unit.locals.len()],
         stubbed: None,
-        checked: Checked { types: vec![Ty::Unknown; count], targets: vec![None; count] },
+        checked: Checked { types: vec![Ty::Unknown; count], targets: vec![None; count], senders: Vec::new() },
     };
     for &Code(class, owner, expressions) in &unit.code {
         (checker.class, checker.owner) = (source.class(class), model.repository.owner(source.file, owner));
@@ -211,7 +219,7 @@ impl<'a> Checker<'_, 'a, '_> {
             }
             Expression::Select(holder, name, at) => match (self.meaning(holder), self.source.text(name)) {
                 (Meaning::Other, name) if name.starts_with(char::is_uppercase) => {
-                    self.use_type(self.dotted(id).and_then(|name| model.qualified(self.source.file, &name)), at)
+                    self.use_type(self.source.dotted(id).and_then(|name| model.qualified(self.source.file, &name)), at)
                 }
                 (Meaning::Other, _) => Meaning::Other,
                 (Meaning::Value(Ty::Array(_)), _) => Meaning::Value(Ty::Primitive(Primitive::Int)),
@@ -225,20 +233,6 @@ impl<'a> Checker<'_, 'a, '_> {
         };
         self.checked.types[id.index()] = meaning.ty();
         meaning
-    }
-
-    /// The text of a dotted name.
-    fn dotted(&self, mut id: ExpressionId) -> Option<String> {
-        const MOST_PARTS: usize = 32;
-        let mut parts = Vec::new();
-        while let (Expression::Select(holder, name, _), true) = (self.unit[id], parts.len() < MOST_PARTS) {
-            parts.push(self.source.text(name));
-            id = holder;
-        }
-        let Expression::Name(first, _) = self.unit[id] else { return None };
-        parts.push(self.source.text(first));
-        parts.reverse();
-        Some(parts.join("."))
     }
 
     fn use_field(&mut self, (field, ty): (&Field<'a>, Ty<'a>), at: Position) -> Meaning<'a> {

@@ -14,7 +14,7 @@ use std::{ops::Index, sync::OnceLock};
 use bumpalo_herd::Herd;
 use forge_parse::{
     Body, DeclarationId, Facts,
-    java::{self, ClassIndex, ClassKind, Modifiers, Unit},
+    java::{self, ClassIndex, ClassKind, Expression, ExpressionId, Modifiers, Unit},
 };
 use forge_records::graph::{FileId, NodeId};
 use rayon::prelude::*;
@@ -103,6 +103,20 @@ impl<'a> Source<'a> {
     #[inline]
     pub fn text(&self, text: forge_parse::Str) -> &'a str {
         &self.facts[text]
+    }
+
+    /// The text of a dotted name.
+    pub fn dotted(&self, mut id: ExpressionId) -> Option<String> {
+        const MOST_PARTS: usize = 32;
+        let mut parts = Vec::new();
+        while let (Expression::Select(holder, name, _), true) = (self.unit[id], parts.len() < MOST_PARTS) {
+            parts.push(self.text(name));
+            id = holder;
+        }
+        let Expression::Name(first, _) = self.unit[id] else { return None };
+        parts.push(self.text(first));
+        parts.reverse();
+        Some(parts.join("."))
     }
 
     pub fn name_of(&self, declaration: DeclarationId) -> &'a str {
@@ -248,6 +262,10 @@ impl<'a> Model<'a> {
         }
         let (source, class) = self.source_of(class)?;
         Some(self.repository.node(source.file, class.declaration?))
+    }
+
+    pub fn share_module(&self, first: FileId, second: FileId) -> bool {
+        self.modules.module_of(first) == self.modules.module_of(second)
     }
 
     /// The class and those around it, innermost first.

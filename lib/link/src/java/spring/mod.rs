@@ -1,4 +1,46 @@
-//! Spring.
-pub fn brings_context(_: &super::model::Model, _: super::model::ClassId, _: forge_parse::java::Role) -> bool {
-    false
+//! Spring: what a file serves over HTTP, what it requests, and which of its tests load an application context.
+
+mod annotations;
+mod clients;
+mod mappings;
+mod routes;
+mod values;
+
+use forge_parse::java::{Role, loads_spring_context};
+
+pub use self::clients::may_send_request;
+use self::{annotations::Annotations, values::Scope};
+use super::{
+    check::Checked,
+    model::{Arena, ClassId, Model, Source, Ty},
+};
+use crate::Fragment;
+
+pub fn link<'a>(
+    model: &Model<'a>,
+    source: &Source<'a>,
+    checked: &Checked<'a>,
+    arena: &Arena<'a>,
+    fragment: &mut Fragment,
+) {
+    for (class, _) in source.classes() {
+        mappings::link(Scope { model, source, class, arena }, fragment);
+    }
+    routes::link(model, source, checked, arena, fragment);
+    for site in &checked.senders {
+        let scope = Scope { model, source, class: site.class, arena };
+        fragment.traffic.requests.extend(clients::request(scope, checked, site));
+    }
+}
+
+/// Whether a test suite loads an application context because it extends this class, or is annotated with it.
+pub fn brings_context<'a>(model: &Model<'a>, class: ClassId, role: Role, arena: &Arena<'a>) -> bool {
+    let is_annotation =
+        model.source_of(class).is_some_and(|(_, it)| it.kind == forge_parse::java::ClassKind::Annotation);
+    let loads = |ty| matches!(ty, Ty::Foreign { name, .. } if loads_spring_context(name));
+    (role != Role::Mention || is_annotation)
+        && model.ancestry(class).known.iter().any(|&(ancestor, _)| {
+            Annotations::of_class(model, ancestor, arena)
+                .is_some_and(|annotations| annotations.find_composed(&loads).is_some())
+        })
 }
