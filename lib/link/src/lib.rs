@@ -47,8 +47,16 @@ pub fn link_with(parsed: &Parsed, mut traffic: Traffic) -> Graph {
     assembly.merge(vec![routes]);
 
     let adapters = adapters_in_use(parsed);
-    let limitations =
-        [script::LIMITATIONS, java::LIMITATIONS, modules::LIMITATIONS, http::LIMITATIONS, docker::LIMITATIONS].concat();
+    let limitations = [
+        script::LIMITATIONS,
+        script::VUE_LIMITATIONS,
+        script::NUXT_LIMITATIONS,
+        java::LIMITATIONS,
+        modules::LIMITATIONS,
+        http::LIMITATIONS,
+        docker::LIMITATIONS,
+    ]
+    .concat();
     let limitations = (limitations.into_iter().filter(|(adapter, _)| adapters.contains(adapter)))
         .map(|(adapter, message)| Limitation { adapter, message: message.to_owned() })
         .collect();

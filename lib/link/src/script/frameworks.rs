@@ -4,53 +4,67 @@
 use forge_parse::script::{CallId, ExprId, Exprs};
 use forge_records::graph::FileId;
 
-use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value};
+use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, nuxt, vue};
 use crate::Fragment;
 
 /// What frameworks know of the whole repository. It is `Program::frameworks`.
 #[derive(Default)]
-pub struct Frameworks {}
+pub struct Frameworks {
+    pub nuxt: nuxt::Nuxt,
+    pub vue: vue::Vue,
+}
 
 /// Runs once before any file is linked. It may evaluate configuration, add aliases and fill [`Frameworks`].
-pub fn prepare<'a>(program: &mut Program<'_, 'a>, _fragment: &mut Fragment<'a>) {
-    program.frameworks = Frameworks {};
+pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
+    nuxt::prepare(program, fragment);
+    vue::prepare(program);
 }
 
 /// Adds a file's nodes, edges and traffic beyond those of the language.
-pub fn link<'a>(_evaluator: &mut Evaluator<'_, 'a>, _file: FileId, _fragment: &mut Fragment<'a>) {}
+pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
+    vue::link(evaluator, file, fragment);
+    nuxt::link(evaluator, file, fragment);
+}
 
 /// What a name means that `file` neither declares nor imports.
-pub fn unbound<'a>(_evaluator: &mut Evaluator<'_, 'a>, _file: FileId, _name: &'a str) -> Option<Meaning<'a>> {
-    None
+pub fn unbound<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &'a str) -> Option<Meaning<'a>> {
+    nuxt::auto_import(evaluator, file, name).or_else(|| vue::unbound(evaluator, file, name))
+}
+
+/// Where a type is declared that `file` neither declares nor imports.
+pub fn unbound_type(evaluator: &Evaluator, file: FileId, name: &str) -> Option<(FileId, ExprId)> {
+    let described = || vue::described(evaluator, file, name).map(|(_, expr)| (evaluator.program.prelude, expr));
+    unbound_export(evaluator.program, file, name).or_else(described)
+}
+
+/// The export that a framework imports into `file` under a name.
+pub fn unbound_export(program: &Program, file: FileId, name: &str) -> Option<(FileId, ExprId)> {
+    if let [only] = *nuxt::auto_imports(program, file, name) { Some(only) } else { None }
 }
 
 /// What a name means that is imported from a module with no file, such as one that a framework generates.
 pub fn virtual_export<'a>(
-    _evaluator: &mut Evaluator<'_, 'a>,
-    _file: FileId,
-    _specifier: &'a str,
-    _name: &'a str,
+    evaluator: &mut Evaluator<'_, 'a>,
+    file: FileId,
+    specifier: &'a str,
+    name: &'a str,
 ) -> Option<Meaning<'a>> {
-    None
+    nuxt::virtual_export(evaluator, file, specifier, name)
 }
 
 /// What a call of a library's function gives.
 pub fn library_call<'a>(
-    _evaluator: &mut Evaluator<'_, 'a>,
-    _callee: LibraryId,
-    _scope: Scope,
-    _call: CallId,
+    evaluator: &mut Evaluator<'_, 'a>,
+    callee: LibraryId,
+    scope: Scope,
+    call: CallId,
 ) -> Option<Value<'a>> {
-    None
+    vue::library_call(evaluator, callee, scope, call)
 }
 
 /// What a member of a library's value is.
-pub fn library_member<'a>(
-    _evaluator: &mut Evaluator<'_, 'a>,
-    _object: LibraryId,
-    _name: &'a str,
-) -> Option<Meaning<'a>> {
-    None
+pub fn library_member<'a>(evaluator: &mut Evaluator<'_, 'a>, object: LibraryId, name: &'a str) -> Option<Meaning<'a>> {
+    nuxt::library_member(evaluator, object, name)
 }
 
 /// What a library's type is, given its type arguments.
@@ -64,6 +78,6 @@ pub fn library_type<'a>(
 }
 
 /// What `this` is in the methods of an object literal.
-pub fn this_of<'a>(_evaluator: &mut Evaluator<'_, 'a>, _scope: Scope, _object: ExprId) -> Option<Value<'a>> {
-    None
+pub fn this_of<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, object: ExprId) -> Option<Value<'a>> {
+    vue::this_of(evaluator, scope, object)
 }

@@ -11,12 +11,15 @@
 mod edges;
 mod evaluate;
 mod frameworks;
+mod nuxt;
 mod program;
 mod resolve;
+mod vue;
 
 use forge_records::Adapter;
 
 use self::{evaluate::*, program::Program};
+pub use self::{nuxt::LIMITATIONS as NUXT_LIMITATIONS, vue::LIMITATIONS as VUE_LIMITATIONS};
 use crate::{Fragment, Limitations, Repository};
 
 pub const LIMITATIONS: Limitations = &[

@@ -19,8 +19,10 @@ use super::{
 };
 use crate::Repository;
 
-static PRELUDE: LazyLock<Facts> =
-    LazyLock::new(|| forge_parse::parse(Language::TypeScriptDeclarations, include_bytes!("prelude.d.ts")));
+static PRELUDE: LazyLock<Facts> = LazyLock::new(|| {
+    let text = [include_str!("prelude.d.ts"), super::vue::PRELUDE].concat();
+    forge_parse::parse(Language::TypeScriptDeclarations, text.as_bytes())
+});
 static EMPTY: LazyLock<Script> = LazyLock::new(Script::default);
 
 pub struct Program<'r, 'a> {
@@ -122,6 +124,13 @@ impl<'r, 'a> Program<'r, 'a> {
         }
     }
 
+    /// The names that a module exports, sorted.
+    pub fn export_names(&self, file: FileId) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.starred(file).names.keys().copied().collect();
+        names.sort_unstable();
+        names
+    }
+
     /// The libraries, CommonJS modules and missing modules that a module passes on with `export *`.
     pub fn opaque_stars(&self, file: FileId) -> &[Target<'a>] {
         if self.script(file).star_exports.is_empty() { &[] } else { &self.starred(file).opaque }
@@ -189,7 +198,7 @@ impl<'r, 'a> Program<'r, 'a> {
     }
 
     /// Follows an export through the modules that only pass it on.
-    fn original_export(&self, module: FileId, name: &str) -> Option<(FileId, ExprId)> {
+    pub fn original_export(&self, module: FileId, name: &str) -> Option<(FileId, ExprId)> {
         const MOST_STEPS: usize = 64;
         let step = |&(file, expr): &(FileId, ExprId)| match self.script(file)[expr] {
             Expr::Binding(binding) if self.script(file)[binding].as_type.is_none() => {

@@ -41,6 +41,7 @@ pub struct Script {
     pub globals: Vec<(Str, ExprId)>,
     /// Each `declare module`, with its content as an object.
     pub ambient_modules: Vec<(ImportId, ExprId)>,
+    pub vue: Option<Box<super::vue::Vue>>,
 }
 
 impl Script {
@@ -160,6 +161,8 @@ macro_rules! row {
     };
 }
 
+pub(super) use row;
+
 impl ExprId {
     /// Stands for an absent part, such as a missing annotation.
     pub const NONE: Self = Self(0);
@@ -256,6 +259,8 @@ pub enum Guard {
     Passed(CallId),
     /// The value's member has this string.
     Tagged(Str, Str),
+    /// The value is read in a Vue template, where a ref stands for what it holds.
+    Unwrapped,
 }
 
 row! {

@@ -9,6 +9,7 @@ mod lower;
 mod nesting;
 mod projects;
 mod syntax;
+pub mod vue;
 
 use forge_records::Language;
 use oxc_span::SourceType;
@@ -22,6 +23,11 @@ pub(crate) fn parse(language: Language, builder: &mut FactsBuilder) -> Body {
         Language::TypeScriptDeclarations => SourceType::d_ts(),
         Language::Tsx => SourceType::tsx(),
         Language::JavaScript => SourceType::jsx(),
+        Language::Vue => {
+            let mut lowerer = lower::Lowerer::new(builder);
+            lowerer.vue_component();
+            return Body::Script(Box::new(lowerer.finish()));
+        }
         Language::PackageJson => return projects::package(builder),
         Language::PnpmWorkspace => return projects::pnpm_workspace(builder),
         Language::TsConfig | Language::Json => return projects::ts_config(language, builder),

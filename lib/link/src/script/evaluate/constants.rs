@@ -37,6 +37,10 @@ impl<'a> Evaluator<'_, 'a> {
                 let module = self.program.target(scope.file, import).file()?;
                 return Some(self.property(Value::Module(module), self.name(scope, name)));
             }
+            Expr::Unbound(name) => {
+                let (file, expr) = frameworks::unbound_export(self.program, scope.file, self.name(scope, name))?;
+                (Scope::of(file), expr)
+            }
             Expr::Member(object, name) => {
                 let object = self.constant(scope, object);
                 return Some(self.property(object, self.name(scope, name))).filter(|&it| it != Value::Unknown);

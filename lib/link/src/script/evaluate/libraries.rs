@@ -58,7 +58,7 @@ impl<'a> Evaluator<'_, 'a> {
     pub fn is_external(&self, value: Value<'a>) -> bool {
         match value {
             Value::Unknown | Value::Nothing | Value::Placeholder | Value::Module(_) => false,
-            Value::Mapped(..) | Value::Without(_) => false,
+            Value::Mapped(..) | Value::Without(_) | Value::Vue(_) => false,
             Value::Function(scope, _)
             | Value::Class(scope, _)
             | Value::Instance(scope, _)

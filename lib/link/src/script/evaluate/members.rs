@@ -66,6 +66,7 @@ impl<'a> Evaluator<'_, 'a> {
                 }
                 found
             }
+            Value::Vue(made) => vue::member(self, made, name),
             Value::Either(options) => self.union_member(options, name),
             _ => None,
         }

@@ -21,7 +21,7 @@ use forge_parse::{
 use rustc_hash::FxHashMap;
 
 pub use self::{constants::Piece, libraries::*, values::*};
-use super::{Program, frameworks};
+use super::{Program, frameworks, vue};
 
 /// How deep one question may lead, and how many steps it may take. Past either, the answer is unknown.
 const DEEPEST: u32 = 300;

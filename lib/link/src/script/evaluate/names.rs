@@ -103,7 +103,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    pub(super) fn unbound(&mut self, file: FileId, name: &'a str) -> Meaning<'a> {
+    pub fn unbound(&mut self, file: FileId, name: &'a str) -> Meaning<'a> {
         let program = self.program;
         if file != program.prelude
             && let Some(meaning) = frameworks::unbound(self, file, name)

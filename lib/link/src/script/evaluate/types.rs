@@ -54,6 +54,12 @@ impl<'a> Evaluator<'_, 'a> {
                 let object = evaluator.value(scope, object);
                 evaluator.find_member_type(object, evaluator.name(scope, member), named);
             }
+            Expr::Unbound(name)
+                if let Some((file, expr)) =
+                    frameworks::unbound_type(evaluator, scope.file, evaluator.name(scope, name)) =>
+            {
+                evaluator.find_type(Scope::of(file), expr, named);
+            }
             Expr::Unbound(global) => {
                 let global = evaluator.name(scope, global);
                 program
@@ -252,6 +258,7 @@ impl<'a> Evaluator<'_, 'a> {
                 };
                 self.value(home, asserted)
             }
+            Guard::Unwrapped => return vue::unwrapped(self, value),
             Guard::Tagged(member, tag) => {
                 let (member, tag) = (self.name(scope, member), Value::String(self.name(scope, tag)));
                 let Value::Either(options) = value else { return value };

@@ -48,6 +48,7 @@ pub enum Value<'a> {
     Either(ListId),
     /// A member is taken from the first part that has it.
     All(ListId),
+    Vue(crate::script::vue::Made),
     /// Stands for a type parameter while it is being inferred.
     Placeholder,
 }

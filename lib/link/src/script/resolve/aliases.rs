@@ -21,7 +21,7 @@ impl Alias {
         Self { name: name.trim_end_matches(['/', '$']).to_owned(), target, is_exact: name.ends_with('$') }
     }
 
-    pub(super) fn apply(&self, specifier: &str) -> Option<String> {
+    pub fn apply(&self, specifier: &str) -> Option<String> {
         let rest = paths::within(&self.name, specifier).filter(|rest| rest.is_empty() || !self.is_exact)?;
         paths::join(&self.target, rest).filter(|_| !self.name.is_empty())
     }

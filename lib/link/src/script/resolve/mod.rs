@@ -44,17 +44,33 @@ pub struct Resolver<'r, 'a> {
     projects: Projects<'a>,
     /// By the directory that they hold in.
     aliases: FxHashMap<&'a str, Vec<Alias>>,
+    /// The modules that a framework makes when it builds, by the directory that they hold in.
+    generated: FxHashMap<&'a str, &'static [&'static str]>,
 }
 
 impl<'r, 'a> Resolver<'r, 'a> {
     pub fn new(repository: &'r Repository<'a>) -> Self {
         let packages = Packages::new(repository);
         let projects = Projects::new(repository, &packages);
-        Self { repository, packages, projects, aliases: FxHashMap::default() }
+        Self { repository, packages, projects, aliases: FxHashMap::default(), generated: FxHashMap::default() }
     }
 
     pub fn add_alias(&mut self, directory: &'a str, alias: Alias) {
         self.aliases.entry(directory).or_default().push(alias);
+    }
+
+    pub fn add_generated(&mut self, directory: &'a str, modules: &'static [&'static str]) {
+        self.generated.insert(directory, modules);
+    }
+
+    /// The directory of the nearest package around a file, or else the root.
+    pub fn package_directory(&self, file: FileId) -> &'a str {
+        self.packages.around(self.repository.path(file)).next().map_or("", |package| package.directory)
+    }
+
+    /// Whether a package around a file depends on another.
+    pub fn is_dependency(&self, file: FileId, name: &str) -> bool {
+        self.packages.is_declared(self.repository.path(file), name)
     }
 
     pub fn resolve(&self, from: FileId, specifier: &'a str, kind: ImportKind) -> Target<'a> {
@@ -98,6 +114,10 @@ impl<'r, 'a> Resolver<'r, 'a> {
                 return Target::File(file);
             }
             is_claimed |= candidate.is_specific && !candidate.path.contains("node_modules");
+        }
+        let generated = || paths::ancestors(path).filter_map(|directory| self.generated.get(directory)).copied();
+        if name.starts_with('#') && generated().flatten().any(|module| paths::within(module, name).is_some()) {
+            return Target::Library(name);
         }
         if name.contains(':') {
             return Target::Library(name.strip_prefix("node:").unwrap_or(name));
@@ -223,7 +243,7 @@ fn best_match<'e, 'n, T>(entries: &'e [(String, T)], name: &'n str) -> Option<(&
 }
 
 /// Spells out `{a,b}`, which the glob dialect of manifests takes literally.
-fn expand_braces(pattern: &str) -> Vec<String> {
+pub fn expand_braces(pattern: &str) -> Vec<String> {
     const MOST: usize = 64;
     let (mut spellings, mut rest) = (vec![String::new()], pattern);
     while let Some((before, after)) = rest.split_once('{')

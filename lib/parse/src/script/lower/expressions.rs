@@ -12,12 +12,12 @@ impl Lowerer<'_, '_> {
         self.used_expression(expression, UseKind::Value)
     }
 
-    fn used_expression(&mut self, expression: &Expression, kind: UseKind) -> ExprId {
+    pub(super) fn used_expression(&mut self, expression: &Expression, kind: UseKind) -> ExprId {
         let (expr, at) = self.callee(expression);
         if is_name(expression) {
             self.record_use(kind, expr, at);
         }
-        self.narrowed_form(expr)
+        self.unwrapped(expr, self.narrowed_form(expr))
     }
 
     /// Lowers an expression but records no use of its last name. Also gives where that name starts.
@@ -25,7 +25,7 @@ impl Lowerer<'_, '_> {
         let mut at = expression.span().start;
         let expr = self.nested(|lowerer| {
             let (expr, name_start) = match expression {
-                Expression::Identifier(name) => (lowerer.name(name), at),
+                Expression::Identifier(name) => (lowerer.value_name(name), at),
                 Expression::TSNonNullExpression(it) => lowerer.callee(&it.expression),
                 Expression::ChainExpression(chain) => {
                     match (&chain.expression, chain.expression.as_member_expression()) {

@@ -12,6 +12,7 @@ mod statements;
 mod test_cases;
 mod types;
 mod variables;
+mod vue;
 
 use std::{collections::BTreeMap, mem, ops::Range};
 
@@ -67,6 +68,8 @@ pub struct Lowerer<'b, 't> {
     assigned_fields: Vec<Member>,
     /// The exports of the innermost open namespace.
     namespace: Option<Vec<Member>>,
+    /// The component's instance, while its Vue template is lowered.
+    template_instance: Option<ExprId>,
     is_module: bool,
     depth: u32,
 }
@@ -103,6 +106,7 @@ impl<'b, 't> Lowerer<'b, 't> {
             inferred: Vec::new(),
             assigned_fields: Vec::new(),
             namespace: None,
+            template_instance: None,
             is_module: false,
             depth: 0,
         }
@@ -132,15 +136,24 @@ impl<'b, 't> Lowerer<'b, 't> {
         lower: impl FnOnce(&mut Self, &ast::Program),
     ) {
         let outcome = syntax::parse(text, source_type, |program, scoping| {
-            self.symbols.clear();
-            self.symbols.resize(scoping.symbols_len(), None);
-            (self.offset, self.scoping) = (offset, scoping);
+            self.begin_block(offset, scoping);
             lower(self, program);
         });
+        self.report_fault(outcome, |at| offset + at);
+    }
+
+    fn begin_block(&mut self, offset: usize, scoping: Scoping) {
+        self.symbols.clear();
+        self.symbols.resize(scoping.symbols_len(), None);
+        (self.offset, self.scoping) = (offset, scoping);
+    }
+
+    /// `locate` turns an offset in the text that was parsed into one in the file.
+    fn report_fault(&mut self, outcome: Result<(), Fault>, locate: impl FnOnce(usize) -> usize) {
         match outcome {
             Ok(()) => {}
             Err(Fault::TooDeep) => self.report_depth(),
-            Err(Fault::Syntax(at)) => self.builder.error("syntax-error", Some(offset + at), "the syntax is not valid"),
+            Err(Fault::Syntax(at)) => self.builder.error("syntax-error", Some(locate(at)), "the syntax is not valid"),
         }
     }
 
@@ -154,6 +167,7 @@ impl<'b, 't> Lowerer<'b, 't> {
     }
 
     pub fn finish(mut self) -> Script {
+        self.note_vue_definitions();
         self.settle_variables();
         let Self { mut script, builder, .. } = self;
         // The last assignment to an export wins, and the sort is stable.
@@ -283,6 +297,12 @@ impl<'b, 't> Lowerer<'b, 't> {
             None if identifier.name == "undefined" => ExprId::NOTHING,
             None => self.outer_name(&identifier.name),
         }
+    }
+
+    /// Like [`Self::name`], for a name that stands as a value.
+    fn value_name(&mut self, identifier: &IdentifierReference) -> ExprId {
+        let is_free = self.template_instance.is_some() && self.symbol_of(identifier).is_none();
+        is_free.then(|| self.template_name(&identifier.name)).flatten().unwrap_or_else(|| self.name(identifier))
     }
 
     /// What a name that the current block does not declare is bound to.

@@ -73,6 +73,9 @@ impl Lowerer<'_, '_> {
         if let Some(name) = value.get_inner_expression().get_identifier_reference() {
             return self.name(name);
         }
+        if self.is_vue_component() {
+            return self.expression(value);
+        }
         let kind = if is_function(value) { SymbolKind::Function } else { SymbolKind::Variable };
         let declaration = Some(self.declare_function(kind, "export default ", "", extent.start, extent, value));
         let value = self.named_value("", value, declaration);

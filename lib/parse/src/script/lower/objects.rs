@@ -16,7 +16,9 @@ impl<'t> Lowerer<'_, 't> {
                 ObjectPropertyKind::SpreadProperty(spread) => self.spread_member(&spread.argument),
             })
             .collect();
-        self.fill_object(object, &members)
+        self.fill_object(object, &members);
+        self.note_vue_object(object, it);
+        object
     }
 
     pub(super) fn fill_object(&mut self, object: ExprId, members: &[Member]) -> ExprId {

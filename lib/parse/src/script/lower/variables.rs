@@ -119,7 +119,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn assignment(&mut self, it: &ast::AssignmentExpression) -> ExprId {
         let (target, name, at) = match (&it.left, it.left.as_member_expression()) {
             (ast::AssignmentTarget::AssignmentTargetIdentifier(name), _) => {
-                (self.name(name), name.name.as_str(), name.span.start)
+                (self.value_name(name), name.name.as_str(), name.span.start)
             }
             (_, Some(member)) => {
                 let (target, at) = self.member_access(member, UseKind::Value);
