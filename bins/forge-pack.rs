@@ -1,11 +1,10 @@
 use std::{
-    io::{self, IsTerminal},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use clap::{ArgGroup, Parser, ValueEnum};
-use forge_cli::{Console, MapArgs, Output, OutputArgs, STDIN};
+use forge_cli::{Console, MapArgs, Output, OutputArgs};
 use forge_context::{
     history::History,
     pack::{
@@ -118,14 +117,9 @@ fn main() -> ExitCode {
 
 impl Args {
     fn check(&self) -> Result<()> {
-        let is_stdin = |path: &&Option<PathBuf>| path.as_deref() == Some(Path::new("-"));
-        let own = [&self.tasks, &self.cases, &self.render].into_iter().filter(is_stdin).count();
-        let readers = own + usize::from(self.task == ["-"]) + usize::from(is_stdin(&&self.map.graph));
-        let problem = if readers > 1 {
-            format!("only one input can come from {STDIN}; put the other in a file")
-        } else if (own > 0 || self.task == ["-"]) && io::stdin().is_terminal() {
-            format!("- reads from {STDIN}, which is a terminal; pipe the text in, or give it as an argument")
-        } else if self.output.has_filter() && self.format.is_some_and(|format| format != Format::Json) {
+        let files = [&self.tasks, &self.cases, &self.render, &self.map.graph].into_iter().flatten().map(|it| &**it);
+        forge_cli::check_stdin(files.chain((self.task == ["-"]).then_some(Path::new("-"))), "a task or its records")?;
+        let problem = if self.output.has_filter() && self.format.is_some_and(|format| format != Format::Json) {
             "--jq filters JSON; leave out --format".to_owned()
         } else if self.render.is_some() && self.format.is_some_and(|format| format != Format::Markdown) {
             "--render prints Markdown; leave out --format".to_owned()

@@ -1,6 +1,6 @@
-// Usage: node page.js CHROMIUM PAGE SEARCH...
+// Usage: node page.js CHROMIUM PAGE [SEARCH...]
 //
-// Opens a page of `forge-query --format html`, types each search, and prints what is then shown as a JSON line.
+// Opens a page that forge wrote, and prints what it shows as a JSON line: after typing each search, or as it opens.
 // Fails if the page reports an error or asks for anything but itself.
 
 import { pathToFileURL } from "node:url";
@@ -17,12 +17,15 @@ try {
   page.on("console", (message) => faults.push(message.text()));
   page.on("request", (request) => request.url() === address || faults.push(`requested ${request.url()}`));
   await page.goto(address);
-  for (const search of searches) {
-    await page.getByRole("searchbox").fill(search);
+  for (const search of searches.length > 0 ? searches : [undefined]) {
+    if (search !== undefined) {
+      await page.getByRole("searchbox").fill(search);
+    }
     const view = {
       title: await page.title(),
       sections: await page.locator("h2").allInnerTexts(),
       images: await page.locator("img").count(),
+      plots: await page.locator("svg:visible").evaluateAll((plots) => plots.map((plot) => plot.ariaLabel)),
       text: await page.locator("body").innerText(),
     };
     console.log(JSON.stringify(view));

@@ -1,5 +1,6 @@
 //! All tests, in one binary so that the libraries are linked once.
 
+mod benchmark;
 mod changes;
 mod checks;
 mod configuration;

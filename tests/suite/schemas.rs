@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use schemars::{Schema, schema_for};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, schema_for};
 
 use crate::support::project_path;
 
@@ -18,7 +18,18 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("selection", schema_for!(forge_context::checks::SelectionRecord)),
         ("pack-task", schema_for!(forge_context::pack::TaskRecord)),
         ("pack-case", schema_for!(forge_context::pack::cases::Case)),
+        ("bench-model", schema_for!(forge_experiment::model::Model)),
+        ("bench-plan", schema_for!(forge_experiment::plan::records::PlanObject)),
+        ("bench-plan-stream", schema_for!(forge_experiment::plan::records::PlanLine)),
+        ("bench-observation", schema_for!(forge_experiment::observation::Observation)),
+        ("bench-report", written::<forge_experiment::report::Report>()),
+        ("bench-report-lines", written::<forge_experiment::report::ReportLine>()),
     ]
+}
+
+/// The schema of what is only ever written, in which a field that may be null is still required.
+fn written<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
 }
 
 #[test]

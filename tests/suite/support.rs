@@ -142,6 +142,12 @@ impl Run {
     }
 }
 
+/// What Chromium shows of a saved page: after each of the `searches`, which are shell words, or as it opens.
+pub fn view_page(repo: &Repo, path: &str, searches: &str) -> Vec<Value> {
+    let helper = project_path("tests/outside/page.js");
+    repo.sh(&format!("node '{}' \"$(command -v chromium)\" {path} {searches}", helper.display())).records()
+}
+
 /// The records that have this `type`.
 pub fn of_type<'a>(records: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
     records.iter().filter(move |record| record["type"] == kind)

@@ -7,6 +7,7 @@ mod output;
 
 use std::{
     io::{self, BufRead, BufReader, IsTerminal, Write},
+    path::Path,
     process::ExitCode,
 };
 
@@ -70,6 +71,17 @@ pub fn stdin_stream(stream: Stream) -> Result<impl BufRead> {
         )));
     }
     Ok(BufReader::with_capacity(1 << 16, io::stdin().lock()))
+}
+
+/// Refuses more than one `-` among the `inputs`, and one that would wait on a terminal for what is `expected`.
+pub fn check_stdin(inputs: impl IntoIterator<Item = impl AsRef<Path>>, expected: &str) -> Result<()> {
+    match inputs.into_iter().filter(|input| input.as_ref() == Path::new("-")).count() {
+        2.. => Err(Error::input(format!("only one input can come from {STDIN}; put the other in a file"))),
+        1 if io::stdin().is_terminal() => {
+            Err(Error::input(format!("expected {expected} on {STDIN}, which is a terminal; use a pipe or a file")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What `--strict` asks for: fails with every diagnostic that is an error.

@@ -1,0 +1,120 @@
+//! The model that both arms use. Start at [`Model::read`].
+
+use std::{borrow::Cow, collections::BTreeMap, path::Path};
+
+use forge_records::{
+    Result,
+    typed::{Check, Document, Problems},
+    values::{Name, Provider, SettingName, has_control},
+};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use crate::{LARGEST_DEFINITION, figure::Figure};
+
+const MOST_SETTINGS: usize = 50;
+const LONGEST_SETTING: usize = 512;
+
+forge_records::object! {
+    /// A model and how it is called. forge fills in no default.
+    Model {
+        provider: Provider,
+        name: Name,
+        /// Keys that name a credential are refused.
+        #[schemars(extend("maxProperties" = MOST_SETTINGS))]
+        settings: BTreeMap<SettingName, Setting>;
+    }
+}
+
+/// The value of a setting. As in canonical JSON, `1.0` is `1`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Setting(pub Value);
+
+impl Model {
+    pub fn read(path: &Path) -> Result<Self> {
+        Document::read(path, LARGEST_DEFINITION)?.value()
+    }
+
+    /// Reports each part that is not that of the `planned` model.
+    pub(crate) fn compare(&self, planned: &Self, problems: &mut Problems) {
+        const DIFFERS: &str = "differs from the plan's model";
+        problems.require("provider", self.provider == planned.provider, DIFFERS);
+        problems.require("name", self.name == planned.name, DIFFERS);
+        problems.inside("settings", |problems| {
+            for (name, value) in &self.settings {
+                problems.require(name, planned.settings.get(name) == Some(value), DIFFERS);
+            }
+            for name in planned.settings.keys() {
+                problems.require(name, self.settings.contains_key(name), "is in the plan's model, but missing here");
+            }
+        });
+    }
+}
+
+impl Check for Model {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("provider", &self.provider);
+        problems.field("name", &self.name);
+        problems.inside("settings", |problems| {
+            if self.settings.len() > MOST_SETTINGS {
+                problems.add(format!("must have at most {MOST_SETTINGS} entries, not {}", self.settings.len()));
+            }
+            for (name, value) in &self.settings {
+                problems.field(name, name);
+                problems.field(name, value);
+                let advice = "names a credential, and plans are shared; give it to the runner through the environment";
+                problems.require(name, !names_credential(name), advice);
+            }
+        });
+    }
+}
+
+fn names_credential(name: &str) -> bool {
+    const ENDINGS: &str = "apikey accesstoken refreshtoken authtoken password secret privatekey credential \
+        credentials authorization cookie cookies";
+    let letters = name.to_ascii_lowercase().replace(['_', '.', '-'], "");
+    letters == "token" || ENDINGS.split(' ').any(|ending| letters.ends_with(ending))
+}
+
+impl Check for Setting {
+    fn check(&self, problems: &mut Problems) {
+        match &self.0 {
+            Value::String(text) if text.chars().count() > LONGEST_SETTING || has_control(text) => {
+                problems.add(format!("must be at most {LONGEST_SETTING} characters with no control character"));
+            }
+            Value::Array(_) | Value::Object(_) => problems.add("must be null, a boolean, a number or a string"),
+            _ => {}
+        }
+    }
+}
+
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || (self.0.is_number() && self.0.as_f64() == other.0.as_f64())
+    }
+}
+
+impl Serialize for Setting {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.as_f64().filter(|_| self.0.is_f64()) {
+            Some(number) => Figure(number).serialize(serializer),
+            None => self.0.serialize(serializer),
+        }
+    }
+}
+
+impl JsonSchema for Setting {
+    fn schema_name() -> Cow<'static, str> {
+        "Setting".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": ["null", "boolean", "number", "string"],
+            "maxLength": LONGEST_SETTING,
+            "pattern": r"^[^\u0000-\u001f]*$",
+        })
+    }
+}
