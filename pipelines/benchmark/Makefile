@@ -22,12 +22,13 @@ SHELL := bash
 report: $(OUT)/report.html $(OUT)/report.markdown $(OUT)/report.csv $(OUT)/report.json $(OUT)/report.text
 	@cat $(OUT)/report.text
 
-$(OUT)/plan.jsonl: always | $(OUT)/evidence
+$(OUT)/plan.jsonl: always | $(OUT)/.gitignore
 	forge-bench-plan --root="$$ROOT" --cases="$${CASES:?}" --model-config="$${MODEL:?}" \
 	  --repetitions="$$REPETITIONS" --output $@
 
 # If the runner stops, what it had observed stays in the partial file, which can be evaluated as it is.
 $(OUT)/observations.jsonl: $(OUT)/plan.jsonl
+	mkdir -p $(OUT)/evidence
 	forge-bench-plan --runs-of $< | python3 $(RUNNER) --worker="$${WORKER:?}" --reviewer="$${REVIEWER:?}" \
 	  --evidence $(OUT)/evidence $(RUNNER_FLAGS) > $@.partial
 	mv $@.partial $@
@@ -35,6 +36,6 @@ $(OUT)/observations.jsonl: $(OUT)/plan.jsonl
 $(OUT)/report.%: $(OUT)/plan.jsonl $(OUT)/observations.jsonl
 	forge-bench-eval --plan $< --observations $(OUT)/observations.jsonl --format $* --output $@
 
-$(OUT)/evidence:
-	mkdir -p $@
-	echo '*' > $(OUT)/.gitignore
+$(OUT)/.gitignore:
+	mkdir -p $(@D)
+	printf '/%s\n' .gitignore evidence plan.jsonl 'observations.*' 'report.*' > $@

@@ -91,7 +91,7 @@ impl Document {
         } else {
             serde_json::Deserializer::from_str(text).into_iter().collect()
         };
-        pieces.map_err(|cause| self.mistake(cause.line(), "", &without_position(&cause)))
+        pieces.map_err(|cause| self.mistake(cause.line(), "", &explanation(&cause)))
     }
 
     fn start_of(&self, piece: &str) -> usize {
@@ -116,7 +116,7 @@ impl Document {
             let tracked = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(piece));
             let field = tracked.err().map(|cause| cause.path().to_string()).unwrap_or_default();
             let line = self.line_of(piece) + cause.line().max(1) - 1;
-            self.mistake(line, field.trim_matches(['.', '?']), &without_position(&cause))
+            self.mistake(line, field.trim_matches(['.', '?']), &explanation(&cause))
         })
     }
 
@@ -239,6 +239,12 @@ pub fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let position = format!(" at line {} column {}", error.line(), error.column());
     message.strip_suffix(&position).unwrap_or(&message).to_owned()
+}
+
+/// A syntax error says what the reader expected, which does not tell a person what they typed wrong.
+fn explanation(error: &serde_json::Error) -> String {
+    const ADVICE: &str = "; the file must be plain JSON, with no comment, code fence, trailing comma or NaN";
+    without_position(error) + if error.is_syntax() { ADVICE } else { "" }
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {

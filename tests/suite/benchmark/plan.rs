@@ -131,6 +131,8 @@ fn bad_inputs_are_refused_with_their_place() {
     ];
     usages.iter().for_each(|(options, status, phrase)| repo.sh(&format!("{PLAN} {options}")).fails(*status, &[phrase]));
     repo.sh("forge-bench-plan --cases - --model-config -").fails(2, &["only one input"]);
+    repo.sh("forge-bench-plan --cases ../cases.json --model-config <(echo '// Ours.')")
+        .fails(2, &[":1: ", "no comment"]);
     repo.sh("forge-bench-eval --plan -").fails(2, &["only one input"]);
     repo.sh("forge-bench-plan --cases ../cases.json --model-config ../secrets.json").fails(2, &["name of a secret"]);
     repo.sh("head -c 4194305 /dev/zero | forge-bench-plan --cases - --model-config ../model.json").fails(2, &["4 MiB"]);
