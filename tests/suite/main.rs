@@ -12,5 +12,6 @@ mod pipelines;
 mod routing;
 mod scan;
 mod schemas;
+mod scripts;
 mod streams;
 mod support;

@@ -120,7 +120,7 @@ impl<'a> Linker<'_, '_, 'a> {
                 let reason = match object {
                     _ if self.evaluator.is_external(object) && candidates.is_empty() => return,
                     _ if !candidates.is_empty() => "ambiguous",
-                    Value::Unknown | Value::Nothing => "unknown-receiver",
+                    Value::Unknown | Value::Nothing | Value::Either(_) => "unknown-receiver",
                     _ => "unknown-member",
                 };
                 self.fragment.unresolved(from, name, reason, &candidates);

@@ -34,7 +34,8 @@ pub fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
     let mut project = Fragment::default();
     let mut program = Program::new(repository);
     program.resolver.link_packages(&mut project);
-    let aliases = resolve::bundler_aliases(&program);
+    let (aliases, entries) = (resolve::bundler_aliases(&program), resolve::build_entries(&program));
+    program.resolver.add_entries(entries);
     program.add_aliases(aliases);
     frameworks::prepare(&mut program, &mut project);
 

@@ -127,9 +127,40 @@ declare module 'react' {
   interface Context<T> extends Function {
     '#value': T
   }
+  class Component<Props, State> {
+    props: Props
+    state: State
+  }
+  class PureComponent<Props, State> extends Component<Props, State> {}
   type FC<Props> = (props: Props) => any
   type FunctionComponent<Props> = FC<Props>
   type PropsWithChildren<Props> = Props
   type RefObject<T> = { current: T }
   type MutableRefObject<T> = { current: T }
+}
+
+declare module '@angular/core' {
+  function inject<T>(token: new () => T): T
+}
+
+// A runner that is extended hands its fixtures to each case, beside those of its own.
+declare module 'vitest' {
+  const test: __Extensible
+  const it: __Extensible
+}
+declare module '@playwright/test' {
+  const test: __Extensible
+}
+interface __Extensible {
+  extend<Added, ForWorker = {}>(fixtures: Function): __Runner<Added & ForWorker & Function>
+}
+interface __Runner<Fixtures> extends Function {
+  (...titleAndBody: ((fixtures: Fixtures, context: Function) => any)[]): Function
+  only: this
+  skip: this
+  fixme: this
+  concurrent: this
+  beforeEach: this
+  afterEach: this
+  extend<Added, ForWorker = {}>(fixtures: Function): __Runner<Added & ForWorker & Fixtures>
 }

@@ -237,7 +237,7 @@ pub enum Expr {
     All(Exprs),
     /// A value and the type that it is asserted to have.
     Cast(ExprId, ExprId),
-    /// A value and a condition that is known to hold for it.
+    /// A value and a condition whose outcome is known for it.
     Narrowed(ExprId, Guard),
     /// A type's name, which is a binding, unbound name or member, with its type arguments.
     Type(ExprId, Exprs),
@@ -251,9 +251,14 @@ pub enum Expr {
     Predicate(u16, ExprId),
 }
 
+/// A condition, and whether it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Guard(pub Condition, pub bool);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Guard {
+#[schemars(rename = "ScriptCondition")]
+pub enum Condition {
     InstanceOf(ExprId),
     /// The value was the first argument of this call, which returned true.
     Passed(CallId),

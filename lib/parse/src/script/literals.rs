@@ -13,21 +13,27 @@ pub fn kept(text: &str) -> Option<Cow<'_, str>> {
     if text.len() > LONGEST || text.bytes().any(is_prose) || holds_token(text) {
         return None;
     }
-    let Some((scheme, rest)) = text.split_once("://") else { return Some(text.into()) };
+    let Some((scheme, rest)) = text.split_once("://") else {
+        // In a template, a password may follow a user name that is filled in.
+        return Some(text.rfind('@').filter(|_| text.starts_with(':')).map_or(text, |at| &text[at..]).into());
+    };
     Some(match rest[..rest.find('/').unwrap_or(rest.len())].rfind('@') {
         Some(at) => [scheme, "://", &rest[at + 1..]].concat().into(),
         None => text.into(),
     })
 }
 
-/// Whether a variable or property of this name is likely to hold a secret.
-pub fn names_secret(name: &str) -> bool {
-    let ends_with = |word: &str| {
-        name.len() >= word.len() && name.as_bytes()[name.len() - word.len()..].eq_ignore_ascii_case(word.as_bytes())
-    };
-    ["password", "passwd", "pwd", "pass", "passphrase", "secret", "token", "key", "credentials", "authorization"]
-        .into_iter()
-        .any(ends_with)
+/// Whether a text is likely to be a secret, given the name of the variable or property that holds it.
+pub fn is_named_secret(name: &str, text: &str) -> bool {
+    let is_word = |part: &[u8], word: &str| part.eq_ignore_ascii_case(word.as_bytes());
+    let ends_with = |word: &str| name.as_bytes().rchunks(word.len()).next().is_some_and(|end| is_word(end, word));
+    let contains = |word: &str| name.as_bytes().windows(word.len()).any(|part| is_word(part, word));
+    // Such as `resetPassword: 'v1/user/reset'`.
+    let is_path =
+        || text.starts_with('/') || (text.contains('/') && text.bytes().filter(u8::is_ascii_digit).count() < 3);
+    (["pwd", "pass", "token", "key", "auth", "salt"].into_iter().any(ends_with)
+        || ["passw", "passphrase", "secret", "credential", "authorization"].into_iter().any(contains))
+        && !is_path()
 }
 
 fn holds_token(text: &str) -> bool {

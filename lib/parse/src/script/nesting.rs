@@ -1,8 +1,8 @@
 //! Refuses text that is nested so deeply that oxc, which recurses without a bound, would overflow the stack.
 
-/// In tokens that are open at once. A token costs well under a kilobyte of stack.
-const DEEPEST: usize = 40_000;
-/// A bracket passes through every level of the expression grammar, so it counts as this many tokens.
+/// In tokens that are open at once.
+const DEEPEST: usize = 20_000;
+/// A bracket or an arrow passes through every level of the expression grammar, so it counts as this many tokens.
 const BRACKET: usize = 8;
 
 /// Words after which a line break does not end the statement.
@@ -24,9 +24,14 @@ pub fn is_too_deep(text: &str) -> bool {
     let mut level = Level::default();
     // Whether the last token can end a statement, whether something since then would, and whether it governs.
     let (mut can_end, mut has_ended, mut governs) = (false, false, false);
-    let mut at = 0;
-    while let Some(&byte) = text.get(at) {
-        let start = at;
+    let (mut at, mut start, mut previous) = (0, 0, b' ');
+    loop {
+        // Without parsing, a quote in a regular expression or template cannot be told from one that opens a string.
+        if (at - start) * BRACKET > DEEPEST && opens_many_brackets(&text[start..at.min(text.len())]) {
+            return true;
+        }
+        let Some(&byte) = text.get(at) else { return false };
+        start = at;
         at += 1;
         match byte {
             b'\n' => {
@@ -71,16 +76,29 @@ pub fn is_too_deep(text: &str) -> bool {
                 (level, can_end) = (around, !was_governed);
             }
             b'<' if text.get(at).is_some_and(|&next| is_word(next)) => level.angles += 1,
+            b'>' if previous == b'=' => level.tokens += BRACKET,
             b'>' => level.angles = level.angles.saturating_sub(1),
             b',' => level.tokens = 0,
-            _ => can_end |= is_word(byte) && !OPEN_ENDED.contains(&token),
+            // After a colon, `void` is a type.
+            _ => can_end |= is_word(byte) && (previous == b':' || !OPEN_ENDED.contains(&token)),
         }
-        governs = token.len() <= 5 && GOVERNING.contains(&token);
+        (governs, previous) = (GOVERNING.contains(&token), byte);
         if level.depth() > DEEPEST {
             return true;
         }
     }
-    false
+}
+
+fn opens_many_brackets(text: &[u8]) -> bool {
+    let mut open = 0_usize;
+    text.iter().any(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => open += 1,
+            b')' | b']' | b'}' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        open * BRACKET > DEEPEST
+    })
 }
 
 #[derive(Clone, Copy, Default)]

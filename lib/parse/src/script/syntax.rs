@@ -43,6 +43,11 @@ pub fn parse(text: &str, source_type: SourceType, read: impl FnOnce(&Program, Sc
                 read(&parsed.program, SemanticBuilder::new().build(&parsed.program).semantic.into_scoping());
                 break;
             };
+            if error >= source.trim_end().len() && attempt < MOST_REPAIRS / 2 {
+                // Something was left open, most likely a block.
+                repaired.get_or_insert_with(|| text.to_owned()).push_str("\n}");
+                continue;
+            }
             let broken = broken_part(source, error, attempt % 2 == 0);
             let blank: String =
                 source[broken.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();

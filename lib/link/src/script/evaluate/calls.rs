@@ -62,7 +62,13 @@ impl<'a> Evaluator<'_, 'a> {
                 let parameters = self.script(class_scope)[class].type_parameters;
                 Value::Instance(self.with_arguments(class_scope, parameters, scope, arguments), class)
             }
-            Value::Library(_) => constructor,
+            Value::Library(library) => {
+                let described = self.described(library).map(|it| self.value(Scope::of(self.program.prelude), it));
+                match described {
+                    Some(class @ Value::Class(..)) => self.instance_of(class, scope, arguments),
+                    _ => constructor,
+                }
+            }
             Value::Either(options) => self.map_options(options, |it, option| it.instance_of(option, scope, arguments)),
             Value::All(parts) => {
                 let instances: Values =
@@ -189,28 +195,34 @@ impl<'a> Evaluator<'_, 'a> {
     fn expected_argument(&mut self, scope: Scope, call: CallId, index: u16) -> Value<'a> {
         let mut callee = self.value(scope, self.script(scope)[call].callee);
         if let Value::Library(library) = callee {
-            match (self.described(library), self.library(Library::Result(library, scope, call))) {
-                (Some(described), _) => callee = self.value(Scope::of(self.program.prelude), described),
+            match (self.described_function(library), self.library(Library::Result(library, scope, call))) {
+                (Some(described), _) => callee = described,
                 (None, Value::Library(result)) => return self.library(Library::Argument(result, index)),
                 _ => {}
             }
         }
         for option in self.options(callee) {
-            if let Some((mut function_scope, function)) = self.signature_at(option, scope, call) {
-                if let (Value::Class(class_scope, _), Value::Instance(instantiated, _)) =
-                    (option, self.apply_if_class(option, scope, call))
-                    && class_scope == function_scope
-                {
-                    function_scope = instantiated;
-                }
-                return self.parameter_type(function_scope, function, index);
+            let Some((mut home, function)) = self.signature_at(option, scope, call) else { continue };
+            // A constructor's parameters are in terms of the type parameters of its class.
+            if matches!(option, Value::Class(class_scope, _) if class_scope == home)
+                && let Value::Instance(instantiated, _) = self.apply(option, scope, call)
+            {
+                home = instantiated;
             }
+            // An argument cannot be typed by what is inferred from itself, only by the constraint on that.
+            let script = self.script(home);
+            if let Some(parameter) = script[script[function].parameters].get(usize::from(index))
+                && let Expr::Binding(inferred) = script[parameter.annotation]
+                && script[inferred].annotation.is_some()
+                && self.frame_of(home, inferred).is_some_and(
+                    |frame| matches!(self.frames[frame].slot, Slot::Inferred { call: (_, from), .. } if from == call),
+                )
+            {
+                return self.value(home, script[inferred].annotation);
+            }
+            return self.parameter_type(home, function, index);
         }
         if self.is_external(callee) { Value::EXTERNAL } else { Value::Unknown }
-    }
-
-    fn apply_if_class(&mut self, callee: Value<'a>, scope: Scope, call: CallId) -> Value<'a> {
-        if matches!(callee, Value::Class(..)) { self.apply(callee, scope, call) } else { Value::Unknown }
     }
 
     /// The signature that a function is expected to have or, if there is none, the library's or unknown value.

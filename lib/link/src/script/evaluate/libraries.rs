@@ -5,6 +5,8 @@ use forge_parse::script::{CallId, ExprId};
 
 use super::*;
 
+pub(super) const GLOBAL_OBJECTS: &[&str] = &["window", "globalThis", "self", "global"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LibraryId(u32);
 
@@ -75,7 +77,7 @@ impl<'a> Evaluator<'_, 'a> {
         match self.origin(object) {
             Library::Other => Value::EXTERNAL,
             Library::Module(_) if name == "default" => Value::Library(object),
-            Library::Global("window" | "globalThis" | "self" | "global") => self.library(Library::Global(name)),
+            Library::Global(global) if GLOBAL_OBJECTS.contains(&global) => self.library(Library::Global(name)),
             _ => self.library(Library::Member(object, name)),
         }
         .into()
@@ -85,14 +87,27 @@ impl<'a> Evaluator<'_, 'a> {
         if let Some(value) = frameworks::library_call(self, callee, scope, call) {
             return value;
         }
-        if let Some(described) = self.described(callee) {
-            let function = self.value(Scope::of(self.program.prelude), described);
+        if let Some(function) = self.described_function(callee) {
             return self.apply(function, scope, call);
         }
         match self.origin(callee) {
             Library::Other => Value::EXTERNAL,
             _ => self.library(Library::Result(callee, scope, call)),
         }
+    }
+
+    /// What the prelude says of a function that a package exports, or of a method of an export.
+    pub(super) fn described_function(&mut self, id: LibraryId) -> Option<Value<'a>> {
+        let prelude = Scope::of(self.program.prelude);
+        let described = match (self.described(id), self.origin(id)) {
+            (Some(export), _) => self.value(prelude, export),
+            (None, Library::Member(parent, name)) => {
+                let export = self.value(prelude, self.described(parent)?);
+                self.find_member(export, name)?.value
+            }
+            _ => return None,
+        };
+        matches!(described, Value::Function(..)).then_some(described)
     }
 
     /// The prelude's declaration of a package's export.

@@ -76,7 +76,7 @@ impl<'a> Evaluator<'_, 'a> {
     fn union_member(&mut self, options: ListId, name: &'a str) -> Option<Meaning<'a>> {
         let mut found: SmallVec<[Meaning; 4]> = SmallVec::new();
         for option in self.parts(options) {
-            // A value of the platform may have a method of the same name, but one that has none cannot be the receiver.
+            // An option that lacks the member cannot be the receiver.
             found.extend(self.find_member(option, name));
         }
         let is_open = |it: &Meaning| it.declaration.is_none() && matches!(it.value, Value::Unknown | Value::Library(_));
@@ -278,7 +278,17 @@ impl<'a> Evaluator<'_, 'a> {
             Value::All(parts) => evaluator.first_known(parts, Self::element),
             Value::Nothing => Value::Nothing,
             Value::Instance(..) if let Some(element) = evaluator.find_member(iterable, "#element") => element.value,
+            Value::Instance(..) | Value::Object(..) if let Some(iterator) = evaluator.iterator(iterable) => {
+                evaluator.element(iterator)
+            }
             _ => evaluator.index(iterable, Value::Primitive).value,
+        })
+    }
+
+    fn iterator(&mut self, iterable: Value<'a>) -> Option<Value<'a>> {
+        ["Symbol.iterator", "Symbol.asyncIterator"].into_iter().find_map(|name| {
+            let Value::Function(scope, method) = self.find_member(iterable, name)?.value else { return None };
+            Some(self.returned(scope, method))
         })
     }
 
@@ -309,7 +319,7 @@ impl<'a> Evaluator<'_, 'a> {
 }
 
 /// Whether a member was really found, rather than allowed by something whose members are not known.
-fn is_definite(meaning: Meaning) -> bool {
+pub(super) fn is_definite(meaning: Meaning) -> bool {
     meaning.declaration.is_some() || !matches!(meaning.value, Value::Unknown | Value::Library(_))
 }
 

@@ -9,6 +9,7 @@ mod inference;
 mod libraries;
 mod members;
 mod names;
+mod narrowing;
 mod types;
 mod values;
 
@@ -26,6 +27,8 @@ use super::{Program, frameworks, vue};
 /// How deep one question may lead, and how many steps it may take. Past either, the answer is unknown.
 const DEEPEST: u32 = 300;
 const MOST_STEPS: u32 = 20_000;
+/// Each question that runs out of steps leaves fewer for the next, down to this, so that a file of such stays cheap.
+const FEWEST_STEPS: u32 = 1_000;
 /// A union of more is as good as unknown.
 const MOST_OPTIONS: usize = 64;
 
@@ -41,6 +44,7 @@ pub struct Evaluator<'p, 'a> {
     libraries: Pool<Library<'a>>,
     depth: u32,
     steps: u32,
+    allowed_steps: u32,
 }
 
 impl<'p, 'a> Evaluator<'p, 'a> {
@@ -56,6 +60,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             libraries,
             depth: 0,
             steps: 0,
+            allowed_steps: MOST_STEPS,
         }
     }
 
@@ -112,8 +117,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             Expr::Import(import, name) => return self.imported(scope.file, import, self.name(scope, name)),
             Expr::Module(import) => return self.module(self.program.target(scope.file, import)),
             Expr::Member(object, name) => {
-                let object = self.value(scope, object);
-                return self.member(object, self.name(scope, name));
+                let (object, name) = (self.value(scope, object), self.name(scope, name));
+                return self.global_member(scope.file, object, name).unwrap_or_else(|| self.member(object, name));
             }
             Expr::Index(object, key) => {
                 let (object, key) = (self.value(scope, object), self.value(scope, key));
@@ -180,8 +185,11 @@ impl<'p, 'a> Evaluator<'p, 'a> {
 
     /// Runs `step` unless the current question has gone too deep or on too long. Every recursion passes through here.
     pub fn bounded<T>(&mut self, otherwise: T, step: impl FnOnce(&mut Self) -> T) -> T {
-        self.steps = if self.depth == 0 { 0 } else { self.steps.saturating_add(1) };
-        if self.depth == DEEPEST || self.steps > MOST_STEPS {
+        if self.depth == 0 && std::mem::take(&mut self.steps) > self.allowed_steps {
+            self.allowed_steps = FEWEST_STEPS.max(self.allowed_steps * 7 / 8);
+        }
+        self.steps = self.steps.saturating_add(1);
+        if self.depth == DEEPEST || self.steps > self.allowed_steps {
             return otherwise;
         }
         self.depth += 1;

@@ -116,6 +116,7 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let declared: SmallVec<[_; 2]> = program.globals(file, name).filter(is_value).collect();
         match declared[..] {
+            [] if name == "exports" => self.module(Target::File(file)),
             [] => self.library(Library::Global(name)).into(),
             [.., (last, expr)] if last == program.prelude => self.meaning(Scope::of(last), expr),
             [(only, expr)] => self.meaning(Scope::of(only), expr),
@@ -123,8 +124,36 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
+    /// A member of `module` or of the global object, where the repository's own code gives it a meaning.
+    pub(super) fn global_member(&mut self, file: FileId, object: Value<'a>, name: &'a str) -> Option<Meaning<'a>> {
+        let Value::Library(object) = object else { return None };
+        match self.origin(object) {
+            Library::Global("module") if name == "exports" => Some(self.module(Target::File(file))),
+            Library::Global(global) if GLOBAL_OBJECTS.contains(&global) => {
+                let program = self.program;
+                let mut additions = program.globals(file, "Window").filter_map(|(file, expr)| {
+                    let script = program.script(file);
+                    let Expr::Binding(binding) = script[expr] else { return None };
+                    Some((Scope::of(file), script[script[binding].as_type?].body))
+                });
+                let added = additions.find_map(|(scope, body)| {
+                    let interface = self.value(scope, body);
+                    self.find_member(interface, name).filter(|member| member.declaration.is_some())
+                });
+                added.or_else(|| program.globals(file, name).next().map(|_| self.unbound(file, name)))
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn imported(&mut self, file: FileId, import: ImportId, name: &'a str) -> Meaning<'a> {
         match self.program.target(file, import) {
+            // With such an option, a bundler gives the file's text, URL or worker in place of its exports.
+            Target::File(_)
+                if has_loader_option(self.program.text(file, self.program.script(file)[import].specifier)) =>
+            {
+                Value::EXTERNAL.into()
+            }
             Target::File(module) => self.export(module, name),
             target => {
                 let specifier = self.program.text(file, self.program.script(file)[import].specifier);
@@ -177,4 +206,11 @@ impl<'a> Evaluator<'_, 'a> {
         }
         found
     }
+}
+
+fn has_loader_option(specifier: &str) -> bool {
+    specifier
+        .split(['?', '&'])
+        .skip(1)
+        .any(|option| matches!(option, "raw" | "url" | "worker" | "sharedworker" | "inline"))
 }

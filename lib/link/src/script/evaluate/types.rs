@@ -1,6 +1,6 @@
-//! Named, mapped and conditional types, and narrowing.
+//! Named, mapped and conditional types.
 
-use forge_parse::script::{Bindings, Expr, ExprId, Exprs, Guard, TypeId};
+use forge_parse::script::{Bindings, Expr, ExprId, Exprs, TypeId};
 use forge_records::graph::FileId;
 use smallvec::SmallVec;
 
@@ -195,6 +195,10 @@ impl<'a> Evaluator<'_, 'a> {
         if !self.options(keys).into_iter().any(|keys| admits(self, keys)) {
             return None;
         }
+        // It is not known which members a library's type has, so one that is mapped from it hides no other.
+        if let Some(vague) = source.filter(|&source| !members::is_definite(source)) {
+            return Some(vague);
+        }
         let inner = self.bind(scope, key, Slot::Value(Value::String(name)));
         let mapped = self.meaning(inner, template);
         // As for the compiler, a member that is mapped from another keeps that one's declaration.
@@ -242,46 +246,5 @@ impl<'a> Evaluator<'_, 'a> {
             }
         }
         self.either(results)
-    }
-
-    pub(super) fn narrow(&mut self, value: Value<'a>, scope: Scope, guard: Guard) -> Value<'a> {
-        let asserted = match guard {
-            Guard::InstanceOf(class) => {
-                let class = self.value(scope, class);
-                self.instance_of(class, scope, Exprs::default())
-            }
-            Guard::Passed(call) => {
-                let callee = self.value(scope, self.script(scope)[call].callee);
-                let Some((home, function)) = self.signature_at(callee, scope, call) else { return value };
-                let Expr::Predicate(0, asserted) = self.script(home)[self.script(home)[function].annotation] else {
-                    return value;
-                };
-                self.value(home, asserted)
-            }
-            Guard::Unwrapped => return vue::unwrapped(self, value),
-            Guard::Tagged(member, tag) => {
-                let (member, tag) = (self.name(scope, member), Value::String(self.name(scope, tag)));
-                let Value::Either(options) = value else { return value };
-                return self.map_options(options, |evaluator, option| {
-                    let declared = evaluator.member(option, member).value;
-                    if evaluator.fits(tag, declared) == Some(false) { Value::Nothing } else { option }
-                });
-            }
-        };
-        let kept: Values =
-            self.options(value).into_iter().filter(|&option| self.is_subtype(option, asserted)).collect();
-        match (kept.is_empty(), value) {
-            (false, _) => self.either(kept),
-            _ if asserted == Value::Unknown => value,
-            (_, Value::Either(_) | Value::Unknown) => asserted,
-            _ => self.all([asserted, value]),
-        }
-    }
-
-    fn is_subtype(&mut self, value: Value<'a>, of: Value<'a>) -> bool {
-        match (value, of) {
-            (Value::Instance(..), Value::Instance(scope, class)) => self.view_as(value, scope.file, class).is_some(),
-            _ => self.fits(value, of) == Some(true),
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! entry point in build output back to its source.
 
 mod aliases;
+mod config_paths;
+mod entries;
 mod packages;
 mod projects;
 
@@ -11,8 +13,11 @@ use forge_parse::script::ImportKind;
 use forge_records::{glob::Globs, graph::FileId, paths};
 use rustc_hash::FxHashMap;
 
-pub use self::aliases::{Alias, bundler_aliases};
-use self::{packages::Packages, projects::Projects};
+pub use self::{
+    aliases::{Alias, bundler_aliases},
+    entries::build_entries,
+};
+use self::{entries::Entry, packages::Packages, projects::Projects};
 use crate::Repository;
 
 /// Tried in turn after a specifier. Declarations come last, since the code beside them is what runs.
@@ -46,13 +51,26 @@ pub struct Resolver<'r, 'a> {
     aliases: FxHashMap<&'a str, Vec<Alias>>,
     /// The modules that a framework makes when it builds, by the directory that they hold in.
     generated: FxHashMap<&'a str, &'static [&'static str]>,
+    /// By the directory of their package.
+    entries: FxHashMap<&'a str, Vec<Entry<'a>>>,
 }
 
 impl<'r, 'a> Resolver<'r, 'a> {
     pub fn new(repository: &'r Repository<'a>) -> Self {
         let packages = Packages::new(repository);
         let projects = Projects::new(repository, &packages);
-        Self { repository, packages, projects, aliases: FxHashMap::default(), generated: FxHashMap::default() }
+        Self {
+            repository,
+            packages,
+            projects,
+            aliases: FxHashMap::default(),
+            entries: FxHashMap::default(),
+            generated: FxHashMap::default(),
+        }
+    }
+
+    pub fn add_entries(&mut self, entries: Vec<Entry<'a>>) {
+        entries.into_iter().for_each(|entry| self.entries.entry(entry.directory).or_default().push(entry));
     }
 
     pub fn add_alias(&mut self, directory: &'a str, alias: Alias) {
@@ -222,6 +240,12 @@ struct Candidate {
     path: String,
     /// False for the pattern `*`, which every library's name fits too.
     is_specific: bool,
+}
+
+/// Whether a file is named like the configuration of one of the tools, as `webpack.base.conf.js` is.
+fn configures(path: &str, tools: &[&str]) -> bool {
+    let mut words = paths::stem(path).split('.');
+    words.next().is_some_and(|tool| tools.contains(&tool)) && words.any(|word| word.starts_with("conf"))
 }
 
 fn is_relative(name: &str) -> bool {

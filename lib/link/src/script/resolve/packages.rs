@@ -150,7 +150,8 @@ impl<'a> Resolver<'_, 'a> {
         let entries: Vec<String> =
             package.facts.entries.iter().filter_map(|it| paths::join(package.directory, it)).collect();
         let index = |name| self.with_extension(paths::child(package.directory, name));
-        self.first_source(package, &entries).or_else(|| index("index")).or_else(|| index("src/index"))
+        let built = || self.sole_entry(package, |_| true).or_else(|| index("src/index"));
+        self.first_source(package, &entries).or_else(|| index("index")).or_else(built)
     }
 
     /// The first of the paths that is there or has a source. A declaration file is taken only for want of code.
@@ -171,7 +172,7 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     /// The file that a path in a package's build output would be made from.
-    pub(super) fn source_of(&self, package: &Package, output: &str) -> Option<FileId> {
+    pub(super) fn source_of<'p>(&self, package: &Package, output: &'p str) -> Option<FileId> {
         let suffixes = [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs"];
         let output = suffixes.iter().find_map(|suffix| output.strip_suffix(suffix)).unwrap_or(output);
         let formats = [".esm-bundler", ".esm", ".es", ".cjs", ".umd", ".iife", ".min"];
@@ -184,16 +185,18 @@ impl<'a> Resolver<'_, 'a> {
             .projects
             .at(package.directory)
             .find_map(|project| source(project.root_dir.as_ref()?, paths::within(project.out_dir.as_ref()?, output)?));
-        configured.or_else(|| {
-            let (sources, mut rest) =
-                (paths::child(package.directory, "src"), paths::within(package.directory, output)?);
-            loop {
-                rest = rest.split_once('/').filter(|(directory, _)| OUTPUTS.contains(directory))?.1;
-                if let Some(file) = source(&sources, rest).or_else(|| source(package.directory, rest)) {
-                    return Some(file);
-                }
-            }
+        let without_output = |&rest: &&'p str| Some(rest.split_once('/').filter(|it| OUTPUTS.contains(&it.0))?.1);
+        let names = std::iter::successors(paths::within(package.directory, output), without_output).skip(1);
+        let sources = paths::child(package.directory, "src");
+        (names.clone().find_map(|name| self.sole_entry(package, |entry| entry == name))).or(configured).or_else(|| {
+            names.clone().find_map(|name| source(&sources, name).or_else(|| source(package.directory, name)))
         })
+    }
+
+    /// The source of the package's build entries whose names pass, if they have the same one.
+    fn sole_entry(&self, package: &Package, passes: impl Fn(&str) -> bool) -> Option<FileId> {
+        let mut entries = self.entries.get(package.directory)?.iter().filter(|entry| passes(&entry.name));
+        entries.next().map(|first| first.source).filter(|&first| entries.all(|other| other.source == first))
     }
 
     /// Adds a node for each package, and what it depends on.

@@ -18,6 +18,8 @@ impl Lowerer<'_, '_> {
             (_, Some(member)) if matches!(member.static_property_name(), Some("call" | "apply")) => {
                 (CallKind::Call, self.member_access(member, UseKind::Applied))
             }
+            // A result has no name, and where its call starts there is already another callee.
+            (Expression::CallExpression(inner), _) => (CallKind::Call, (self.callee(&it.callee).0, inner.span.end)),
             _ => (CallKind::Call, self.callee(&it.callee)),
         };
         let type_arguments = self.type_arguments(&it.type_arguments);

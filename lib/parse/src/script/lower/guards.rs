@@ -17,6 +17,12 @@ pub(super) struct Known {
 }
 
 impl Known {
+    /// What a test of one condition tells.
+    fn of(test: Option<(ExprId, Condition)>) -> Self {
+        let when = |holds| test.map(|(subject, condition)| (subject, Guard(condition, holds))).into_iter().collect();
+        Self { when_true: when(true), when_false: when(false) }
+    }
+
     fn negated(self) -> Self {
         Self { when_true: self.when_false, when_false: self.when_true }
     }
@@ -40,7 +46,7 @@ impl Lowerer<'_, '_> {
         for case in &it.cases {
             let label = case.test.as_ref().map(|label| self.expression(label));
             let guard = label.filter(|_| !is_fallen_into).and_then(|label| self.tag_guard(subject, label));
-            self.assuming(guard.as_slice(), |lowerer| lowerer.statements(&case.consequent));
+            self.assuming(&Known::of(guard).when_true, |lowerer| lowerer.statements(&case.consequent));
             is_fallen_into = !case.consequent.last().is_some_and(leaves);
         }
     }
@@ -68,12 +74,12 @@ impl Lowerer<'_, '_> {
             Expression::BinaryExpression(it) if it.operator != BinaryOperator::Addition => {
                 let (left, right) = (lowerer.expression(&it.left), lowerer.expression(&it.right));
                 let tagged = lowerer.tag_guard(left, right);
-                match it.operator {
-                    BinaryOperator::Instanceof => known.when_true.push((left, Guard::InstanceOf(right))),
-                    BinaryOperator::StrictEquality | BinaryOperator::Equality => known.when_true.extend(tagged),
-                    BinaryOperator::StrictInequality | BinaryOperator::Inequality => known.when_false.extend(tagged),
-                    _ => {}
-                }
+                known = match it.operator {
+                    BinaryOperator::Instanceof => Known::of(Some((left, Condition::InstanceOf(right)))),
+                    BinaryOperator::StrictEquality | BinaryOperator::Equality => Known::of(tagged),
+                    BinaryOperator::StrictInequality | BinaryOperator::Inequality => Known::of(tagged).negated(),
+                    _ => Known::default(),
+                };
                 ExprId::PRIMITIVE
             }
             _ => {
@@ -81,7 +87,7 @@ impl Lowerer<'_, '_> {
                 if let Expr::Call(call) = lowerer.script[value]
                     && let Some(&subject) = lowerer.script[lowerer.script[call].arguments].first()
                 {
-                    known.when_true.push((subject, Guard::Passed(call)));
+                    known = Known::of(Some((subject, Condition::Passed(call))));
                 }
                 value
             }
@@ -89,9 +95,9 @@ impl Lowerer<'_, '_> {
         (value, known)
     }
 
-    fn tag_guard(&self, member: ExprId, tag: ExprId) -> Option<(ExprId, Guard)> {
+    fn tag_guard(&self, member: ExprId, tag: ExprId) -> Option<(ExprId, Condition)> {
         match (self.script[member], self.script[tag]) {
-            (Expr::Member(subject, name), Expr::String(tag)) => Some((subject, Guard::Tagged(name, tag))),
+            (Expr::Member(subject, name), Expr::String(tag)) => Some((subject, Condition::Tagged(name, tag))),
             _ => None,
         }
     }
@@ -106,15 +112,27 @@ impl Lowerer<'_, '_> {
 
     fn assume(&mut self, guards: &[(ExprId, Guard)]) {
         for &(subject, guard) in guards {
-            let mut written = subject;
-            while let Expr::Narrowed(inner, _) = self.script[written] {
-                written = inner;
-            }
+            let written = self.layers(subject).last().unwrap_or(subject);
             if matches!(self.script[written], Expr::Binding(_) | Expr::Member(..)) {
-                let narrowed = self.share(Expr::Narrowed(written, guard));
+                let known = Some(self.narrowed_form(written)).filter(|&it| self.layers(it).count() < MOST_KNOWN);
+                let narrowed = self.share(Expr::Narrowed(known.unwrap_or(written), guard));
                 self.narrowed.push((written, narrowed));
             }
         }
+    }
+
+    /// An expression, and then each that it narrows.
+    fn layers(&self, expr: ExprId) -> impl Iterator<Item = ExprId> {
+        std::iter::successors(Some(expr), |&expr| match self.script[expr] {
+            Expr::Narrowed(inner, _) => Some(inner),
+            _ => None,
+        })
+    }
+
+    /// What was known of a target no longer holds once it is assigned to.
+    pub(super) fn forget(&mut self, target: ExprId) {
+        let recent = self.narrowed.iter_mut().rev().take(MOST_KNOWN);
+        recent.filter(|(written, _)| *written == target).for_each(|(_, narrowed)| *narrowed = target);
     }
 
     pub(super) fn narrowed_form(&self, expr: ExprId) -> ExprId {

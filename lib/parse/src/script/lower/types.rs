@@ -34,6 +34,13 @@ impl Lowerer<'_, '_> {
                 TSLiteral::BooleanLiteral(flag) => self.share(Expr::Boolean(flag.value)),
                 _ => ExprId::PRIMITIVE,
             },
+            TSTypeReference(it)
+                if declares
+                    && self.text(it.type_name.span()) == "Readonly"
+                    && let Some(inner) = it.type_arguments.as_ref().and_then(|it| it.params.first()) =>
+            {
+                self.nested(|lowerer| lowerer.lower_type(inner, true))
+            }
             TSTypeReference(it) => self.type_reference(UseKind::Type, &it.type_name, &it.type_arguments),
             TSThisType(_) => {
                 self.enclosing.class.map_or(ExprId::UNKNOWN, |class| self.binding_expr(self.script[class].this))

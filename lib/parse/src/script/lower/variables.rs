@@ -162,6 +162,7 @@ impl Lowerer<'_, '_> {
         };
         self.give_context(value, Context::Like(target));
         self.script.assignments.push((target, value));
+        self.forget(target);
 
         let member = |name| Member { name, value, declaration, ..Member::default() };
         match place {
@@ -256,8 +257,7 @@ impl Lowerer<'_, '_> {
             _ => value,
         };
         if let Expression::StringLiteral(text) = literal.get_inner_expression()
-            && !text.value.starts_with('/')
-            && literals::names_secret(name)
+            && literals::is_named_secret(name, &text.value)
         {
             if let Expression::LogicalExpression(fallback) = value {
                 self.inside(declaration, |lowerer| lowerer.expression(&fallback.left));

@@ -52,7 +52,7 @@ impl Lowerer<'_, '_> {
     pub(in super::super) fn unwrapped(&mut self, written: ExprId, narrowed: ExprId) -> ExprId {
         match self.script[written] {
             Expr::Binding(binding) if self.template_instance.is_some() && self.script[binding].is_top_level => {
-                self.share(Expr::Narrowed(narrowed, Guard::Unwrapped))
+                self.share(Expr::Narrowed(narrowed, Guard(Condition::Unwrapped, true)))
             }
             _ => narrowed,
         }
