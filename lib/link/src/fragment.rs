@@ -60,7 +60,7 @@ pub struct UnresolvedUse<'a> {
 impl<'a> Fragment<'a> {
     /// Marks the ids that [`Self::node`] hands out. They hold only in their own fragment.
     const LOCAL: u32 = 1 << 31;
-    const MOST_CANDIDATES: usize = 16;
+    pub const MOST_CANDIDATES: usize = 16;
 
     pub fn node(&mut self, node: LinkedNode) -> NodeId {
         self.nodes.push(node);

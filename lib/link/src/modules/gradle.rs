@@ -11,7 +11,7 @@ use super::{
     gradle_projects::{Build, Project, Projects},
     package::{Artifact, Need, Package, Relation, Target},
 };
-use crate::Repository;
+use crate::{Fragment, Repository};
 
 struct Linker<'r, 'a> {
     repository: &'r Repository<'a>,
@@ -115,13 +115,17 @@ impl<'a> Linker<'_, 'a> {
     /// What a need of `holder` refers to, in a script that `declarer` runs.
     fn targets(&mut self, holder: usize, declarer: usize, name: &str, need: &gradle::Need) -> Vec<Target> {
         let projects = self.projects;
-        let unknown = |reason| Target::Unknown { name: name.to_owned(), reason, candidates: Vec::new() };
+        // Any project of the build may be meant, and check selection follows the candidates.
+        let unknown = |reason| {
+            let all = projects.builds[projects.all[holder].build].projects.values();
+            let others = all.filter(|&&project| project != holder).take(Fragment::MOST_CANDIDATES);
+            let name = if name.is_empty() { "project" } else { name }.to_owned();
+            Target::Unknown { name, reason, candidates: others.map(|project| self.first + project).collect() }
+        };
         let project =
             |found: Option<usize>| vec![found.map_or_else(|| unknown("unknown-project"), |it| self.package(it))];
         match need.kind {
-            NeedKind::Project if name.is_empty() => {
-                vec![Target::Unknown { name: "project".to_owned(), reason: "computed-project", candidates: Vec::new() }]
-            }
+            NeedKind::Project if name.is_empty() => vec![unknown("computed-project")],
             NeedKind::Project => project(projects.find(holder, name).or_else(|| self.project_named(holder, name))),
             // Any variable may be called `projects`.
             NeedKind::ProjectAccessor => match projects.find_accessor(holder, name) {
