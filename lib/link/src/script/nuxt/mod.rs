@@ -122,12 +122,14 @@ pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut 
             _ => continue,
         };
         let name = program.text(file, name);
-        match (auto_imports(program, file, name), provided(program, file, name), script[written]) {
-            ([(provider, _)], ..) | (_, [(provider, _)], _) => used.push((at, *provider)),
-            (.., Expr::Import(..)) => {
-                used.extend(components::sole(program, application, name).iter().map(|&it| (at, it)))
-            }
+        let mut exports = auto_imports(program, file, name);
+        match script[written] {
+            Expr::Member(..) if name.starts_with('$') => exports = provided(program, file, name),
+            Expr::Import(..) => used.extend(components::sole(program, application, name).iter().map(|&it| (at, it))),
             _ => {}
+        }
+        if let [(provider, _)] = *exports {
+            used.push((at, provider));
         }
     }
     let tags = script.vue.iter().flat_map(|vue| &vue.tags);

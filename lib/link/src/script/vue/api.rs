@@ -1,10 +1,13 @@
 //! What the functions of Vue and Pinia give, where a declaration in the prelude cannot say it.
 
-use forge_parse::script::{CallId, Expr, ExprId};
+use forge_parse::script::{
+    CallId, ExprId,
+    vue::{TagKind, pascal_case},
+};
 use forge_records::graph::FileId;
 
-use super::{Made, facts, tags};
-use crate::script::{Evaluator, Library, LibraryId, Meaning, Program, Scope, Slot, Value};
+use super::{Made, tags};
+use crate::script::{Evaluator, Library, LibraryId, Meaning, Scope, Slot, Value};
 
 /// The packages that the prelude describes, and whose exports a build may import unasked.
 const DESCRIBED: [&str; 4] = ["vue", "pinia", "#app", "@vueuse/core"];
@@ -50,10 +53,21 @@ pub fn library_call<'a>(
         "mapActions" | "mapState" | "mapWritableState" | "mapGetters" | "mapMutations" => {
             Made::Mapped(scope, call).into()
         }
-        "ref" | "shallowRef" | "useTemplateRef" => {
-            let name = template_ref_name(evaluator.program, scope.file, call)?;
-            let instance = tags::referenced(evaluator, scope.file, name)?;
-            evaluator.standard("VueRef", Slot::Value(instance))
+        "resolveComponent" => {
+            let Value::String(name) = evaluator.argument(scope, call, 0) else { return Some(Value::Unknown) };
+            let [only] = tags::named(evaluator, scope.file, TagKind::Component, &pascal_case(name))[..] else {
+                return None;
+            };
+            only.value
+        }
+        "useTemplateRef" => {
+            let Value::String(name) = evaluator.argument(scope, call, 0) else { return None };
+            template_ref(evaluator, scope.file, name)?
+        }
+        // The template fills an empty ref that has the name in a tag's `ref`.
+        "ref" | "shallowRef" if matches!(script[script[call].arguments], [] | [ExprId::NOTHING]) => {
+            let variable = evaluator.program.repository.facts(scope.file)[script[call].owner?].name;
+            template_ref(evaluator, scope.file, evaluator.name(scope, variable))?
         }
         _ => return None,
     })
@@ -79,14 +93,7 @@ fn store<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, call: CallId) -> V
     }
 }
 
-/// The name by which the template may fill the ref that a call makes: its argument's, or else its variable's.
-fn template_ref_name<'a>(program: &Program<'_, 'a>, file: FileId, call: CallId) -> Option<&'a str> {
-    let script = program.script(file);
-    facts(program, file).filter(|facts| !facts.tags.is_empty())?;
-    let name = match script[script[call].arguments].first().map(|&it| script[it]) {
-        Some(Expr::String(name)) => name,
-        None | Some(Expr::Nothing) => program.repository.facts(file)[script[call].owner?].name,
-        _ => return None,
-    };
-    Some(program.text(file, name))
+fn template_ref<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &str) -> Option<Value<'a>> {
+    let instance = tags::referenced(evaluator, file, name)?;
+    Some(evaluator.standard("VueRef", Slot::Value(instance)))
 }

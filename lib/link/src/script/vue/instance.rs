@@ -14,6 +14,8 @@ use crate::{
 
 /// More options than this, through `mixins` and `extends`, are not searched.
 const MOST_MERGED: usize = 64;
+/// A name that only something with unknown members can have.
+const ABSENT: &str = "#absent";
 
 /// A value that Vue or Pinia makes from what it is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +80,7 @@ fn instance_member<'a>(
     name: &'a str,
 ) -> Option<Meaning<'a>> {
     let merged = merged_options(evaluator, scope, options);
-    // An answer that names nothing may only mean that a part's members are not known, so the search goes on.
+    // What a library mixes in may have any member, so such an answer does not end the search.
     let mut vague = None;
     for &options in &merged {
         let Value::Object(..) = options else {
@@ -86,11 +88,11 @@ fn instance_member<'a>(
             continue;
         };
         for (scope, section) in evaluator.literal_members(options, None) {
-            match section_member(evaluator, scope, section, name) {
-                Some(found) if found.declaration.is_none() && found.value == Value::Unknown => vague = Some(found),
-                Some(found) => return Some(found),
-                None => {}
+            let Some(found) = section_member(evaluator, scope, section, name) else { continue };
+            if found.declaration.is_some() || section_member(evaluator, scope, section, ABSENT).is_none() {
+                return Some(found);
             }
+            vague = vague.or(Some(found));
         }
     }
     if name == "$refs" && definition(evaluator.program, scope.file).is_some() {
@@ -234,8 +236,8 @@ pub fn global_property<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name
     Some(if is_agreed { Meaning { alias: None, is_inferred: !provided.is_empty(), ..first } } else { Meaning::UNKNOWN })
 }
 
-/// Vue runs a component's hooks and watchers though nothing calls them, so the component refers to each.
-pub(super) fn link_options<'a>(
+/// A component runs the hooks and watchers of its mixins though nothing calls them, so it refers to each.
+pub(super) fn link_mixins<'a>(
     evaluator: &mut Evaluator<'_, 'a>,
     file: FileId,
     facts: &vue::Vue,
@@ -256,11 +258,11 @@ pub(super) fn link_options<'a>(
                 }
             }
         }
-        for (scope, member) in run {
-            let Some(declaration) = member.declaration else { continue };
-            let at =
-                repository.facts(file)[if scope.file == file { declaration } else { component }].location.position();
-            fragment.edge(EdgeKind::References, from, repository.node(scope.file, declaration), at, Evidence::INFERRED);
+        let at = repository.facts(file)[component].location.position();
+        for (scope, member) in run.into_iter().filter(|(scope, _)| scope.file != file) {
+            if let Some(to) = evaluator.program.node(scope.file, member.declaration) {
+                fragment.edge(EdgeKind::References, from, to, at, Evidence::RESOLVED);
+            }
         }
     }
 }

@@ -61,9 +61,9 @@ pub fn prepare(program: &mut Program) {
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
     if let Some(facts) = facts(evaluator.program, file) {
-        facts.tags.iter().for_each(|tag| tags::link(evaluator, file, tag, fragment));
+        tags::link(evaluator, file, facts, fragment);
         facts.routes.iter().for_each(|route| routes::link(evaluator, file, route, fragment));
-        instance::link_options(evaluator, file, facts, fragment);
+        instance::link_mixins(evaluator, file, facts, fragment);
     }
 }
 

@@ -33,7 +33,6 @@ pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
             let (path, children) = (evaluator.property(record, "path"), evaluator.property(record, "children"));
             let text = |piece| if let Piece::Text(text) = piece { text } else { UNKNOWN };
             let path: String = evaluator.pieces(path).into_iter().map(text).collect();
-            // Only at the top does a record with children have no path of its own to give them.
             own_paths.insert((file, route.record), (with_braces(&path), children != Value::Nothing));
             for child in evaluator.items(children) {
                 if let Value::Object(scope, child) = child {
@@ -48,6 +47,7 @@ pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
         for place in std::iter::successors(Some(record), |child| parents.get(child).copied()).take(DEEPEST) {
             let (path, has_children) = own_paths.get(&place)?;
             segments.push(path.as_str());
+            // A relative path with no parent in sight is added to one at run time. An empty layout is the root.
             is_rooted = path.starts_with(['/', '*']) || (path.is_empty() && *has_children);
             if path.starts_with('/') {
                 break;
@@ -56,9 +56,8 @@ pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
         let segments: Vec<&str> =
             segments.iter().rev().flat_map(|it| it.split('/')).filter(|it| !it.is_empty()).collect();
         let path = [if is_rooted { "" } else { UNKNOWN }, "/", &segments.join("/")].concat();
-        // A record of which nothing is known is a way to make records, and no page.
-        segments.iter().any(|&it| it != UNKNOWN).then_some(()).or(segments.is_empty().then_some(()))?;
-        Some((record, path))
+        // A record of whose path nothing is known is a way to make records, and no page.
+        (segments.is_empty() || segments.iter().any(|&it| it != UNKNOWN)).then_some((record, path))
     };
     own_paths.keys().filter_map(full_path).collect()
 }

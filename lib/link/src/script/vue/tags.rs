@@ -2,12 +2,13 @@
 
 use forge_parse::script::{
     ExprId,
-    vue::{Tag, TagKind, is_element, pascal_case},
+    vue::{Tag, TagKind, Vue, is_element, pascal_case},
 };
 use forge_records::{
     graph::{EdgeKind, FileId, NodeId, Resolution},
     paths,
 };
+use rustc_hash::FxHashMap;
 
 use super::{Made, definition, facts, instance, unwrapped};
 use crate::{
@@ -15,16 +16,25 @@ use crate::{
     script::{Evaluator, Meaning, Scope, Value, nuxt},
 };
 
-pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, tag: &Tag, fragment: &mut Fragment<'a>) {
-    let program = evaluator.program;
-    let Some(from) = definition(program, file).and_then(|it| declared(evaluator, Value::Object(Scope::of(file), it)))
-    else {
-        return;
-    };
-    let name = program.text(file, tag.name);
-    let meanings = meanings(evaluator, file, tag);
+pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, facts: &Vue, fragment: &mut Fragment<'a>) {
+    let Some(from) = declared(evaluator, Value::Object(Scope::of(file), facts.definition)) else { return };
+    let mut known = FxHashMap::default();
+    for tag in &facts.tags {
+        let meanings = known.entry((tag.kind, tag.name, tag.value)).or_insert_with(|| meanings(evaluator, file, tag));
+        link_tag(evaluator, (file, from), tag, meanings, fragment);
+    }
+}
+
+fn link_tag<'a>(
+    evaluator: &Evaluator<'_, 'a>,
+    (file, from): (FileId, NodeId),
+    tag: &Tag,
+    meanings: &[Meaning<'a>],
+    fragment: &mut Fragment<'a>,
+) {
+    let (program, name) = (evaluator.program, evaluator.program.text(file, tag.name));
     let mut targets: Vec<(NodeId, Meaning)> = Vec::new();
-    for &meaning in &meanings {
+    for &meaning in meanings {
         let node = match tag.kind {
             TagKind::Directive => meaning.declaration,
             // The symbol that holds a value is no component if the value is chosen at run time.
@@ -91,7 +101,7 @@ fn meanings<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, tag: &Tag) -> V
 }
 
 /// Looks where Vue does: in the component's options, at its own name, and then in the application.
-fn named<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, kind: TagKind, name: &str) -> Vec<Meaning<'a>> {
+pub fn named<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, kind: TagKind, name: &str) -> Vec<Meaning<'a>> {
     let (program, scope) = (evaluator.program, Scope::of(file));
     let Some(definition) = definition(program, file) else { return Vec::new() };
     let option = if kind == TagKind::Directive { "directives" } else { "components" };
@@ -138,7 +148,6 @@ pub fn loaded<'a>(evaluator: &mut Evaluator<'_, 'a>, loader: Value<'a>) -> Optio
     let promise = evaluator.returned(scope, function);
     match evaluator.awaited(promise) {
         Value::Module(file) => Some(evaluator.export(file, "default").value),
-        library @ Value::Library(_) if library != promise => Some(library),
         component => (component != promise).then_some(component),
     }
 }

@@ -33,11 +33,12 @@ impl<'t> Lowerer<'_, 't> {
             |block: &&Block| block.element.name.text == "script" && block.element.attribute("setup").is_some();
         let (setup, others): (Vec<_>, Vec<_>) = markup.blocks.iter().partition(is_setup);
         others.iter().chain(&setup).for_each(|block| self.vue_block(block));
-        self.define_component(definition, component);
+        let options = self.define_component(definition, component);
         if setup.is_empty() {
             self.outer_names.clear();
         }
         self.vue_template(&markup.template, definition);
+        self.describe_interface(component, options);
     }
 
     fn vue(&mut self) -> &mut Vue {
@@ -73,8 +74,9 @@ impl<'t> Lowerer<'_, 't> {
         }
     }
 
-    /// Fills the definition with the options and with what the compiler's macros add, and exports it.
-    fn define_component(&mut self, definition: ExprId, component: DeclarationId) {
+    /// Fills the definition with the options and with what the compiler's macros add, and exports it. Gives the
+    /// literal of the options.
+    fn define_component(&mut self, definition: ExprId, component: DeclarationId) -> ExprId {
         let default = self.builder.intern("default");
         let exported = self.script.exports.iter().rfind(|&&(name, _)| name == default).map(|&(_, value)| value);
         let options = exported.or_else(|| Some(self.script.assigned_export).filter(|it| it.is_some()));
@@ -91,12 +93,12 @@ impl<'t> Lowerer<'_, 't> {
             members.extend(value.map(|value| Member { name: self.builder.intern(name), value, ..Member::default() }));
         }
         self.script[definition] = Expr::Object(self.members(&members));
-        self.describe_interface(component, literal);
 
         let declaration = Some(component);
         let binding =
             self.new_binding(Binding { is_top_level: true, value: definition, declaration, ..Binding::default() });
         self.export_as("default", self.binding_expr(binding));
+        literal
     }
 
     fn macro_calls(&self, name: &str) -> impl Iterator<Item = CallId> {
