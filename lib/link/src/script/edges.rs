@@ -4,7 +4,7 @@ use forge_parse::script::{Call, CallKind, Class, Expr, ExprId, ImportId, ImportK
 use forge_records::graph::{EdgeKind, Evidence, FileId, Metadata, NodeId, Position, Resolution};
 use rustc_hash::FxHashMap;
 
-use super::{Evaluator, Meaning, Scope, Value, resolve::Target};
+use super::{Evaluator, Meaning, Scope, Value, frameworks, resolve::Target};
 use crate::Fragment;
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
@@ -132,7 +132,11 @@ impl<'a> Linker<'_, '_, 'a> {
                 };
                 self.fragment.unresolved(from, name, "unknown-export", &[]);
             }
-            Expr::Unbound(name) => self.fragment.unresolved(from, program.text(file, name), "ambiguous", &[]),
+            Expr::Unbound(name) => {
+                let name = program.text(file, name);
+                let candidates = frameworks::unbound_candidates(self.evaluator, file, name);
+                self.fragment.unresolved(from, name, "ambiguous", &candidates);
+            }
             _ => {}
         }
     }

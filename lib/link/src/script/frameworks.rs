@@ -2,7 +2,7 @@
 //! one, and has a line in the hooks that it needs. A hook that answers `None` leaves the matter to the language.
 
 use forge_parse::script::{CallId, ExprId, Exprs};
-use forge_records::graph::FileId;
+use forge_records::graph::{FileId, NodeId};
 
 use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, nuxt, vue};
 use crate::Fragment;
@@ -29,6 +29,12 @@ pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut 
 /// What a name means that `file` neither declares nor imports.
 pub fn unbound<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &'a str) -> Option<Meaning<'a>> {
     nuxt::auto_import(evaluator, file, name).or_else(|| vue::unbound(evaluator, file, name))
+}
+
+/// The declarations that compete for a name that `file` neither declares nor imports.
+pub fn unbound_candidates(evaluator: &mut Evaluator, file: FileId, name: &str) -> Vec<NodeId> {
+    let exports = nuxt::auto_imports(evaluator.program, file, name).iter();
+    exports.filter_map(|&(file, expr)| evaluator.meaning(Scope::of(file), expr).declaration).collect()
 }
 
 /// Where a type is declared that `file` neither declares nor imports.

@@ -25,9 +25,6 @@ pub const LIMITATIONS: Limitations = &[
     (Adapter::Nuxt, "Layouts and middleware are not linked to the pages that name them."),
 ];
 
-/// The modules that Nuxt makes when it builds.
-const GENERATED: &[&str] = &["#imports", "#components", "#app", "#build", "#head", "#vue-router", "#internal"];
-
 #[derive(Default)]
 pub struct Nuxt {
     pub applications: Vec<Application>,
@@ -91,7 +88,7 @@ pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
             let Some(first) = repository.files_from(&paths::child(directory, "")).next() else { continue };
             let directory = &repository.path(first)[..directory.len()];
             aliases.extend(layer.aliases().map(|alias| (directory, alias)));
-            program.resolver.add_generated(directory, GENERATED);
+            program.resolver.allow_generated_modules(directory);
         }
     }
     program.add_aliases(aliases);

@@ -11,7 +11,7 @@ mod projects;
 
 use forge_parse::script::ImportKind;
 use forge_records::{glob::Globs, graph::FileId, paths};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::{
     aliases::{Alias, bundler_aliases},
@@ -49,8 +49,8 @@ pub struct Resolver<'r, 'a> {
     projects: Projects<'a>,
     /// By the directory that they hold in.
     aliases: FxHashMap<&'a str, Vec<Alias>>,
-    /// The modules that a framework makes when it builds, by the directory that they hold in.
-    generated: FxHashMap<&'a str, &'static [&'static str]>,
+    /// The directories in which a name with `#` that nothing maps is a module that the build makes.
+    generating: FxHashSet<&'a str>,
     /// By the directory of their package.
     entries: FxHashMap<&'a str, Vec<Entry<'a>>>,
 }
@@ -65,7 +65,7 @@ impl<'r, 'a> Resolver<'r, 'a> {
             projects,
             aliases: FxHashMap::default(),
             entries: FxHashMap::default(),
-            generated: FxHashMap::default(),
+            generating: FxHashSet::default(),
         }
     }
 
@@ -77,8 +77,8 @@ impl<'r, 'a> Resolver<'r, 'a> {
         self.aliases.entry(directory).or_default().push(alias);
     }
 
-    pub fn add_generated(&mut self, directory: &'a str, modules: &'static [&'static str]) {
-        self.generated.insert(directory, modules);
+    pub fn allow_generated_modules(&mut self, directory: &'a str) {
+        self.generating.insert(directory);
     }
 
     /// The directory of the nearest package around a file, or else the root.
@@ -133,10 +133,6 @@ impl<'r, 'a> Resolver<'r, 'a> {
             }
             is_claimed |= candidate.is_specific && !candidate.path.contains("node_modules");
         }
-        let generated = || paths::ancestors(path).filter_map(|directory| self.generated.get(directory)).copied();
-        if name.starts_with('#') && generated().flatten().any(|module| paths::within(module, name).is_some()) {
-            return Target::Library(name);
-        }
         if name.contains(':') {
             return Target::Library(name.strip_prefix("node:").unwrap_or(name));
         }
@@ -144,7 +140,9 @@ impl<'r, 'a> Resolver<'r, 'a> {
         if let Some(file) = base_url.and_then(|base| self.module_at(&paths::join(base, name)?)) {
             return Target::File(file);
         }
+        let is_generated = || name.starts_with('#') && paths::ancestors(path).any(|it| self.generating.contains(it));
         match self.in_package(path, name, is_require) {
+            None | Some(Target::Missing) if !is_claimed && is_generated() => Target::Library(name),
             Some(target) => target,
             None if !self.packages.is_declared(path, name) && (is_claimed || self.looks_local(path, name)) => {
                 Target::Missing

@@ -14,6 +14,8 @@ use crate::{
 
 /// More options than this, through `mixins` and `extends`, are not searched.
 const MOST_MERGED: usize = 64;
+/// Each member searches them, so a file with more would cost their square.
+const MOST_ASSIGNMENTS: usize = 1_000;
 /// A name that only something with unknown members can have.
 const ABSENT: &str = "#absent";
 
@@ -90,7 +92,7 @@ fn instance_member<'a>(
         for (scope, section) in evaluator.literal_members(options, None) {
             let Some(found) = section_member(evaluator, scope, section, name) else { continue };
             if found.declaration.is_some() || section_member(evaluator, scope, section, ABSENT).is_none() {
-                return Some(found);
+                return Some(with_assigned(evaluator, scope.file, name, found));
             }
             vague = vague.or(Some(found));
         }
@@ -101,7 +103,29 @@ fn instance_member<'a>(
     global_property(evaluator, scope.file, name)
         .or_else(|| name.starts_with('$').then_some(Value::EXTERNAL.into()))
         .or(vague)
+        .or_else(|| {
+            let assigned = with_assigned(evaluator, scope.file, name, Value::Nothing.into());
+            (assigned.value != Value::Nothing).then_some(assigned)
+        })
         .or_else(|| nuxt::template_import(evaluator, scope.file, name))
+}
+
+/// Data often starts as `null` or as an empty string, and gets its real value from `this.name = …`.
+fn with_assigned<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &str, first: Meaning<'a>) -> Meaning<'a> {
+    if first.declaration.is_some() || !matches!(first.value, Value::Nothing | Value::String(_)) {
+        return first;
+    }
+    let (script, scope, mut values) = (evaluator.program.script(file), Scope::of(file), vec![first.value]);
+    for &(target, value) in script.assignments.iter().take(MOST_ASSIGNMENTS) {
+        if let Expr::Member(this, member) = script[target]
+            && let Expr::This(object) = script[this]
+            && evaluator.name(scope, member) == name
+            && this_of(evaluator, scope, object).is_some()
+        {
+            values.push(evaluator.value(scope, value));
+        }
+    }
+    evaluator.either(values).into()
 }
 
 /// The options of a component, then those that it takes in, the strongest first.

@@ -25,7 +25,7 @@ pub const PRELUDE: &str = include_str!("prelude.d.ts");
 
 pub const LIMITATIONS: Limitations = &[
     (Adapter::Vue, "Templates in Pug, in strings or in other files are not read, nor is `v-bind()` in styles."),
-    (Adapter::Vue, "Components and routes that are registered in a loop or built at run time are not followed."),
+    (Adapter::Vue, "Components and routes that are found by a glob or built at run time are not followed."),
     (Adapter::Vue, "Slot variables, `$parent` and values injected by name have no type."),
     (Adapter::Vue, "An event does not lead to its listeners, nor a Vuex `dispatch` or `commit` to its action."),
     (Adapter::Vue, "The listed props and emits leave out those of a type or mixin from another file."),

@@ -1,5 +1,6 @@
 //! Finds the component or directive behind a tag.
 
+use forge_parse::Str;
 use forge_parse::script::{
     ExprId,
     vue::{Tag, TagKind, Vue, is_element, pascal_case},
@@ -15,6 +16,9 @@ use crate::{
     Fragment,
     script::{Evaluator, Meaning, Scope, Value, nuxt},
 };
+
+/// Each ref searches them, so a template with more would cost their square.
+const MOST_REFS: usize = 500;
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, facts: &Vue, fragment: &mut Fragment<'a>) {
     let Some(from) = declared(evaluator, Value::Object(Scope::of(file), facts.definition)) else { return };
@@ -71,9 +75,8 @@ fn link_tag<'a>(
 pub fn referenced<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &str) -> Option<Value<'a>> {
     let program = evaluator.program;
     let mut instances = Vec::new();
-    for tag in
-        facts(program, file)?.tags.iter().filter(|it| !name.is_empty() && program.text(file, it.reference) == name)
-    {
+    let referenced = facts(program, file)?.tags.iter().filter(|tag| tag.reference != Str::EMPTY).take(MOST_REFS);
+    for tag in referenced.filter(|tag| program.text(file, tag.reference) == name) {
         instances.extend(meanings(evaluator, file, tag).into_iter().map(|it| match it.value {
             Value::Object(scope, options) => Made::Instance(scope, options).into(),
             Value::Library(_) => Value::EXTERNAL,
