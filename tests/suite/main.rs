@@ -7,6 +7,7 @@ mod configuration;
 mod freshness;
 mod gc;
 mod graph_cases;
+mod java;
 mod manifest;
 mod pipelines;
 mod routing;

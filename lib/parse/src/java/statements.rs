@@ -77,6 +77,8 @@ impl Reader<'_, '_> {
         let id = self.local(Some(name), Local(declared, Origin::Unknown));
         if let Some(value) = parts.next() {
             let value = self.initial_value(declared, Keep::in_variable(self.text(name), false), value);
+            // The linker needs the type even of a value that uses nothing.
+            self.pending.extend((declared.is_none() && self.unit[value].is_shared()).then_some(value));
             self.unit.locals[id.index()].1 = Origin::Value(value);
         }
     }
@@ -119,7 +121,7 @@ impl Reader<'_, '_> {
         let mut parts = node.children().skip_while(|part| part.kind() != Kind::Identifier);
         let name = parts.next();
         let values = self.keeping(Keep::Nothing, parts.find(|part| part.kind().is_expression()));
-        self.evaluate(values);
+        self.pending.push(values);
         self.local(name, Local(declared, Origin::ElementOf(values)));
         parts.for_each(|body| self.statement(body));
     }
@@ -166,7 +168,7 @@ impl Reader<'_, '_> {
 
     pub(super) fn switch(&mut self, node: Node, has_value: bool) {
         let selector = self.keeping(Keep::Nothing, node.first());
-        self.evaluate(selector);
+        self.pending.push(selector);
         self.scoped(|reader| {
             for group in node.all(Kind::SwitchBlock).flat_map(Node::children) {
                 let mark = reader.variables.mark();

@@ -49,8 +49,8 @@ impl<'a> Reader<'_, 'a> {
             Kind::AnnotatedType if let Some(inner) = node.types().next() => return self.unrecorded(inner),
             Kind::Wildcard => match node.types().next() {
                 Some(bound) if node.child(Kind::Super).is_some() => (Type::Super(self.mention(Some(bound))), None),
-                Some(bound) => return self.unrecorded(bound),
-                None => (Type::Wildcard, None),
+                Some(bound) if self.text(bound) != "Object" => return self.unrecorded(bound),
+                _ => (Type::Wildcard, None),
             },
             _ => (Type::Unknown, None),
         };

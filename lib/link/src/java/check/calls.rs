@@ -1,6 +1,6 @@
 //! Calls of methods and constructors: finding the candidates, and typing the arguments against the one chosen.
 
-use forge_parse::java::{Call, ClassIndex, Modifiers, Type, TypeId};
+use forge_parse::java::{Call, ClassIndex, LambdaShape, Modifiers, Type, TypeId};
 use smallvec::SmallVec;
 
 use super::{inference::Inference, overloads::Choice, *};
@@ -17,6 +17,8 @@ pub(super) enum Argument<'a> {
     Pending,
     Value(Ty<'a>),
     Lambda(ExpressionId),
+    /// A lambda without parameters whose body is one expression, of this type.
+    Supplier(Ty<'a>),
     /// A method reference, with its left side.
     Reference(ExpressionId, Meaning<'a>),
 }
@@ -88,11 +90,15 @@ impl<'a> Checker<'_, 'a, '_> {
         let (imports, mut found) = (&self.source.imports, Candidates::new());
         let wanted = |method: &Method<'a>| method.is(Modifiers::STATIC) && method.takes(count);
         for holder in imports.holders(name) {
-            if holder.class().is_none() && found.is_empty() && imports.names_member(name) {
-                return (holder, found);
-            }
             self.model.methods(holder, name, &wanted, &mut found, self.arena);
             fallback = fallback.or(self.is_open(holder).then_some(holder));
+        }
+        // A method that is imported by name hides only those of its own signature.
+        if fallback.is_none() {
+            imports
+                .wildcards()
+                .iter()
+                .for_each(|&holder| self.model.methods(holder, name, &wanted, &mut found, self.arena));
         }
         let holder = found.first().map(|it| Ty::raw(it.method.owner)).or(fallback);
         (holder.unwrap_or(self.model.own_type(self.class)), found)
@@ -121,7 +127,7 @@ impl<'a> Checker<'_, 'a, '_> {
                 created = self.model.member_type(outer, self.source.text(name)).unwrap_or(Ty::Unknown);
             }
         }
-        let is_diamond = matches!(self.unit[written], Type::Generic(_, arguments) if arguments.range().is_empty());
+        let is_diamond = self.is_diamond(written);
         let inferred = self.construct(id, created, call, is_diamond, expected);
         match anonymous {
             Some(class) if !is_diamond => Ty::raw(self.source.class(class)),
@@ -180,17 +186,37 @@ impl<'a> Checker<'_, 'a, '_> {
     }
 
     /// `diamond` is the class whose type arguments are to be inferred along with the constructor's.
-    fn invoke(&mut self, site: Site<'a>, call: &Call, diamond: Option<ClassId>, expected: Ty<'a>) -> Ty<'a> {
+    fn invoke(&mut self, mut site: Site<'a>, call: &Call, diamond: Option<ClassId>, expected: Ty<'a>) -> Ty<'a> {
         let ids = self.unit.list(call.arguments);
         let is_certain =
             matches!(site.candidates[..], [only] if only.method.node.is_none() || !self.is_open(site.holder));
         let argument = |&id: &ExpressionId| match self.unit[id] {
+            // Whether the call in `() -> call()` has a result may decide, and it depends on nothing around it.
+            Expression::Lambda(parameters, body, LambdaShape::Either)
+                if site.candidates.len() > 1 && parameters.range().is_empty() && self.is_one_call(body) =>
+            {
+                Argument::Supplier(self.all(body, Ty::Free))
+            }
             Expression::Lambda(..) => Argument::Lambda(id),
             Expression::MethodReference(left, ..) => Argument::Reference(id, self.meaning(left)),
             Expression::Call(_) | Expression::New(..) | Expression::Choice(_) if is_certain => Argument::Pending,
             _ => Argument::Value(self.value(id, Ty::Free)),
         };
         let arguments: Arguments = ids.iter().map(argument).collect();
+        if site.candidates.len() > 1 {
+            let suits = |candidate: &mut Candidate<'a>| {
+                arguments.iter().enumerate().all(|(index, argument)| match *argument {
+                    Argument::Value(ty @ Ty::Class(..))
+                        if !self.is_flexible(ids[index])
+                            && candidate.method.parameters.get(index).is_some_and(|it| !it.arguments().is_empty()) =>
+                    {
+                        !self.model.arguments_clash(ty, self.parameter(*candidate, index, false), self.arena)
+                    }
+                    _ => true,
+                })
+            };
+            site.candidates.retain(suits);
+        }
         let choice = if is_certain { Choice::One(site.candidates[0]) } else { self.choose(&site, &arguments) };
         let Some(candidate) = self.record(&site, choice, &arguments) else {
             return self.without_method(site.holder, ids, &arguments);
@@ -204,6 +230,26 @@ impl<'a> Checker<'_, 'a, '_> {
         inference.hint(returns, expected);
         self.pass(candidate, ids, &arguments, &mut inference);
         inference.finish(returns)
+    }
+
+    fn is_one_call(&self, body: Rows) -> bool {
+        matches!(self.unit.list(body), &[only] if matches!(self.unit[only], Expression::Result(value) if self.unit.call(value).is_some()))
+    }
+
+    /// Whether the type arguments of an expression may still change to suit where it is passed.
+    fn is_flexible(&self, id: ExpressionId) -> bool {
+        match self.unit[id] {
+            Expression::Call(call) => {
+                self.unit[call].type_arguments.range().is_empty()
+                    && self.checked.targets[id.index()].is_none_or(|method| !method.variables.is_empty())
+            }
+            Expression::New(created, ..) => self.is_diamond(created),
+            other => matches!(other, Expression::Choice(_)),
+        }
+    }
+
+    fn is_diamond(&self, written: TypeId) -> bool {
+        matches!(self.unit[written], Type::Generic(_, arguments) if arguments.range().is_empty())
     }
 
     /// Types the arguments against the method's parameters. Functions come last, when most is known.
@@ -232,7 +278,7 @@ impl<'a> Checker<'_, 'a, '_> {
             inference.learn(formal, actual);
         }
         for (index, &argument) in arguments.iter().enumerate() {
-            if matches!(argument, Argument::Lambda(_) | Argument::Reference(..)) {
+            if !matches!(argument, Argument::Value(_) | Argument::Pending) {
                 self.function(argument, self.parameter(candidate, index, spreads), inference);
             }
         }

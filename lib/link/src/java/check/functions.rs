@@ -50,6 +50,7 @@ impl<'a> Checker<'_, 'a, '_> {
             Argument::Reference(id, left) => {
                 self.reference(id, left, formals.as_deref(), inference.so_far(returns), inference)
             }
+            Argument::Supplier(result) => result,
             _ => Ty::Unknown,
         };
         match function {
@@ -70,6 +71,9 @@ impl<'a> Checker<'_, 'a, '_> {
     }
 
     pub(super) fn reference_fits(&self, id: ExpressionId, left: Meaning<'a>, count: usize, is_void: bool) -> Fit {
+        if let Meaning::Type(Ty::Array(_)) = left {
+            return (count == 1).into();
+        }
         let Some(site) = self.referred(id, left).filter(|site| !site.candidates.is_empty()) else { return Fit::Maybe };
         let fits = |method: &Method<'a>| {
             let has_result = site.name == CONSTRUCTOR || !matches!(method.returns, Ty::Primitive(Primitive::Void));

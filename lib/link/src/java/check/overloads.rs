@@ -133,6 +133,10 @@ impl<'a> Checker<'_, 'a, '_> {
                 let wrong_shape = if is_void { LambdaShape::Value } else { LambdaShape::Void };
                 (parameters.range().len() == count && shape != wrong_shape).into()
             }
+            Argument::Supplier(result) if count == 0 && !is_void && result.is_unknown() => Fit::Maybe,
+            Argument::Supplier(result) => {
+                (count == 0 && (is_void || !matches!(result, Ty::Primitive(Primitive::Void)))).into()
+            }
             Argument::Reference(id, left) => self.reference_fits(id, left, count, is_void),
             _ => Fit::Maybe,
         }
@@ -144,7 +148,9 @@ impl<'a> Checker<'_, 'a, '_> {
         (0..if spreads == [true; 2] { longest.max(arguments.len()) } else { arguments.len() }).all(|index| {
             let narrow = self.parameter(first.candidate, index, spreads[0]);
             let wide = self.parameter(second.candidate, index, spreads[1]);
-            self.model.is_subtype(narrow, wide, second.candidate.method.variables) == Fit::Yes
+            // Whatever else an argument fits is a supertype of its own type, even in a library that is not known.
+let is_exact = matches!((arguments.get(index), narrow), (Some(&Argument::Value(ty @ Ty::Foreign { .. })), Ty::Foreign { .. }) if ty.has_same_erasure(narrow));
+is_exact || self.model.is_subtype(narrow, wide, second.candidate.method.variables) == Fit::Yes
                 || arguments.get(index).is_some_and(|&argument| self.suits_function_better(argument, narrow, wide))
         })
     }
@@ -155,7 +161,7 @@ impl<'a> Checker<'_, 'a, '_> {
             Argument::Lambda(id) if let Expression::Lambda(parameters, ..) = self.unit[id] => {
                 parameters.of(&self.unit.locals).iter().all(|parameter| parameter.0.is_some())
             }
-            argument => matches!(argument, Argument::Reference(..)),
+            argument => matches!(argument, Argument::Reference(..) | Argument::Supplier(_)),
         };
         let gives_nothing = |ty| self.model.function(ty, self.arena).map(is_void);
         is_explicit && gives_nothing(first) == Some(false) && gives_nothing(second) == Some(true)

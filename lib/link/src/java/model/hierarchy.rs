@@ -78,7 +78,9 @@ impl<'a> Model<'a> {
             foreign: Vec<Ty<'a>>,
         }
         fn visit<'a>(model: &Model<'a>, walk: &mut Walk<'a>, ty: Ty<'a>, arena: &Arena<'a>) {
-            let Ty::Class(class, arguments) = ty else { return walk.foreign.push(ty) };
+            let Ty::Class(class, arguments) = ty else {
+                return walk.foreign.push(if matches!(ty, Ty::Foreign { .. }) { ty } else { Ty::Unknown });
+            };
             if walk.seen.contains(&class) || walk.seen.len() == MOST_ANCESTORS {
                 return;
             }
@@ -137,7 +139,7 @@ impl<'a> Model<'a> {
     }
 
     /// Whether a value of one type can be passed as the other without boxing. The `open` variables are still to be
-    /// inferred. Type arguments are left aside, since no two overloads differ in them alone.
+    /// inferred.  Type arguments are left aside.
     pub fn is_subtype(&self, ty: Ty<'a>, of: Ty<'a>, open: &[Variable<'a>]) -> Fit {
         match (ty, of) {
             (Ty::Primitive(a), Ty::Primitive(b)) => widens(a, b).into(),
@@ -170,6 +172,18 @@ impl<'a> Model<'a> {
             (Ty::Foreign { .. }, Ty::Class(class, _)) if self.is_library(class) && !self[class].is_final => Fit::Maybe,
             _ => Fit::No,
         }
+    }
+
+    /// Whether the type arguments of `ty` rule out passing it as `to`.
+    pub fn arguments_clash(&self, ty: Ty<'a>, to: Ty<'a>, arena: &Arena<'a>) -> bool {
+        let Ty::Class(class, wanted @ [_, ..]) = to else { return false };
+        let clashes = |(&given, &wanted): (&Ty<'a>, &Ty<'a>)| match (given, wanted) {
+            // `? extends Object` is taken as `?`, so `Object` means exactly that.
+            (Ty::Class(given, _), Ty::Class(ClassId::OBJECT, _)) => given != ClassId::OBJECT,
+            (Ty::Class(..), Ty::Class(..)) => self.is_subtype(given, wanted, &[]) == Fit::No,
+            _ => false,
+        };
+        self.arguments_as(ty, class, arena).is_some_and(|given| given.iter().zip(wanted).any(clashes))
     }
 
     /// Like [`Self::is_subtype`], with boxing and unboxing.

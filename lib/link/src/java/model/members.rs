@@ -294,14 +294,16 @@ impl<'a> Model<'a> {
 
     fn find_function(&self, class: ClassId, arena: &Arena<'a>) -> Option<Candidate<'a>> {
         let inherited = self.ancestry(class).known.iter().flat_map(|&(owner, _)| self.members(owner).methods);
-        inherited.filter(|method| method.is(Modifiers::ABSTRACT)).find_map(|method| {
+        let mut abstracts = inherited.filter(|method| method.is(Modifiers::ABSTRACT)).filter_map(|method| {
             let of_object = self.members(ClassId::OBJECT).methods_named(method.name);
             let mut found = Candidates::new();
             if !of_object.iter().any(|it| same_erasures(it.parameters, method.parameters)) {
                 self.methods(self.own_type(class), method.name, &|_| true, &mut found, arena);
             }
             found.into_iter().find(|it| it.method.is(Modifiers::ABSTRACT))
-        })
+        });
+        let first = abstracts.next()?;
+        abstracts.all(|other| other.method.name == first.method.name).then_some(first)
     }
 }
 

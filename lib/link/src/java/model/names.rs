@@ -19,13 +19,14 @@ pub struct Imports<'a> {
 }
 
 impl<'a> Imports<'a> {
-    /// The classes that static imports may bring a member of this name from, the most specific first.
+    /// The classes that static imports may bring a member of this name from. An import by name hides the others.
     pub fn holders(&self, name: &str) -> impl Iterator<Item = Ty<'a>> {
-        self.named_members.get(name).into_iter().flatten().chain(&self.all_members).copied()
+        self.named_members.get(name).map_or(&self.all_members[..], |named| named).iter().copied()
     }
 
-    pub fn names_member(&self, name: &str) -> bool {
-        self.named_members.contains_key(name)
+    /// The classes whose static members are all imported.
+    pub fn wildcards(&self) -> &[Ty<'a>] {
+        &self.all_members
     }
 }
 
@@ -86,7 +87,9 @@ impl<'a> Model<'a> {
             };
         }
         for (variable, declared) in source.variables.iter().zip(&unit.type_variables) {
-            variable.0.get_or_init(|| list(types, declared.0));
+            // Java allows no array as a bound, and `T extends T[]` would have no end.
+            let bounds = list(types, declared.0);
+            variable.0.get_or_init(|| if bounds.iter().any(|it| it.element().is_some()) { &[] } else { bounds });
         }
         types
     }

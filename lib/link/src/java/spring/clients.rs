@@ -77,9 +77,11 @@ fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) ->
     let unit = scope.unit();
     for _ in 0..MOST_STEPS {
         let Some(mut receiver) = call.receiver else {
-            let (imports, name) = (&scope.source.imports, scope.source.text(call.name));
-            let holders = imports.holders(name).take(if imports.names_member(name) { 1 } else { usize::MAX });
-            return holders.into_iter().find_map(|holder| style_of_type(scope, holder));
+            return scope
+                .source
+                .imports
+                .holders(scope.source.text(call.name))
+                .find_map(|holder| style_of_type(scope, holder));
         };
         if !checked.types[receiver.index()].is_unknown() {
             return style_of_type(scope, checked.types[receiver.index()]);
