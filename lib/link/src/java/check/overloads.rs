@@ -8,7 +8,7 @@ use super::{
     calls::{Argument, Site},
     *,
 };
-use crate::java::model::{Candidate, Candidates, Fit};
+use crate::java::model::{CONSTRUCTOR, Candidate, Candidates, Fit, Variable};
 
 pub(super) enum Choice<'a> {
     None,
@@ -69,7 +69,7 @@ impl<'a> Checker<'_, 'a, '_> {
 
     /// The arguments whose bits are set in `settled` are taken to fit.
     fn contender(&self, candidate: Candidate<'a>, arguments: &[Argument<'a>], settled: u64) -> Contender<'a> {
-        let method = candidate.method;
+        let (method, open) = (candidate.method, self.open_variables(candidate.method));
         let mut contender = Contender { candidate, possible: Phase::Never, certain: Phase::Never };
         for phase in [Phase::Subtyping, Phase::Boxing, Phase::VariableArity] {
             let spreads = phase == Phase::VariableArity;
@@ -80,10 +80,8 @@ impl<'a> Checker<'_, 'a, '_> {
             for (index, &argument) in arguments.iter().enumerate() {
                 let parameter = self.parameter(candidate, index, spreads);
                 let own = match argument {
-                    Argument::Value(ty) if phase == Phase::Subtyping => {
-                        self.model.is_subtype(ty, parameter, method.variables)
-                    }
-                    Argument::Value(ty) => self.model.is_convertible(ty, parameter, method.variables),
+                    Argument::Value(ty) if phase == Phase::Subtyping => self.model.is_subtype(ty, parameter, open),
+                    Argument::Value(ty) => self.model.is_convertible(ty, parameter, open),
                     function => self.function_fits(function, parameter),
                 };
                 let is_settled = index < 64 && settled >> index & 1 == 1 && (spreads || !method.is(Modifiers::VARARGS));
@@ -101,6 +99,15 @@ impl<'a> Checker<'_, 'a, '_> {
             }
         }
         contender
+    }
+
+    /// The variables that a call infers. With `<>`, a constructor's are those of its class.
+    fn open_variables(&self, method: &Method<'a>) -> &'a [Variable<'a>] {
+        if method.name == CONSTRUCTOR && method.variables.is_empty() {
+            self.model[method.owner].variables
+        } else {
+            method.variables
+        }
     }
 
     /// The type that the argument at `index` must have. `spreads` says that the last array is given by elements.
@@ -150,7 +157,7 @@ impl<'a> Checker<'_, 'a, '_> {
             let wide = self.parameter(second.candidate, index, spreads[1]);
             // Whatever else an argument fits is a supertype of its own type, even in a library that is not known.
 let is_exact = matches!((arguments.get(index), narrow), (Some(&Argument::Value(ty @ Ty::Foreign { .. })), Ty::Foreign { .. }) if ty.has_same_erasure(narrow));
-is_exact || self.model.is_subtype(narrow, wide, second.candidate.method.variables) == Fit::Yes
+is_exact || self.model.is_subtype(narrow, wide, self.open_variables(second.candidate.method)) == Fit::Yes
                 || arguments.get(index).is_some_and(|&argument| self.suits_function_better(argument, narrow, wide))
         })
     }

@@ -253,7 +253,10 @@ fn predicate(scope: Scope, id: ExpressionId) -> Option<Vec<Pattern>> {
         Some(match (scope.parts(call), call.receiver) {
             (("and", &[other]), Some(receiver)) => match (read(scope, receiver, steps), read(scope, other, steps)) {
                 (Some(first), Some(second)) => both(&first, &second),
-                (first, second) => first.or(second)?,
+                // If the known half has no path, the other may.
+                (first, second) => Some(first.or(second)?)
+                    .filter(|known| known.iter().all(|it| it.path.as_deref() != Some("")))
+                    .unwrap_or_else(computed),
             },
             (("or", &[other]), Some(receiver)) => {
                 [read(scope, receiver, steps)?, read(scope, other, steps).unwrap_or_else(computed)].concat()
