@@ -6,6 +6,7 @@ use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor, value::MapAccessDeserializer},
 };
+use serde_json::Value;
 
 /// Defines an object of a typed file, with camelCase fields. It refuses unknown ones, and those after `;` may be
 /// absent but not null. Absence is kept, because hashes fill in no defaults.
@@ -24,6 +25,7 @@ macro_rules! object {
             $(
                 $(#[$optional_meta])*
                 #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "forge_records::object::present")]
+                #[schemars(transform = $crate::object::refuse_null)]
                 pub $optional: Option<$optional_type>,
             )*
         }
@@ -59,6 +61,16 @@ macro_rules! object {
 /// Reads a field that may be absent, but not `null`.
 pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
+}
+
+/// Takes `null` out of the schema of such a field.
+pub fn refuse_null(schema: &mut schemars::Schema) {
+    if let Some(Value::Array(types)) = schema.get_mut("type") {
+        types.retain(|name| name != "null");
+    }
+    if let Some(Value::Array(options)) = schema.get_mut("anyOf") {
+        options.retain(|option| option["type"] != "null");
+    }
 }
 
 /// The reader that serde derives for a struct. Alone, it would also take an array of the fields' values.

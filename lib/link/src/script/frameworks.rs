@@ -4,7 +4,7 @@
 use forge_parse::script::{CallId, ExprId, Exprs};
 use forge_records::graph::{FileId, NodeId};
 
-use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, nuxt, vue};
+use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, http, nuxt, vue};
 use crate::Fragment;
 
 /// What frameworks know of the whole repository. It is `Program::frameworks`.
@@ -12,18 +12,21 @@ use crate::Fragment;
 pub struct Frameworks {
     pub nuxt: nuxt::Nuxt,
     pub vue: vue::Vue,
+    pub senders: http::Senders,
 }
 
 /// Runs once before any file is linked. It may evaluate configuration, add aliases and fill [`Frameworks`].
 pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
     nuxt::prepare(program, fragment);
     vue::prepare(program);
+    program.frameworks.senders = http::Senders::new(program);
 }
 
 /// Adds a file's nodes, edges and traffic beyond those of the language.
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
     vue::link(evaluator, file, fragment);
     nuxt::link(evaluator, file, fragment);
+    http::link(evaluator, file, fragment);
 }
 
 /// What a name means that `file` neither declares nor imports.

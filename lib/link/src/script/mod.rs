@@ -11,6 +11,7 @@
 mod edges;
 mod evaluate;
 mod frameworks;
+mod http;
 mod nuxt;
 mod program;
 mod resolve;
@@ -44,6 +45,6 @@ pub fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
         edges::link(&mut evaluator, file, fragment);
         frameworks::link(&mut evaluator, file, fragment);
     });
-    fragments.push(project);
+    fragments.extend([http::link_servers(&program), project]);
     fragments
 }

@@ -56,6 +56,9 @@ struct Provided {
 
 fn provided(input: impl Read) -> Outcome<Vec<Provided>> {
     let text = std::io::read_to_string(input).map_err(|cause| cause.to_string())?;
+    if forge_parse::script::is_too_deep(&text) {
+        return Err("it is nested too deeply".to_owned());
+    }
     let allocator = Allocator::default();
     let parsed = Parser::new(&allocator, &text, SourceType::d_ts()).parse();
     if parsed.panicked {

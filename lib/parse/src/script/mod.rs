@@ -14,7 +14,7 @@ pub mod vue;
 use forge_records::Language;
 use oxc_span::SourceType;
 
-pub use self::{ir::*, projects::*};
+pub use self::{ir::*, nesting::is_too_deep, projects::*};
 use crate::{Body, FactsBuilder};
 
 pub(crate) fn parse(language: Language, builder: &mut FactsBuilder) -> Body {

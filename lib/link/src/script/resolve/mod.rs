@@ -45,7 +45,7 @@ impl Target<'_> {
 
 pub struct Resolver<'r, 'a> {
     repository: &'r Repository<'a>,
-    packages: Packages<'a>,
+    pub packages: Packages<'a>,
     projects: Projects<'a>,
     /// By the directory that they hold in.
     aliases: FxHashMap<&'a str, Vec<Alias>>,

@@ -24,7 +24,8 @@ impl Lowerer<'_, '_> {
         };
         let type_arguments = self.type_arguments(&it.type_arguments);
         let test = self.declare_test(callee, it);
-        let arguments = self.inside(test, |lowerer| lowerer.arguments(&it.arguments));
+        let owner = test.or_else(|| self.declare_handler(it, at));
+        let arguments = self.inside(owner, |lowerer| lowerer.arguments(&it.arguments));
         self.note_mocking(callee, it, &arguments, test);
         self.add_call(Call { kind, callee, type_arguments, ..Call::default() }, &arguments, at, it.span)
     }
@@ -46,7 +47,10 @@ impl Lowerer<'_, '_> {
         let ((callee, at), type_arguments) = (self.callee(&it.tag), self.type_arguments(&it.type_arguments));
         let mut arguments = List::from_slice(&[ExprId::UNKNOWN]);
         arguments.extend(it.quasi.expressions.iter().map(|value| self.expression(value)));
-        self.add_call(Call { callee, type_arguments, ..Call::default() }, &arguments, at, it.span())
+        let call = self.add_call(Call { callee, type_arguments, ..Call::default() }, &arguments, at, it.span());
+        // By convention these tags only escape the values, so the URL is that of the plain template.
+        let is_url = it.tag.is_specific_id("uri") || it.tag.is_specific_id("url");
+        if is_url { self.filled_template(&it.quasi, &arguments[1..]) } else { call }
     }
 
     fn arguments(&mut self, arguments: &[Argument]) -> List {

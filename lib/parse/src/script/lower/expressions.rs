@@ -162,13 +162,18 @@ impl Lowerer<'_, '_> {
     }
 
     fn template(&mut self, it: &ast::TemplateLiteral) -> ExprId {
+        let values: List = it.expressions.iter().map(|expression| self.expression(expression)).collect();
+        self.filled_template(it, &values)
+    }
+
+    pub(super) fn filled_template(&mut self, it: &ast::TemplateLiteral, values: &[ExprId]) -> ExprId {
         let mut parts = List::new();
         for (index, quasi) in it.quasis.iter().enumerate() {
             let text = quasi.value.cooked.as_ref().map_or("", |text| text.as_str());
             if !text.is_empty() || it.expressions.is_empty() {
                 parts.push(self.string(text));
             }
-            parts.extend(it.expressions.get(index).map(|expression| self.expression(expression)));
+            parts.extend(values.get(index).copied());
         }
         if it.expressions.is_empty() { parts.first().copied().unwrap_or_default() } else { self.joined(&parts) }
     }

@@ -5,6 +5,7 @@ mod classes;
 mod expressions;
 mod functions;
 mod guards;
+mod handlers;
 mod jsx;
 mod modules;
 mod objects;

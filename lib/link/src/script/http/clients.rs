@@ -1,0 +1,224 @@
+//! The HTTP clients of the platform and of libraries, and how each reads its arguments. Start at [`Client::of`].
+
+use forge_parse::script::{CallId, Expr, ExprId};
+use forge_records::graph::FileId;
+
+use super::{urls, verb};
+use crate::{
+    http::{Caller, Method, Url, UrlPart},
+    script::{Evaluator, Library, LibraryId, Program, Scope, Value},
+};
+
+/// A function that sends a request when it is called.
+#[derive(Clone)]
+pub struct Client {
+    style: Style,
+    /// The method that its name gives, as in `axios.post`.
+    method: Option<Method>,
+    base: Url,
+    /// The call that made the instance.
+    instance: Option<(FileId, CallId)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// `(url, options)`, and nothing else.
+    Fetch,
+    /// As `Fetch`, with instances and a `baseURL`.
+    Ofetch,
+    /// `(config)`, `(url, config)`, or a verb that takes the body before the configuration.
+    Axios,
+    /// As `Ofetch`, with verbs and a `prefixUrl`.
+    Ky,
+    /// Only verbs, aimed at the application under test.
+    Supertest,
+}
+
+/// One request, before it is known where in the source it stands.
+pub struct Sending<'a> {
+    /// The options of the method. None means that it is not known.
+    pub methods: Vec<Method>,
+    pub base: Url,
+    pub url: Value<'a>,
+    pub caller: Caller,
+}
+
+/// An assignment to `defaults.baseURL`, of an axios instance or else of axios itself.
+pub struct DefaultBase {
+    file: FileId,
+    instance: Option<(FileId, CallId)>,
+    base: Url,
+}
+
+impl Client {
+    /// A client that only the manifest knows of. It is taken to be called as axios is.
+    pub fn hinted(name: &str) -> Self {
+        Self { method: name.rsplit('.').next().and_then(verb), ..Self::new(Style::Axios) }
+    }
+
+    pub fn of<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Option<Self> {
+        match value {
+            Value::Library(id) => evaluator.bounded(None, |evaluator| Self::of_library(evaluator, id)),
+            Value::All(parts) => evaluator.parts(parts).into_iter().find_map(|part| Self::of(evaluator, part)),
+            _ => None,
+        }
+    }
+
+    fn of_library(evaluator: &mut Evaluator, id: LibraryId) -> Option<Self> {
+        if let Some(client) = evaluator.library_export(id).and_then(Self::exported) {
+            return Some(client);
+        }
+        match evaluator.origin(id) {
+            Library::Member(owner, name) => {
+                let client = Self::of(evaluator, Value::Library(owner)).filter(|client| client.method.is_none())?;
+                // Nuxt's axios module has `$get` beside `get`, and axios has `postForm` beside `post`.
+                let method = verb(name.trim_start_matches('$').trim_end_matches("Form"));
+                match (client.style, name) {
+                    (Style::Axios, "request" | "$request" | "default") | (Style::Ofetch, "raw") => Some(client),
+                    (Style::Axios | Style::Ky | Style::Supertest, _) => method.map(|_| Self { method, ..client }),
+                    _ => None,
+                }
+            }
+            Library::Result(callee, scope, call) => {
+                match (evaluator.library_export(callee), evaluator.origin(callee)) {
+                    (Some(("supertest", "default" | "agent")), _) => Some(Self::new(Style::Supertest)),
+                    (Some((_, "useRequestFetch")), _) => Some(Self::new(Style::Ofetch)),
+                    (_, Library::Member(owner, "create" | "extend")) => {
+                        let (client, options) =
+                            (Self::of(evaluator, Value::Library(owner))?, evaluator.argument(scope, call, 0));
+                        let base = client.base_in(evaluator, options, true).unwrap_or(client.base);
+                        Some(Self { base, instance: Some((scope.file, call)), ..client })
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    fn exported((module, name): (&str, &str)) -> Option<Self> {
+        // All that a type says of an instance is that something configured it.
+        let typed = |style| Self { base: vec![UrlPart::Environment], ..Self::new(style) };
+        Some(match (module, name) {
+            ("" | "undici" | "cross-fetch", "fetch")
+            | ("node-fetch" | "cross-fetch" | "isomorphic-fetch", "default") => Self::new(Style::Fetch),
+            ("", "EventSource") => Self { method: Some(Method::Get), ..Self::new(Style::Fetch) },
+            ("" | "#app" | "#imports" | "nuxt/app" | "@vueuse/core", "$fetch" | "useFetch" | "useLazyFetch")
+            | ("ofetch", "ofetch" | "$fetch") => Self::new(Style::Ofetch),
+            ("axios" | "redaxios", "default") | ("", "axios") => Self::new(Style::Axios),
+            ("ky" | "got", "default") => Self::new(Style::Ky),
+            ("axios", "AxiosInstance") => typed(Style::Axios),
+            ("ofetch" | "nitropack", "$Fetch") => typed(Style::Ofetch),
+            ("ky", "KyInstance") => typed(Style::Ky),
+            _ => return None,
+        })
+    }
+
+    fn new(style: Style) -> Self {
+        Self { style, method: None, base: Url::new(), instance: None }
+    }
+
+    /// What one call of the client sends.
+    pub fn sending<'a>(self, evaluator: &mut Evaluator<'_, 'a>, scope: Scope, call: CallId) -> Option<Sending<'a>> {
+        let first = evaluator.argument(scope, call, 0);
+        let has_body = matches!(self.method, Some(Method::Post | Method::Put | Method::Patch));
+        let arguments = evaluator.script(scope)[call].arguments.1;
+        let is_text = |value: &Value| matches!(value, Value::String(_) | Value::Joined(..) | Value::Primitive);
+        let (url, options) = match (self.style, self.method) {
+            (Style::Supertest, None) => return None,
+            (Style::Supertest, _) => (first, Value::Nothing),
+            (Style::Axios, None) if arguments == 1 && !evaluator.options(first).iter().any(is_text) => {
+                (evaluator.property(first, "url"), first)
+            }
+            (Style::Axios, _) => (first, evaluator.argument(scope, call, 1 + usize::from(has_body))),
+            _ => match evaluator.argument(scope, call, 1) {
+                Value::Nothing => (first, request_options(evaluator, first)),
+                options => (first, options),
+            },
+        };
+        let methods = self.method.map_or_else(|| methods_in(evaluator, options), |method| vec![method]);
+        let caller = if self.style == Style::Supertest { Caller::Test } else { Caller::Script };
+        let base = self.base_in(evaluator, options, false).or_else(|| self.default_base(evaluator, scope.file));
+        Some(Sending { methods, base: base.unwrap_or(self.base), url, caller })
+    }
+
+    /// Options that are not known may well give an instance its base, but seldom do so for one request.
+    fn base_in<'a>(&self, evaluator: &mut Evaluator<'_, 'a>, options: Value<'a>, is_instance: bool) -> Option<Url> {
+        let name = match self.style {
+            Style::Axios | Style::Ofetch => "baseURL",
+            Style::Ky => "prefixUrl",
+            Style::Fetch | Style::Supertest => return None,
+        };
+        let is_written = !evaluator.literal_members(options, Some(name)).is_empty();
+        match (options, evaluator.property(options, name)) {
+            (Value::Nothing, _) | (Value::Object(..), Value::Nothing) => None,
+            (_, Value::Nothing) => is_instance.then(|| vec![UrlPart::Environment]),
+            (_, base) => (is_written || is_instance).then(|| urls::fold_base(evaluator, base)),
+        }
+    }
+
+    fn default_base(&self, evaluator: &Evaluator, file: FileId) -> Option<Url> {
+        let program = evaluator.program;
+        let package =
+            |file| program.resolver.packages.around(program.repository.path(file)).next().map(std::ptr::from_ref);
+        let is_plain = self.style == Style::Axios && self.base.is_empty();
+        let mut bases = program.frameworks.senders.default_bases.iter().filter(|default| match default.instance {
+            Some(instance) => self.instance == Some(instance),
+            None => is_plain && package(default.file) == package(file),
+        });
+        let first = bases.next()?;
+        Some(if bases.all(|other| other.base == first.base) { first.base.clone() } else { vec![UrlPart::Environment] })
+    }
+}
+
+impl DefaultBase {
+    pub fn all(program: &Program) -> Vec<Self> {
+        let mut found = Vec::new();
+        for &file in &program.files {
+            let (scope, script) = (Scope::of(file), program.script(file));
+            let owner_of = |expr: ExprId, member: &str| match script[expr] {
+                Expr::Member(owner, name) if program.text(file, name) == member => Some(owner),
+                _ => None,
+            };
+            for &(target, value) in &script.assignments {
+                let Some(owner) = owner_of(target, "baseURL").and_then(|it| owner_of(it, "defaults")) else { continue };
+                let mut evaluator = Evaluator::new(program);
+                let (owner, value) = (evaluator.constant(scope, owner), evaluator.constant(scope, value));
+                // What is known only by its type is neither axios itself nor any one instance.
+                if let Some(client) =
+                    Client::of(&mut evaluator, owner).filter(|it| it.instance.is_some() || it.base.is_empty())
+                {
+                    found.push(Self { file, instance: client.instance, base: urls::fold_base(&mut evaluator, value) });
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The options of `new Request(url, options)`.
+fn request_options<'a>(evaluator: &mut Evaluator<'_, 'a>, input: Value<'a>) -> Value<'a> {
+    match input {
+        Value::Library(id)
+            if let Library::Result(callee, scope, call) = evaluator.origin(id)
+                && evaluator.origin(callee) == Library::Global("Request") =>
+        {
+            evaluator.argument(scope, call, 1)
+        }
+        _ => Value::Nothing,
+    }
+}
+
+pub fn methods_in<'a>(evaluator: &mut Evaluator<'_, 'a>, options: Value<'a>) -> Vec<Method> {
+    let written = match options {
+        Value::Nothing => Value::Nothing,
+        Value::Object(..) => evaluator.property(options, "method"),
+        _ => Value::Unknown,
+    };
+    let method = |option| match option {
+        Value::Nothing => Some(Method::Get),
+        Value::String(name) => name.parse().ok(),
+        _ => None,
+    };
+    evaluator.options(written).into_iter().map(method).collect::<Option<_>>().unwrap_or_default()
+}

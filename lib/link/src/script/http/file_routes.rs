@@ -1,0 +1,83 @@
+//! Endpoints that are files: those of Nitro, which is Nuxt's server, and of Next.js.
+
+use forge_records::{
+    Adapter,
+    graph::{Evidence, FileId, Location},
+    paths,
+};
+
+use super::verb;
+use crate::{
+    http::{Endpoint, Method, Traffic},
+    script::{Evaluator, Scope},
+};
+
+const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+
+pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
+    let program = evaluator.program;
+    let path = program.repository.path(file);
+    if !path.contains("api/") && !path.contains("routes/") && paths::stem(path) != "route" {
+        return;
+    }
+    let packages = &program.resolver.packages;
+    let uses = |names: &[&str]| names.iter().any(|name| packages.is_declared(path, name));
+    let is_nuxt = program.repository.component(file).is_some_and(|it| it.adapters.contains(&Adapter::Nuxt));
+    let package = paths::ancestors(path).find(|directory| packages.at(directory).is_some()).unwrap_or_default();
+    let own = paths::within(package, path).unwrap_or(path);
+    let own = &own[..own.len() - paths::extension(own).len() - 1];
+    let below = |directory: &str| own.strip_prefix("src/").unwrap_or(own).strip_prefix(directory);
+
+    let mut add = |export: &'static str, method, route: &str, framework| {
+        if let Some((location, handler)) = exported(evaluator, file, export) {
+            for path in route_paths(route) {
+                let evidence = Evidence::INFERRED;
+                traffic.endpoints.push(Endpoint { file, location, method, path, handler, framework, evidence });
+            }
+        }
+    };
+    if is_nuxt || uses(&["nuxt", "nitropack", "nitro"]) {
+        // A layer has a server directory of its own, and Nitro alone needs none.
+        let in_server = own.strip_prefix("server/").or_else(|| Some(own.split_once("/server/")?.1));
+        let served = in_server.or(Some(own).filter(|_| !is_nuxt && !uses(&["nuxt"]))).unwrap_or_default();
+        if let Some(route) = served.strip_prefix("routes/").or(Some(served).filter(|it| it.starts_with("api/"))) {
+            let route = [".dev", ".prod", ".prerender"].iter().find_map(|it| route.strip_suffix(it)).unwrap_or(route);
+            let named = route.rsplit_once('.').and_then(|(route, name)| Some((route, verb(name)?)));
+            let (route, method) = named.unwrap_or((route, Method::Any));
+            add("default", method, route, "nitro");
+        }
+    } else if uses(&["next"]) {
+        if let Some(route) =
+            below("app/").and_then(|it| it.strip_suffix("route")).filter(|_| paths::stem(path) == "route")
+        {
+            METHODS.into_iter().for_each(|name| add(name, name.parse().unwrap_or(Method::Any), route, "next"));
+        } else if let Some(route) = below("pages/").filter(|route| route.starts_with("api/")) {
+            add("default", Method::Any, route, "next");
+        }
+    }
+}
+
+/// Where an export stands in its file, and the function behind it.
+fn exported(
+    evaluator: &mut Evaluator,
+    file: FileId,
+    name: &'static str,
+) -> Option<(Location, Option<forge_records::graph::NodeId>)> {
+    let repository = evaluator.program.repository;
+    let (home, expr) = evaluator.program.export(file, name)?;
+    let handler = evaluator.meaning(Scope::of(home), expr).declaration;
+    let declaration = handler.and_then(|handler| repository.declaration_in(file, handler));
+    let start = forge_records::graph::Position { line: 1, column: 1 };
+    Some((declaration.map_or(start.into(), |declaration| declaration.location), handler))
+}
+
+/// `[id]` is a variable and `[...rest]` the rest of the path, which doubled brackets make optional. A directory in
+/// parentheses is no part of the path, and neither is a file called `index`.
+fn route_paths(route: &str) -> Vec<String> {
+    let route = route.strip_suffix("index").filter(|rest| rest.is_empty() || rest.ends_with('/')).unwrap_or(route);
+    let segments = route.split('/').filter(|segment| !(segment.starts_with('(') && segment.ends_with(')')));
+    let path = segments.collect::<Vec<_>>().join("/").replace("[...]", "[...path]");
+    let without_optional = path.split_once("[[").map(|(before, _)| before.to_owned());
+    let path = path.replace("[[", "[").replace("]]", "]").replace("[...", "{*").replace('[', "{").replace(']', "}");
+    without_optional.into_iter().chain([path]).collect()
+}

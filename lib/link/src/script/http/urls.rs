@@ -1,0 +1,207 @@
+//! Folds values into URLs. Start at [`fold`].
+
+use forge_parse::script::Expr;
+
+use crate::{
+    http::{Url, UrlPart},
+    script::{Evaluator, Library, LibraryId, Piece, Value},
+};
+
+/// The name of the global that stands for a parameter while its function is being examined. No source can spell it.
+const PARAMETER: &str = "(parameter)";
+
+/// The longest chain of members that is followed back to its start.
+const LONGEST_CHAIN: usize = 16;
+
+/// A stand-in for the parameter called `name`. Its members remember it, as those of any library's value do.
+pub fn parameter<'a>(evaluator: &mut Evaluator<'_, 'a>, name: &'a str) -> Value<'a> {
+    let all = evaluator.library(Library::Global(PARAMETER));
+    evaluator.member(all, name).value
+}
+
+/// The last name on the way from a stand-in to `value`, if it comes from one.
+pub fn parameter_name<'a>(evaluator: &Evaluator<'_, 'a>, value: Value<'a>) -> Option<&'a str> {
+    evaluator.options(value).into_iter().find_map(|option| {
+        let Value::Library(id) = option else { return None };
+        let Library::Member(_, name) = evaluator.origin(id) else { return None };
+        (chain(evaluator, id).last() == Some(Library::Global(PARAMETER))).then_some(name)
+    })
+}
+
+/// Whether the URL is whatever its function is given, at most behind a prefix. In `/users/${id}` it is not: that is
+/// a route of its own, with a variable.
+pub fn is_passed_in<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bool {
+    evaluator.options(url).into_iter().any(|option| {
+        let mut pieces = pieces(evaluator, option);
+        if let Some(query) = pieces.iter().position(|piece| matches!(piece, Piece::Text(text) if text.contains('?'))) {
+            pieces.truncate(query + usize::from(!matches!(pieces[query], Piece::Text(text) if text.starts_with('?'))));
+        }
+        let is_path =
+            |name: &str| ["url", "uri", "path", "endpoint", "route"].iter().any(|it| name.to_lowercase().ends_with(it));
+        pieces.iter().enumerate().any(|(index, &piece)| {
+            let Piece::Value(value) = piece else { return false };
+            let is_last = !pieces[index + 1..].iter().any(|piece| matches!(piece, Piece::Text(_)));
+            let fills_segment = matches!(pieces[..index].last(), Some(Piece::Text(text)) if text.ends_with('/'));
+            parameter_name(evaluator, value).is_some_and(|name| is_last && (!fills_segment || is_path(name)))
+        })
+    })
+}
+
+/// The URL that a value folds to. Nothing folds to the empty one.
+pub fn fold<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url {
+    let mut url = Url::new();
+    add(evaluator, value, &mut url);
+    url
+}
+
+/// Like [`fold`], for a client's base URL. One that is not in the source is configured somewhere.
+pub fn fold_base<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url {
+    let mut url = fold(evaluator, value);
+    if let Some(first @ UrlPart::Unknown) = url.first_mut() {
+        *first = UrlPart::Environment;
+    }
+    url
+}
+
+fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>, url: &mut Url) {
+    for piece in pieces(evaluator, value) {
+        match piece {
+            Piece::Text("") | Piece::Value(Value::Nothing) if url.is_empty() => {}
+            Piece::Text(text) => url.push(UrlPart::Text(text.to_owned())),
+            Piece::Value(Value::Number(number)) => url.push(UrlPart::Text(number.to_string())),
+            Piece::Value(union @ Value::Either(_)) if url.is_empty() => *url = choose_base(evaluator, union),
+            Piece::Value(Value::Library(id)) if url.is_empty() => url.extend(start_of(evaluator, id)),
+            Piece::Value(value) => url.push(port_default(evaluator, value, url).unwrap_or(UrlPart::Unknown)),
+        }
+    }
+}
+
+/// The pieces of a string, seen through `new URL(…)`, `new Request(…)` and the getters that `useFetch` takes.
+fn pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Piece<'a>> {
+    let inner = |evaluator: &mut Evaluator<'_, 'a>, value| {
+        evaluator.bounded(vec![Piece::Value(Value::Unknown)], |it| pieces(it, value))
+    };
+    match value {
+        Value::Function(scope, function)
+            if let &[returned] = &evaluator.script(scope)[evaluator.script(scope)[function].returned] =>
+        {
+            let returned = evaluator.constant(scope, returned);
+            inner(evaluator, returned)
+        }
+        Value::Library(id) => match evaluator.origin(id) {
+            Library::Member(url, "href" | "toString") if is_url(evaluator, url) => {
+                inner(evaluator, Value::Library(url))
+            }
+            Library::Result(method, ..) if matches!(evaluator.origin(method), Library::Member(url, "toString") if is_url(evaluator, url)) => {
+                inner(evaluator, Value::Library(method))
+            }
+            Library::Result(callee, scope, call)
+                if let Library::Global(name @ ("URL" | "Request")) = evaluator.origin(callee) =>
+            {
+                let (first, base) = (evaluator.argument(scope, call, 0), evaluator.argument(scope, call, 1));
+                let own = inner(evaluator, first);
+                match own.first() {
+                    _ if name == "Request" || base == Value::Nothing => own,
+                    Some(Piece::Text(text)) if text.contains("://") => own,
+                    // A path from the root keeps only the origin of its base.
+                    Some(Piece::Text(text)) if text.starts_with('/') => {
+                        inner(evaluator, base).into_iter().take(1).map(origin_of).chain(own).collect()
+                    }
+                    _ => [inner(evaluator, base), own].concat(),
+                }
+            }
+            _ => vec![Piece::Value(value)],
+        },
+        _ => evaluator.pieces(value),
+    }
+}
+
+fn is_url(evaluator: &Evaluator, id: LibraryId) -> bool {
+    matches!(evaluator.origin(id), Library::Result(callee, ..) if evaluator.origin(callee) == Library::Global("URL"))
+}
+
+fn origin_of(piece: Piece) -> Piece {
+    let Piece::Text(text) = piece else { return piece };
+    Piece::Text(&text[..text.match_indices('/').nth(2).map_or(text.len(), |(at, _)| at)])
+}
+
+/// In `process.env.API ?? '/api'` the literal is what the project itself runs with, and of several it is the local one.
+fn choose_base<'a>(evaluator: &mut Evaluator<'_, 'a>, union: Value<'a>) -> Url {
+    let options = evaluator.options(union).into_iter();
+    let options: Vec<Url> =
+        options.map(|option| evaluator.bounded(vec![UrlPart::Unknown], |it| fold(it, option))).collect();
+    let starts_with =
+        |url: &Url, test: fn(&str) -> bool| matches!(url.first(), Some(UrlPart::Text(text)) if test(text));
+    let literals: Vec<&Url> = options.iter().filter(|url| starts_with(url, |_| true)).collect();
+    let is_local = |text: &str| !text.contains("//") || text.contains("//localhost") || text.contains("//127.0.0.1");
+    let locals: Vec<&Url> = literals.iter().copied().filter(|url| starts_with(url, is_local)).collect();
+    let is_configured = options.iter().any(|url| url.first() == Some(&UrlPart::Environment));
+    match (&literals[..], &locals[..]) {
+        ([only], _) | (_, [only]) if is_configured || literals.len() > 1 => (*only).clone(),
+        ([first, ..], []) => (*first).clone(),
+        _ if is_configured => vec![UrlPart::Environment],
+        _ => vec![UrlPart::Unknown],
+    }
+}
+
+/// The port of `localhost:${process.env.PORT ?? 3000}`.
+fn port_default<'a>(evaluator: &Evaluator<'_, 'a>, value: Value<'a>, before: &Url) -> Option<UrlPart> {
+    matches!(before.last()?, UrlPart::Text(text) if text.ends_with(':')).then_some(())?;
+    Some(UrlPart::Text(port(evaluator, value)?.to_string()))
+}
+
+/// The one number among the options of a value.
+pub fn port<'a>(evaluator: &Evaluator<'_, 'a>, value: Value<'a>) -> Option<u16> {
+    let mut ports = evaluator.options(value).into_iter().filter_map(|option| match option {
+        Value::Number(port) => Some(port),
+        Value::String(text) => text.parse().ok(),
+        _ => None,
+    });
+    ports.next().filter(|_| ports.next().is_none())
+}
+
+/// What a value of the platform stands for at the start of a URL. The page's own origin stands for nothing.
+fn start_of(evaluator: &Evaluator, id: LibraryId) -> Option<UrlPart> {
+    let is_configuration = |step: Library| match step {
+        Library::Member(_, name) | Library::Global(name) => {
+            matches!(name, "env" | "useRuntimeConfig" | "loadEnv" | "$config") || name.starts_with("__")
+        }
+        Library::Module(name) => name.starts_with("$env/"),
+        _ => false,
+    };
+    match evaluator.origin(id) {
+        Library::Member(page, "origin" | "href") if evaluator.origin(page) == Library::Global("location") => None,
+        _ if chain(evaluator, id).any(is_configuration) => Some(UrlPart::Environment),
+        _ => Some(UrlPart::Unknown),
+    }
+}
+
+/// The steps by which a library's value was reached, last first.
+fn chain<'e, 'a>(evaluator: &'e Evaluator<'_, 'a>, id: LibraryId) -> impl Iterator<Item = Library<'a>> + 'e {
+    let earlier = |step: &Library<'a>| match *step {
+        Library::Member(parent, _) | Library::Result(parent, ..) => Some(evaluator.origin(parent)),
+        _ => None,
+    };
+    std::iter::successors(Some(evaluator.origin(id)), earlier).take(LONGEST_CHAIN)
+}
+
+/// How the source names what it calls, such as `api.get`.
+pub fn callee_name(evaluator: &Evaluator, scope: crate::script::Scope, callee: forge_parse::script::ExprId) -> String {
+    let script = evaluator.script(scope);
+    let mut names = Vec::new();
+    let mut expr = callee;
+    for _ in 0..LONGEST_CHAIN {
+        let (name, next) = match script[expr] {
+            Expr::Member(object, name) => (Some(name), Some(object)),
+            Expr::Binding(binding) => (Some(script[binding].name), None),
+            Expr::Unbound(name) | Expr::Import(_, name) => (Some(name), None),
+            Expr::Cast(inner, _) | Expr::Narrowed(inner, _) | Expr::Await(inner) => (None, Some(inner)),
+            _ => (None, None),
+        };
+        names.extend(name.map(|name| evaluator.name(scope, name)).filter(|name| !matches!(*name, "" | "this")));
+        let Some(next) = next else { break };
+        expr = next;
+    }
+    names.reverse();
+    names.join(".")
+}
