@@ -34,21 +34,21 @@ const WORKER_STACK: usize = 64 << 20;
 
 /// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
 pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
-    let command = Args::command().version(env!("CARGO_PKG_VERSION")).max_term_width(100).arg(
-        Arg::new("generate")
-            .long("generate")
-            .value_name("WHAT")
-            .value_parser(EnumValueParser::<Generated>::new())
-            .exclusive(true)
-            .help("Print the manual page, or completions for a shell"),
-    );
+    let generate = Arg::new("generate").long("generate").value_name("WHAT").exclusive(true);
+    let generate = (generate.value_parser(EnumValueParser::<Generated>::new()))
+        .help("Print the manual page, or completions for a shell");
+    // Read apart from the tool's own arguments, since none of those is required with it.
+    let alone = Command::new("").arg(generate.clone()).try_get_matches().ok();
+    let command = Args::command().version(env!("CARGO_PKG_VERSION")).max_term_width(100).arg(generate);
     let console = Console::new(command.get_name());
-    let matches = command.clone().get_matches();
-    let result = match matches.get_one::<Generated>("generate") {
+    let result = match alone.and_then(|mut matches| matches.remove_one::<Generated>("generate")) {
         Some(what) => what.print(command),
-        None => (rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK).build_global())
-            .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
-            .and_then(|()| work(Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), &console)),
+        None => {
+            let args = Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+            (rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK).build_global())
+                .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
+                .and_then(|()| work(args, &console))
+        }
     };
     let exit = result.unwrap_or_else(|error| {
         if error.exit != Exit::Done {
