@@ -84,11 +84,14 @@ impl<'a> Step<'a> {
                 _ if to.kind() == NodeKind::File && !is_seed => return None,
                 // An implementation depends on how a method is declared, but not on what that method calls.
                 EdgeKind::Overrides if !is_seed => return None,
+                // Such an endpoint is reached by the uses on its own lines, below.
+                EdgeKind::HandledBy if !is_seed && is_written_inside(edge.from(), to) => return None,
                 EdgeKind::References if only_lists(edge) => return None,
                 _ => edge.from(),
             };
             Some(Hop { from, to, edge })
         });
+        let users = users.flat_map(|hop| inline_endpoints(hop.edge).map(move |from| Hop { from, ..hop }).chain([hop]));
         let is_component_file = to.kind() == NodeKind::File && to.file().is_some_and(|it| it.adapter() == Adapter::Vue);
         let standing_for_it = to.outgoing().filter(move |edge| match edge.kind() {
             EdgeKind::Overrides => true,
@@ -147,6 +150,27 @@ pub(crate) fn runner(node: Node<'_>) -> Option<Node<'_>> {
         }),
         _ => None,
     }
+}
+
+/// The endpoints whose own lines hold a use. One function can list many routes, each with its code in a lambda.
+fn inline_endpoints(edge: Edge<'_>) -> impl Iterator<Item = Node<'_>> {
+    let owner = edge.from();
+    let line = edge.position().filter(|_| matches!(edge.kind(), EdgeKind::Calls | EdgeKind::References));
+    line.into_iter().flat_map(move |at| {
+        let endpoints = owner.incoming().filter(|edge| edge.kind() == EdgeKind::HandledBy).map(Edge::from);
+        endpoints.filter(move |endpoint| spans(*endpoint, at.line) && is_written_inside(*endpoint, owner))
+    })
+}
+
+fn is_written_inside(endpoint: Node, handler: Node) -> bool {
+    let (Some(own), Some(other)) = (endpoint.location(), handler.location()) else { return false };
+    endpoint.file().map(|it| it.id) == handler.file().map(|it| it.id)
+        && own.line > other.line
+        && spans(handler, own.line)
+}
+
+fn spans(node: Node, line: u32) -> bool {
+    node.location().is_some_and(|location| (location.start_line..=location.end_line).contains(&line))
 }
 
 /// A method of a test class that no code uses is there for the framework to call.

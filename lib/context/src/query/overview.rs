@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use forge_records::graph::{Coverage, EdgeKind, Graph, Node, NodeKind};
 
 use super::{Answer, ComponentSummary, Item, Role, wording::count};
+use crate::reach;
 
 const CENTRAL_FILES: usize = 10;
 
@@ -49,7 +50,8 @@ impl<'a> Census<'a> {
         let mut components: Vec<ComponentSummary> = nodes.iter().map(empty).collect();
         let (mut entry_points, mut links) = (Vec::new(), BTreeSet::new());
         for node in graph.nodes() {
-            if is_entry_point(node) {
+            // An application's class would only repeat its `main`.
+            if is_entry_point(node) && !reach::members(node).any(is_entry_point) {
                 entry_points.push(node);
             }
             let Some(own) = node.component_index().filter(|index| *index < components.len()) else { continue };

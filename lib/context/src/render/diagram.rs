@@ -142,13 +142,14 @@ impl Notation {
         let text = printable_line(text);
         match self {
             Self::Dot => text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"),
-            // Mermaid reads HTML, Markdown, formulas and directives in a label, so only plain marks stay as they are.
-            Self::Mermaid => {
-                let is_plain = |mark: char| mark.is_alphanumeric() || " .,/-(){}".contains(mark);
-                text.chars()
-                    .map(|mark| if is_plain(mark) { mark.into() } else { format!("#{};", u32::from(mark)) })
-                    .collect()
-            }
+            // Mermaid reads HTML, Markdown and directives in a label, so only plain marks stay as they are. It looks
+            // for formulas after it has decoded the others, so a space of no width keeps dollar signs apart.
+            Self::Mermaid => (text.replace('$', "$\u{200b}").chars())
+                .map(|mark| match mark.is_alphanumeric() || " .,/-(){}".contains(mark) {
+                    true => mark.into(),
+                    false => format!("#{};", u32::from(mark)),
+                })
+                .collect(),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::{ops::RangeInclusive, path::Path};
 use forge_records::{Error, Result, text::printable};
 use forge_store::{Map, Store, Tree};
 use rmcp::model::JsonObject;
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, generate::SchemaSettings, transform::RestrictFormats};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -109,13 +109,12 @@ impl Bound {
     }
 }
 
-/// With no `$ref`, which several clients cannot follow.
+/// With no `$ref`, `$schema` or format of Rust's own, since clients differ in what they make of those.
 fn schema<Arguments: JsonSchema>() -> JsonObject {
-    let settings = SchemaSettings::draft2020_12().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let settings = settings.with_transform(RestrictFormats::default());
     let mut schema = settings.into_generator().into_root_schema_for::<Arguments>();
     schema.remove("title");
+    schema.remove("$schema");
     std::mem::take(schema.ensure_object())
 }

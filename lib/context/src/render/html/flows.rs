@@ -19,7 +19,7 @@ pub struct Flows<'a> {
 
 #[derive(Serialize)]
 struct Stop<'a> {
-    /// The route.
+    /// The route, or the name of a component that has none.
     name: &'a str,
     /// The component of a page, the maker of a request, or the handler of an endpoint.
     code: &'a str,
@@ -31,7 +31,8 @@ struct Stop<'a> {
 }
 
 pub fn flows(graph: &Graph) -> Flows<'_> {
-    let [pages, requests, endpoints] = [NodeKind::Page, NodeKind::HttpCall, NodeKind::Endpoint]
+    let pages: Vec<Node> = graph.nodes().filter(|node| node.kind() == NodeKind::Page || is_outermost(*node)).collect();
+    let [requests, endpoints] = [NodeKind::HttpCall, NodeKind::Endpoint]
         .map(|kind| graph.nodes().filter(|node| node.kind() == kind).collect::<Vec<_>>());
     let index_in = |nodes: &[Node], node: Node| nodes.binary_search_by_key(&node.index, |it| it.index).ok();
 
@@ -51,7 +52,10 @@ pub fn flows(graph: &Graph) -> Flows<'_> {
     let served_by =
         |request| Vec::from_iter(follow(request, EdgeKind::Requests).and_then(|it| index_in(&endpoints, it)));
     Flows {
-        pages: pages.iter().zip(made).map(|(&it, next)| Stop::new(it, follow(it, EdgeKind::RoutesTo), next)).collect(),
+        pages: (pages.iter().zip(made))
+            .map(|(&it, next)| (it.kind(), Stop::new(it, follow(it, EdgeKind::RoutesTo), next)))
+            .filter_map(|(kind, stop)| (kind == NodeKind::Page || !stop.next.is_empty()).then_some(stop))
+            .collect(),
         requests: requests
             .iter()
             .map(|&it| Stop { place: place(it), ..Stop::new(it, it.parent(), served_by(it)) })
@@ -65,6 +69,12 @@ impl<'a> Stop<'a> {
         let unresolved = route.unresolved().next().map(|it| it.reason());
         Self { name: route.name(), code: code.map_or("", label), place: place(code.unwrap_or(route)), next, unresolved }
     }
+}
+
+/// Many applications get their routes from a server, so a component that nothing shows is probably a page too.
+fn is_outermost(node: Node) -> bool {
+    node.kind() == NodeKind::UiComponent
+        && !node.incoming().any(|edge| matches!(edge.kind(), EdgeKind::Renders | EdgeKind::RoutesTo))
 }
 
 fn follow(node: Node<'_>, kind: EdgeKind) -> Option<Node<'_>> {

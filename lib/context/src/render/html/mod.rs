@@ -5,12 +5,7 @@
 
 mod flows;
 
-use forge_records::{
-    Result,
-    graph::{Node, NodeKind},
-    paths,
-    text::printable,
-};
+use forge_records::{Result, graph::NodeKind, paths, text::printable};
 use serde_json::{Value, json};
 
 use super::{Report, record::QueryRecord, text};
@@ -47,14 +42,18 @@ pub(super) fn page(report: Report, answer: Option<String>) -> Result<String> {
 
 fn service(item: &Item) -> Option<Value> {
     let Item::Node(node, Role::Linked(hops)) = item else { return None };
-    let link = |relation: &str, other: Node| json!({ "relation": relation, "name": other.name() });
-    let facts = || node.metadata().into_iter().map(|(name, value)| [name, text::plain(&value)]).collect::<Vec<_>>();
     (node.kind() == NodeKind::ContainerService).then(|| {
+        let metadata = node.metadata();
+        let facts =
+            ["image", "ports", "profiles"].map(|name| Some([name.to_owned(), text::plain(metadata.get(name)?)]));
+        // Of what a service builds, its component says the most.
+        let links =
+            hops.iter().filter(|hop| !matches!(hop.to.kind(), NodeKind::File | NodeKind::BuildStage | NodeKind::Image));
         json!({
             "name": node.name(),
             "place": wording::place(*node),
-            "facts": facts(),
-            "links": hops.iter().map(|hop| link(hop.relation(), hop.to)).collect::<Vec<_>>(),
+            "facts": facts.iter().flatten().filter(|[_, value]| !value.is_empty()).collect::<Vec<_>>(),
+            "links": links.map(|hop| json!({ "relation": hop.relation(), "name": hop.to.name() })).collect::<Vec<_>>(),
         })
     })
 }

@@ -95,8 +95,8 @@ function componentSection(fits) {
     const counts = numbers.filter(([, number]) => number > 0).map(([noun, number]) => count(number, noun));
     const names = (/** @type {string[]} */ ids) => ids.map((id) => componentNames.get(id) ?? id);
     return [
-      element("h3", it.name, " ", ...it.adapters.map((adapter) => element("span.tag", adapter))),
-      element("small", `${it.root}/`),
+      element("h3", it.name, " ", element("small", `${it.root}/`)),
+      element("div.tags", ...it.adapters.map((adapter) => element("span", adapter))),
       element("div", counts.join(" · ")),
       ...fact("depends on", names(it.dependsOn)),
       ...fact("requests", names(it.requests)),
@@ -108,8 +108,7 @@ function componentSection(fits) {
 function serviceSection(fits) {
   const found = data.services.filter((it) => fits(searchable(it.name, it.place, ...it.links.map((link) => link.name))));
   return cardSection("Services", found, (it) => [
-    element("h3", it.name),
-    element("small", it.place),
+    element("h3", it.name, " ", element("small", it.place)),
     ...it.facts.flatMap(([name, value]) => fact(name, [value])),
     ...[...Map.groupBy(it.links, (link) => link.relation)].flatMap(([relation, links]) =>
       fact(
@@ -129,7 +128,7 @@ function serviceSection(fits) {
  */
 function cardSection(title, entries, content) {
   const body = list("div.grid", entries, FIRST.cards, (entry) => element("article.card", ...content(entry)));
-  return { title, total: entries.length, isSmall: entries.length <= 2, body };
+  return { title, total: entries.length, isSmall: entries.length <= 3, body };
 }
 
 /** A labelled list, or nothing if it is empty. @param {string} label @param {string[]} values */
@@ -174,7 +173,9 @@ function flowSection(fits) {
 
 /** @param {Flow} flow */
 function flowCard({ page, title, hops }) {
-  const start = page ? stop(element("h3", title), page.code, page.place) : element("h3", title);
+  const start = page
+    ? stop(element("h3", title), title.startsWith("/") ? page.code : "no known route", page.place)
+    : element("h3", title);
   const rest = hops.length > 0 ? list("div", hops, FIRST.hops, hopRow) : element("small", "No known requests");
   return element("article.card.flow", start, rest);
 }
