@@ -22,6 +22,10 @@ struct Args {
     #[arg(long, value_name = "DIR")]
     root: Vec<PathBuf>,
 
+    /// Offer the tool that runs the manifest's runtime observations
+    #[arg(long)]
+    allow_execute: bool,
+
     #[command(flatten)]
     cache: CacheArgs,
 }
@@ -35,6 +39,6 @@ fn main() -> ExitCode {
         }
         let roots = args.root.iter().map(|root| Some(root.as_path())).chain(args.root.is_empty().then_some(None));
         let trees = roots.map(|root| forge_cli::tree(root, None)).collect::<Result<Vec<_>>>()?;
-        forge_mcp::serve(&args.cache.store(console), &trees).map(|()| Exit::Done)
+        forge_mcp::serve(&args.cache.store(console), &trees, args.allow_execute).map(|()| Exit::Done)
     })
 }

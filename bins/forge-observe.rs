@@ -3,7 +3,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, Subcommand};
 use forge_cli::{Console, MapArgs, Output, OutputArgs, PlainFormat};
 use forge_context::runtime::{self, Report, Status};
-use forge_observe::{Collected, Execution, Place, Plan, text};
+use forge_observe::{Collected, DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Place, Plan, text};
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, manifest::ArtifactFormat, values::Id};
 use jiff::SignedDuration;
@@ -62,9 +62,9 @@ struct RunArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pass_env: Vec<String>,
 
-    /// How long the report holds, such as 90s, 30m or 2h; a bare number is minutes
-    #[arg(long, value_name = "TIME", default_value = "15m", value_parser = duration)]
-    valid_for: SignedDuration,
+    /// How long the report holds, such as 90s, 30m or 2h; a bare number is minutes [default: 15m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    valid_for: Option<SignedDuration>,
 
     #[command(flatten)]
     plan: PlanArgs,
@@ -119,7 +119,7 @@ struct CollectArgs {
 #[derive(clap::Args)]
 struct Common {
     /// Your label for where the commands run
-    #[arg(long, value_name = "ID", default_value = "local", value_parser = environment)]
+    #[arg(long, value_name = "ID", default_value = DEFAULT_ENVIRONMENT, value_parser = forge_observe::environment)]
     environment_id: Id,
 
     /// [default: text on a terminal, jsonl elsewhere]
@@ -158,8 +158,8 @@ fn run(args: RunArgs, console: &Console) -> Result<Exit> {
     let mut output = common.output.open()?.as_gate(true);
     let map = common.map.open(console)?;
     let plan = Plan::new(&map, common.environment_id.clone(), observation.as_deref())?;
-    let interrupt = Interrupt::catch().map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")))?;
-    let (passed_variables, valid_for) = (&args.pass_env, args.valid_for);
+    let interrupt = Interrupt::catch()?;
+    let (passed_variables, valid_for) = (&args.pass_env, args.valid_for.unwrap_or(DEFAULT_VALIDITY));
     let execution = Execution { map: &map, passed_variables, valid_for, interrupt: &interrupt, observer: console };
     let mut report = execution.run(&plan)?;
     let is_complete = report.observations.iter().all(|observation| observation.status == Status::Completed);
@@ -215,10 +215,6 @@ impl Common {
     ) -> Result<()> {
         if self.output.wants_text(self.format) { output.text(&text(record)) } else { output.record(kind, record) }
     }
-}
-
-fn environment(text: &str) -> Result<Id, &'static str> {
-    Id::is_valid(text).then(|| text.into()).ok_or("use up to 80 letters, digits, '.', '_' and '-'")
 }
 
 fn duration(text: &str) -> Result<SignedDuration, &'static str> {

@@ -3,12 +3,15 @@
 mod benchmark;
 mod changes;
 mod checks;
+mod collectors;
 mod configuration;
 mod freshness;
 mod gc;
 mod graph_cases;
+mod guide;
 mod java;
 mod manifest;
+mod observe;
 mod pipelines;
 mod routing;
 mod scan;

@@ -13,7 +13,7 @@ use rmcp::{
 };
 use tokio::sync::oneshot;
 
-use crate::tools::{self, TOOLS, Tool};
+use crate::tools::{self, Tool};
 
 pub struct Call {
     pub tool: &'static Tool,
@@ -22,11 +22,11 @@ pub struct Call {
 }
 
 /// Returns when the client has gone.
-pub fn run(instructions: String, calls: mpsc::Sender<Call>) -> Result<()> {
+pub fn run(instructions: String, tools: Vec<&'static Tool>, calls: mpsc::Sender<Call>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|cause| Error::failed(format!("cannot start the server: {cause}")))?;
     let result = runtime.block_on(async {
-        match (Handler { instructions, calls }).serve((tokio::io::stdin(), tokio::io::stdout())).await {
+        match (Handler { instructions, tools, calls }).serve((tokio::io::stdin(), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|cause| Error::failed(cause.to_string())),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(Error::input(format!("the client did not open an MCP session: {cause}"))),
@@ -39,6 +39,7 @@ pub fn run(instructions: String, calls: mpsc::Sender<Call>) -> Result<()> {
 
 struct Handler {
     instructions: String,
+    tools: Vec<&'static Tool>,
     calls: mpsc::Sender<Call>,
 }
 
@@ -54,11 +55,12 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let describe = |tool: &Tool| {
-            let annotations = ToolAnnotations::new().read_only(true).idempotent(true).open_world(false);
+        let describe = |tool: &&Tool| {
+            let annotations =
+                ToolAnnotations::new().read_only(!tool.executes).idempotent(!tool.executes).open_world(tool.executes);
             rmcp::model::Tool::new(tool.name, tool.description, (tool.schema)()).with_annotations(annotations)
         };
-        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(describe).collect()))
     }
 
     async fn call_tool(
@@ -66,7 +68,7 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = TOOLS.iter().find(|tool| tool.name == request.name);
+        let tool = self.tools.iter().copied().find(|tool| tool.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool; list the tools", None))?;
         let (reply, answer) = oneshot::channel();
         // If the other thread has gone, the reply is dropped here and the wait below ends at once.

@@ -23,6 +23,15 @@ pub use crate::{
     execution::Execution,
 };
 
+pub const DEFAULT_ENVIRONMENT: &str = "local";
+pub const DEFAULT_VALIDITY: jiff::SignedDuration = jiff::SignedDuration::from_mins(15);
+
+/// The user's label for where commands run.
+pub fn environment(label: &str) -> Result<Id> {
+    let refusal = || Error::input("an environment's id has up to 80 letters, digits, '.', '_' and '-'");
+    Id::is_valid(label).then(|| label.into()).ok_or_else(refusal)
+}
+
 /// What a run would do. Making one starts and writes nothing.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -9,13 +9,14 @@ use std::{
     os::unix::process::CommandExt,
     process::{Command, Stdio},
     sync::{
-        Arc, Mutex,
+        Arc, LazyLock, Mutex,
         atomic::{AtomicBool, Ordering},
     },
     thread,
     time::{Duration, Instant},
 };
 
+use forge_records::{Error, Result};
 use rustix::process::{self as system, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -24,22 +25,37 @@ const DEATH: Duration = Duration::from_secs(10);
 
 const TAIL_BYTES: usize = 4096;
 
-/// Whether the user has asked the program to stop.
-#[derive(Clone, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
+static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_UNCAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// While this lives, the signals that would end the program only ask it to stop, so that it can clean up first.
+pub struct Interrupt(());
 
 impl Interrupt {
-    /// From now on, the signals that would end the program only set this, so that it can clean up first.
-    pub fn catch() -> io::Result<Self> {
-        let interrupt = Self::default();
-        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-            signal_hook::flag::register(signal, interrupt.0.clone())?;
-        }
-        Ok(interrupt)
+    pub fn catch() -> Result<Self> {
+        static HANDLERS: LazyLock<io::Result<()>> = LazyLock::new(|| {
+            [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().try_for_each(|signal| {
+                signal_hook::flag::register_conditional_default(signal, IS_UNCAUGHT.clone())?;
+                signal_hook::flag::register(signal, IS_REQUESTED.clone()).map(drop)
+            })
+        });
+        IS_UNCAUGHT.store(false, Ordering::SeqCst);
+        HANDLERS.as_ref().map(|()| Self(())).map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")))
+    }
+
+    /// Does what a signal would, for a program that has lost its client.
+    pub fn request() {
+        IS_REQUESTED.store(true, Ordering::SeqCst);
     }
 
     pub fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        IS_REQUESTED.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        IS_UNCAUGHT.store(true, Ordering::SeqCst);
     }
 }
 

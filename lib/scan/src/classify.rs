@@ -60,10 +60,10 @@ fn is_stream(bytes: &[u8]) -> bool {
     bytes.starts_with(br#"{"type":"header","stream":"#)
 }
 
-/// A stray NUL in a string literal does not make source binary.
+/// NULs in string literals do not make source binary. In UTF-16, about half of the bytes are NUL.
 fn is_binary(start: &[u8]) -> bool {
     let zeros = memchr::memchr_iter(0, start).count();
-    zeros > 0 && (zeros * 10 > start.len() || str::from_utf8(start).is_err_and(|error| error.error_len().is_some()))
+    zeros > 0 && (zeros * 3 > start.len() || str::from_utf8(start).is_err_and(|error| error.error_len().is_some()))
 }
 
 /// Most of a bundle is long lines dense with statements. A long line of data in hand-written code is not.

@@ -3,6 +3,7 @@
 mod checks;
 mod pack;
 mod query;
+mod runtime;
 
 use std::{ops::RangeInclusive, path::Path};
 
@@ -13,8 +14,18 @@ use schemars::{JsonSchema, generate::SchemaSettings, transform::RestrictFormats}
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub static TOOLS: [Tool; 3] =
-    [Tool::of::<pack::Arguments>(), Tool::of::<query::Arguments>(), Tool::of::<checks::Arguments>()];
+static TOOLS: [Tool; 5] = [
+    Tool::of::<pack::Arguments>(),
+    Tool::of::<query::Arguments>(),
+    Tool::of::<checks::Arguments>(),
+    Tool::of::<runtime::Read>(),
+    Tool::of::<runtime::Run>(),
+];
+
+/// The tools on offer. One that runs the project's commands is there only if the user allows that.
+pub fn offered(may_execute: bool) -> Vec<&'static Tool> {
+    TOOLS.iter().filter(|tool| may_execute || !tool.executes).collect()
+}
 
 const ITEMS: Bound = Bound { name: "limit", default: 30, range: 1..=100 };
 const CHARACTERS: Bound = Bound { name: "maxChars", default: 16_000, range: 2048..=50_000 };
@@ -22,6 +33,7 @@ const CHARACTERS: Bound = Bound { name: "maxChars", default: 16_000, range: 2048
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
+    pub executes: bool,
     pub schema: fn() -> JsonObject,
     call: fn(&Toolbox, Value) -> Result<String>,
 }
@@ -30,6 +42,8 @@ pub struct Tool {
 trait Request: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const DESCRIPTION: &str;
+    /// Whether it runs commands of the project.
+    const EXECUTES: bool = false;
 
     fn answer(self, toolbox: &Toolbox) -> Result<String>;
 }
@@ -39,6 +53,7 @@ impl Tool {
         Self {
             name: Arguments::NAME,
             description: Arguments::DESCRIPTION,
+            executes: Arguments::EXECUTES,
             schema: schema::<Arguments>,
             call: |toolbox, arguments| {
                 let arguments = serde_path_to_error::deserialize::<_, Arguments>(arguments);
