@@ -13,7 +13,9 @@ use forge_records::{Error, Exit, Result};
 #[command(
     name = "forge-mcp",
     after_help = "\
-Examples, as the command of an MCP client:
+Give this as the command of an MCP client.
+
+Examples:
   forge-mcp
   forge-mcp --root ~/src/shop --root ~/src/billing"
 )]

@@ -4,6 +4,7 @@ mod budget;
 pub mod cases;
 pub mod mine;
 mod neighbours;
+mod observed;
 mod packet;
 pub mod render;
 mod selection;
@@ -25,7 +26,7 @@ pub use self::packet::{
     Verification,
 };
 use self::{budget::Filler, selection::Selection};
-use crate::{checks, history::History, rank::Ranker, scope::Scope};
+use crate::{checks, history::History, rank::Ranker, runtime::Report, scope::Scope};
 
 /// The budgets that may be asked for, in characters.
 pub const BUDGETS: RangeInclusive<usize> = 2048..=50_000;
@@ -44,6 +45,7 @@ pub struct Packer<'a> {
     history: &'a History,
     ranker: Ranker<'a, 'a>,
     coverage: Coverage,
+    report: Option<Report>,
 }
 
 /// What a packet is asked for.
@@ -72,7 +74,13 @@ impl Default for Options {
 
 impl<'a> Packer<'a> {
     pub fn new(map: &'a Map, history: &'a History) -> Self {
-        Self { map, history, ranker: Ranker::new(&map.graph, history), coverage: map.graph.coverage() }
+        let report = Report::current(map, None, None).ok();
+        Self { map, history, ranker: Ranker::new(&map.graph, history), coverage: map.graph.coverage(), report }
+    }
+
+    /// For packets that must be the same on any day.
+    pub fn without_runtime_facts(self) -> Self {
+        Self { report: None, ..self }
     }
 
     /// The packet fits the budget in every format.
@@ -110,13 +118,16 @@ impl<'a> Packer<'a> {
             relations: Vec::new(),
             tests: Vec::new(),
             checks: Vec::new(),
+            runtime: None,
             verification: Verification::NotExecuted,
             coverage: PacketCoverage { found, analyzed, unsupported, errors, ignored, unresolved_uses: 0 },
             omitted: Omitted::default(),
             truncated: false,
         };
         let filler = Filler { map: self.map, selection: &selection, scope: &scope, checks: &checks };
-        filler.fill(empty, &selection.wishes(&checks, with_source), max_chars)
+        let mut packet = filler.fill(empty, &selection.wishes(&checks, with_source), max_chars)?;
+        self.report.iter().for_each(|report| observed::add(&mut packet, report, &task.query, max_chars));
+        Ok(packet)
     }
 
     /// One packet for each task, in order, made on every core.

@@ -5,6 +5,7 @@ use forge_store::Freshness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::observed::PacketRuntime;
 use crate::{checks::Suggestion, history::HistorySummary};
 
 /// What to read for one task, within a budget of characters.
@@ -30,6 +31,9 @@ pub struct Packet {
     pub relations: Vec<Relation>,
     pub tests: Vec<PacketTest>,
     pub checks: Vec<Suggestion>,
+    /// Present while a runtime report holds for the tree, if there is room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<PacketRuntime>,
     pub verification: Verification,
     pub coverage: PacketCoverage,
     pub omitted: Omitted,

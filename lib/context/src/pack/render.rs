@@ -81,7 +81,7 @@ impl Packet {
     }
 
     /// `quote` makes text from the repository harmless.
-    fn sections(&self, quote: fn(&str) -> String) -> [(&'static str, Vec<String>); 3] {
+    fn sections(&self, quote: fn(&str) -> String) -> [(&'static str, Vec<String>); 4] {
         let relation = |relation: &Relation| {
             let Relation { kind, from, to, assurance, resolution } = relation;
             let resolution = resolution.map(|resolution| format!(", {resolution}")).unwrap_or_default();
@@ -100,6 +100,10 @@ impl Packet {
             ("Relations", self.relations.iter().map(relation).collect()),
             ("Tests, not run", self.tests.iter().map(test).collect()),
             ("Checks, not run", self.checks.iter().map(check).collect()),
+            (
+                "Exported at run time",
+                self.runtime.iter().flat_map(|it| &it.facts).map(|it| quote(&it.to_string())).collect(),
+            ),
         ]
     }
 

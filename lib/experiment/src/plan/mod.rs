@@ -68,7 +68,7 @@ impl Plan {
     pub fn make(request: Request, map: &Map, baseline: &Baseline, history: &History) -> Result<Self> {
         let Request { mut cases, model, repetitions, max_chars } = request;
         cases.iter_mut().for_each(|case| case.r#type = None);
-        let (binding, packer) = (baseline.binding(map)?, Packer::new(map, history));
+        let (binding, packer) = (baseline.binding(map)?, Packer::new(map, history).without_runtime_facts());
         let both_arms = |(index, case): (usize, &Case)| {
             let scope = scope_of(case);
             let task = checks::Task { scope: scope.iter().map(ToString::to_string).collect(), ..Default::default() };
