@@ -37,6 +37,10 @@ for (const file of JSON.parse(fs.readFileSync(0, "utf8"))) {
 """
 
 
+class NoReport(Exception):
+    pass
+
+
 def json_lines(command: list[str], directory: Path, text: str) -> list[Any]:
     output = subprocess.run(command, cwd=directory, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
     return [json.loads(line) for line in output.splitlines()]
@@ -48,6 +52,8 @@ def run_suite(project: Path, arguments: list[str]) -> tuple[set[str], set[tuple[
         report = Path(directory, "report.json")
         command = ["npx", "--no", "--", "vitest", "run", "--reporter=json", f"--outputFile={report}", *arguments]
         subprocess.run(command, cwd=project, capture_output=True, check=False)
+        if not report.exists():
+            raise NoReport(f"Vitest stopped without a report; run it in {project} to see why")
         results = json.loads(report.read_text())["testResults"]
     files: set[str] = set()
     failures: set[tuple[str, str]] = set()
@@ -71,6 +77,9 @@ def record(project: Path, source: str, count: int, seed: int, arguments: list[st
         try:
             path.write_bytes(original[:offset] + b'throw new Error("broken on purpose");' + original[offset:])
             _, failures = run_suite(project, arguments)
+        except NoReport:
+            print(f"left out {function['name']} in {function['file']}: Vitest itself crashed", file=sys.stderr)
+            continue
         finally:
             path.write_bytes(original)
         print(json.dumps({**function, "failed": sorted({file for file, _ in failures - broken_before})}), flush=True)
