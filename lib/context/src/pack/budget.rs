@@ -47,7 +47,7 @@ enum Key {
 impl Filler<'_> {
     /// Adds to `empty`. Whatever the format, the result has at most `max_chars` characters.
     pub fn fill(&self, empty: Packet, wishes: &[Vec<Item>], max_chars: usize) -> Result<Packet> {
-        let wished: FxHashSet<Key> = wishes.iter().flatten().map(Key::of).collect();
+        let mut wished: FxHashSet<Key> = wishes.iter().flatten().map(Key::of).collect();
         let mut texts = FxHashMap::default();
         let mut spent = self.assemble(empty.clone(), &[], &wished).size();
         if spent > max_chars {
@@ -67,10 +67,9 @@ impl Filler<'_> {
                     group.push((Key::of(item), entry));
                 }
             }
-            if group.iter().any(|(_, entry)| groups.iter().flatten().any(|(_, earlier)| entry.repeats(earlier))) {
-                continue;
-            }
-            if spent + cost <= max_chars && !group.is_empty() {
+            if let Some((key, _)) = group.last().filter(|(_, entry)| entry.repeats(groups.iter().flatten())) {
+                wished.remove(key);
+            } else if spent + cost <= max_chars && !group.is_empty() {
                 spent += cost;
                 taken.extend(group.iter().map(|(key, _)| *key));
                 groups.push(group);
@@ -192,10 +191,12 @@ impl Filler<'_> {
 }
 
 impl Entry {
-    /// Whether both show the same lines, as the excerpts of a class and its method would.
-    fn repeats(&self, earlier: &Self) -> bool {
-        matches!((self, earlier), (Self::Excerpt(file, own), Self::Excerpt(same_file, other))
-            if file == same_file && own.lines[0] <= other.lines[1] && other.lines[0] <= own.lines[1])
+    /// Whether this shows lines that an earlier entry does, as the excerpts of a class and its method would.
+    fn repeats<'a>(&self, mut earlier: impl Iterator<Item = &'a (Key, Self)>) -> bool {
+        let Self::Excerpt(file, Excerpt { lines: [first, last], .. }) = self else { return false };
+        earlier.any(|(_, entry)| {
+            matches!(entry, Self::Excerpt(at, other) if at == file && *first <= other.lines[1] && other.lines[0] <= *last)
+        })
     }
 }
 

@@ -75,7 +75,7 @@ impl Default for Options {
 impl<'a> Packer<'a> {
     pub fn new(map: &'a Map, history: &'a History) -> Self {
         let report = Report::current(map, None, None).ok();
-        Self { map, history, ranker: Ranker::new(&map.graph, history), coverage: map.graph.coverage(), report }
+        Self { map, history, ranker: Ranker::new(map, history), coverage: map.graph.coverage(), report }
     }
 
     /// For packets that must be the same on any day.

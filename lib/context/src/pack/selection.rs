@@ -52,7 +52,7 @@ pub struct Chosen<'a> {
     pub reasons: Vec<String>,
     /// Best first.
     pub symbols: Vec<Node<'a>>,
-    /// The line that the task points at.
+    /// The line that the task points at, or matches best.
     line: Option<u32>,
 }
 
@@ -62,14 +62,18 @@ impl<'a> Selection<'a> {
         let (files, places, seeds, links, tests) = Default::default();
         let mut selection = Self { files, other_files: 0, places, ranked: 0, seeds, links, tests };
         let mut seeds = Vec::new();
+        // What the task names leads alone, unless none of it may be edited.
+        let is_named = |file| ranking.mentions_in(file).next().is_some();
+        let mut named = ranking.files.iter().take_while(|ranked| is_named(ranked.file));
+        let others_lead = !named.any(|ranked| scope.contains(ranked.file.path()));
         for ranked in ranking.files.iter().take(room) {
-            let nodes = ranking.nodes_in(ranked.file);
-            let is_named = ranking.mentions_in(ranked.file).next().is_some();
-            let leads = is_named || (seeds.len() < LEADING_FILES && ranking.is_near_the_best(ranked));
+            let nodes = ranking.nodes_in(ranked);
+            let leads = is_named(ranked.file)
+                || (others_lead && seeds.len() < LEADING_FILES && ranking.is_near_the_best(ranked));
             if leads && seeds.len() < MOST_LEADING_FILES {
                 seeds.push(seeds_of(ranked.file, &nodes));
             }
-            let line = ranking.mentions_in(ranked.file).find_map(|mention| mention.line);
+            let line = ranking.line_in(ranked);
             selection.add(Chosen { file: ranked.file, reasons: ranking.reasons(ranked), symbols: shown(&nodes), line });
         }
         // A file that the scope spells out is wanted, whatever its words.

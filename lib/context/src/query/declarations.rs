@@ -1,6 +1,7 @@
 //! `symbol` and `locate`.
 
-use forge_records::graph::{Graph, Node};
+use forge_records::graph::Node;
+use forge_store::Map;
 
 use super::{Answer, Item, Query, Role, reading_order, uses, wording};
 use crate::{rank, reach};
@@ -23,8 +24,8 @@ pub fn symbol(target: Node<'_>) -> Answer<'_> {
     Answer { items, summary, ..Answer::default() }
 }
 
-pub fn locate<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
-    let found = rank::locate(graph, &query.text()).into_iter().filter(|it| query.wants(it.node));
+pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
+    let found = rank::locate(map, &query.text()).into_iter().filter(|it| query.wants(it.node));
     let items: Vec<Item> = found.map(|it| Item::Node(it.node, Role::Match(it.reasons))).collect();
     let summary = match items.len() {
         0 => "Nothing in the map fits these words.".to_owned(),

@@ -137,7 +137,7 @@ pub fn answer<'a>(map: &'a Map, query: &Query) -> Result<Answer<'a>> {
     };
     match query.verb {
         Verb::Overview => Ok(overview::overview(graph)),
-        Verb::Locate => Ok(declarations::locate(graph, query)),
+        Verb::Locate => Ok(declarations::locate(map, query)),
         Verb::Symbol => about(&declarations::symbol),
         Verb::References => about(&|target| uses::references(graph, target)),
         Verb::Calls => about(&uses::calls),

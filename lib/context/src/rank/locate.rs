@@ -1,7 +1,7 @@
 //! Ranks nodes, where the rest of this module ranks files.
 
-use forge_parse::words;
-use forge_records::graph::{Graph, Node, NodeKind};
+use forge_records::graph::{Node, NodeKind};
+use forge_store::Map;
 
 use super::{Ranker, Ranking, SHORTLIST};
 use crate::history::History;
@@ -16,15 +16,15 @@ pub struct Located<'a> {
 
 /// The nodes that match a text, best first: what it names exactly, then the matching declarations of the best files.
 /// A file stands for itself when no declaration of it matches. History plays no part.
-pub fn locate<'a>(graph: &'a Graph, text: &str) -> Vec<Located<'a>> {
+pub fn locate<'a>(map: &'a Map, text: &str) -> Vec<Located<'a>> {
     const NODE_WEIGHT: f32 = 6.0;
     const NAMED_BONUS: f32 = 10.0;
     const MOST_IN_A_FILE: usize = 8;
     let history = History::off();
-    let ranking = Ranker::new(graph, &history).rank(text, |_| true);
+    let ranking = Ranker::new(map, &history).rank(text, |_| true);
     let mut located = Vec::new();
     for ranked in ranking.files.iter().take(SHORTLIST) {
-        let nodes = ranking.nodes_in(ranked.file);
+        let nodes = ranking.nodes_in(ranked);
         let is_named = ranking.mentions_in(ranked.file).any(|mention| mention.node.kind() == NodeKind::File);
         if nodes.is_empty() || is_named {
             let score = ranked.score + if is_named { NAMED_BONUS + 2.0 * NODE_WEIGHT } else { 0.0 };
@@ -42,7 +42,7 @@ pub fn locate<'a>(graph: &'a Graph, text: &str) -> Vec<Located<'a>> {
 
 fn node_reasons(ranking: &Ranking, node: Node) -> Option<Vec<String>> {
     let exact = ranking.mentions.iter().find(|mention| mention.node.index == node.index);
-    let words = words::text_terms(node.name()).iter().filter_map(|term| ranking.wording.index_of(term.0)).collect();
+    let (words, _) = ranking.words_in(node.name());
     let reason = exact.map(|mention| mention.reason.clone()).or_else(|| ranking.word_reason("name", words))?;
     Some(vec![reason])
 }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use forge_parse::words::{self, Field, PathField};
+use forge_parse::words::{self, Field, Parts, PathField};
 use forge_records::{
     graph::{File, Graph, Node, NodeKind, SymbolKind, Term},
     paths,
@@ -38,7 +38,7 @@ pub struct Mentions<'a, 't> {
 impl<'a, 't> Mentions<'a, 't> {
     pub fn find(graph: &'a Graph, task: &'t str) -> Self {
         let (by_name, tried, mentions) = Default::default();
-        let telling = |piece: &&str| words::parts(piece).iter().any(|word| wording::is_telling(word));
+        let telling = |piece: &&str| Parts::of(piece).words().any(wording::is_telling);
         let is_one_word = pieces(task).filter(telling).take(2).count() == 1;
         let mut finder = Finder { graph, by_name, tried, is_one_word, mentions };
         for line in task.lines().map(str::trim) {
@@ -149,13 +149,13 @@ impl<'a, 't> Finder<'a, 't> {
     fn symbol(&mut self, text: &'t str, is_code: bool) -> bool {
         let mut names = text.rsplit(['.', '#', ':']).filter(|name| !name.is_empty());
         let (Some(name), owner) = (names.next(), names.next()) else { return false };
-        let parts = words::parts(name);
-        let is_name = parts.len() > 1 || owner.is_some() || (is_code && wording::is_telling(&parts.concat()));
+        let parts = Parts::of(name);
+        let is_name = parts.is_compound() || owner.is_some() || (is_code && wording::is_telling(parts.joined()));
         if !is_name || text.contains('/') || !self.may_try(owner, name) {
             return false;
         }
         // The terms say which files to look in, which saves reading every node.
-        let term = words::term(&parts.concat());
+        let term = words::term(parts.joined());
         let holds = |terms: &[Term], field: usize| {
             terms.binary_search_by_key(&term, |term| term.0).is_ok_and(|at| terms[at].1[field] > 0)
         };
@@ -165,7 +165,7 @@ impl<'a, 't> Finder<'a, 't> {
         let declared_in = |file: File<'a>| {
             let mut named = file.nodes().filter(|node| node.is_named(name) && is_declaration(*node));
             named.find(|node| owner.is_none_or(|owner| is_owned_by(*node, owner))).or_else(|| {
-                let is_file_name = owner.is_none() && parts.len() > 1 && paths::stem(file.path()) == name;
+                let is_file_name = owner.is_none() && parts.is_compound() && paths::stem(file.path()) == name;
                 is_file_name.then(|| file.node())
             })
         };
@@ -215,7 +215,8 @@ impl<'a, 't> Finder<'a, 't> {
             let kind = if is_frame { "stack-frame" } else { "exact-path" };
             let reason = line.map_or_else(|| kind.to_owned(), |line| format!("{kind}:line {line}"));
             let node = line.and_then(|line| target::at_line(file, line)).unwrap_or(file.node());
-            self.mentions.found.push(Mention { node, reason, line, is_frame });
+            let has_room = self.mentions.found.len() < MOST_LOOKUPS;
+            self.mentions.found.extend(has_room.then_some(Mention { node, reason, line, is_frame }));
         }
         true
     }

@@ -4,6 +4,7 @@
 //! What the task names exactly comes first. Every file is then scored by its words and its history, and the best are
 //! scored again with the signals that cost more, or that depend on which files lead.
 
+mod lines;
 mod locate;
 mod mentions;
 mod model;
@@ -12,32 +13,37 @@ mod portuguese;
 mod role;
 mod symbols;
 mod text;
+mod ties;
 pub(crate) mod wording;
 
-use forge_records::graph::{File, FileId, Graph};
+use forge_records::{graph::File, paths};
+use forge_store::Map;
+use rayon::prelude::*;
 
 pub use self::locate::{Located, locate};
-pub(crate) use self::{mentions::Mention, role::is_test_path, symbols::ScoredNode};
 use self::{
+    lines::{Line, MatchingLines},
     mentions::Mentions,
     model::Signals,
     past::Past,
     role::Role,
-    text::{Lengths, TextScores},
-    wording::Wording,
+    text::{Scales, TextScores},
+    wording::{WordKind, Wording},
 };
+pub(crate) use self::{mentions::Mention, role::is_test_path, symbols::ScoredNode};
 use crate::history::History;
 
 /// How many files are scored a second time.
-const SHORTLIST: usize = 60;
-const LEADERS: usize = 5;
+const SHORTLIST: usize = 40;
+/// How many of those pass some of their likelihood on to their neighbours.
+const LEADERS: usize = 10;
 /// A file that scores this far below the best one would be padding.
 const WIDEST_GAP: f32 = 7.0;
 
 /// What is the same for every task on one map.
 pub struct Ranker<'a, 'h> {
-    graph: &'a Graph,
-    lengths: Lengths,
+    map: &'a Map,
+    scales: Scales,
     past: Past<'h>,
 }
 
@@ -50,13 +56,14 @@ pub struct Ranking<'a> {
     text: TextScores,
 }
 
-#[derive(Clone, Copy)]
 pub struct RankedFile<'a> {
     pub file: File<'a>,
     pub score: f32,
     standing: Standing,
     role: Role,
     signals: Signals,
+    /// Empty beyond the shortlist.
+    lines: MatchingLines,
 }
 
 /// Decides before the score does.
@@ -69,86 +76,102 @@ enum Standing {
 }
 
 impl<'a, 'h> Ranker<'a, 'h> {
-    pub fn new(graph: &'a Graph, history: &'h History) -> Self {
-        Self { graph, lengths: Lengths::new(graph), past: Past::new(history, graph.files().len()) }
+    pub fn new(map: &'a Map, history: &'h History) -> Self {
+        let past = Past::new(&map.graph, history);
+        Self { map, scales: Scales::new(&map.graph, &past), past }
     }
 
     /// A file that is not `in_scope` is ranked only if the task names it.
     pub fn rank(&self, task: &str, in_scope: impl Fn(File) -> bool) -> Ranking<'a> {
-        let Mentions { found: mentions, named, prose } = Mentions::find(self.graph, task);
+        let Mentions { found: mentions, named, prose } = Mentions::find(&self.map.graph, task);
         let wording = Wording::new(&prose, &named, !mentions.is_empty());
-        let text = TextScores::new(self.graph, &self.lengths, &wording);
-        let mut ranking = Ranking { files: Vec::new(), mentions, wording, text };
-        ranking.files = self.first_scores(&ranking, in_scope);
-        sort(&mut ranking.files);
+        let text = TextScores::new(&self.map.graph, &self.scales, &self.past, &wording);
+        let ranking = Ranking { files: Vec::new(), mentions, wording, text };
+        let mut files = self.candidates(&ranking, in_scope);
+        score_and_sort(&mut files);
 
-        let mut files = std::mem::take(&mut ranking.files);
-        let shortlist = files.len().min(SHORTLIST);
-        self.score_again(&ranking, &mut files[..shortlist]);
-        sort(&mut files[..shortlist]);
-        let best = files.iter().map(|file| file.score).fold(f32::MIN, f32::max);
+        let length = files.len().min(SHORTLIST);
+        let shortlist = &mut files[..length];
+        shortlist.par_iter_mut().for_each(|ranked| self.look_inside(&ranking, ranked));
+        score_and_sort(shortlist);
+        look_around(shortlist);
+        score_and_sort(shortlist);
+
+        let best = best_score(&files);
         files.retain(|file| file.standing != Standing::Matching || file.score > best - WIDEST_GAP);
         Ranking { files, ..ranking }
     }
 
-    fn first_scores(&self, ranking: &Ranking, in_scope: impl Fn(File) -> bool) -> Vec<RankedFile<'a>> {
-        let (text, subjects) = (&ranking.text.files, self.past.subject_scores(&ranking.wording));
-        let mut standings = vec![Standing::Matching; text.len()];
+    /// The files that are named or match, with the signals that are cheap to have for all.
+    fn candidates(&self, ranking: &Ranking, in_scope: impl Fn(File) -> bool) -> Vec<RankedFile<'a>> {
+        /// Keep the logarithms of nothing finite.
+        const LEAST_CHANGES: f32 = 0.05;
+        const LEAST_CHANGES_OF_A_KIND: f32 = 0.02;
+        const LEAST_SIZE: f32 = 200.0;
+        const MOST_SIZE: f32 = 50_000.0;
+        let mut standings = vec![Standing::Matching; ranking.text.files.len()];
         for (place, mention) in ranking.mentions.iter().enumerate() {
             if let Some(standing) = mention.node.file().map(|file| &mut standings[file.id.index()]) {
                 *standing = (*standing).min(if mention.is_frame { Standing::Frame(place) } else { Standing::Named });
             }
         }
-        let is_candidate = |file: &File| {
-            let at = file.id.index();
-            standings[at] != Standing::Matching || ((text[at].is_match || subjects[at].1) && in_scope(*file))
-        };
-        let candidates: Vec<File> = self.graph.files().filter(is_candidate).collect();
-        let highest = |value: &dyn Fn(usize) -> f32| {
-            candidates.iter().map(|file| value(file.id.index())).fold(f32::MIN_POSITIVE, f32::max)
-        };
-        let (most_text, most_name) = (highest(&|at| text[at].all_fields), highest(&|at| text[at].name));
-        let (most_directory, most_subjects) = (highest(&|at| text[at].directory), highest(&|at| subjects[at].0));
-        let whole_worth = ranking.text.whole_worth();
-        let ranked = |&file: &File<'a>| {
-            let at = file.id.index();
+        let candidate = |file: File<'a>| {
+            let (text, standing) = (ranking.text.files[file.id.index()], standings[file.id.index()]);
+            if standing == Standing::Matching && !(text.is_match && in_scope(file)) {
+                return None;
+            }
+            let activity = self.past.of(file.id);
             let signals = Signals {
-                text: text[at].all_fields / most_text,
-                name: text[at].name / most_name,
-                directory: text[at].directory / most_directory,
-                imports: text[at].imports / whole_worth,
-                subjects: subjects[at].0 / most_subjects,
-                changes: self.past.activity[at].changes.ln_1p(),
-                recent_changes: self.past.activity[at].recent_changes.ln_1p(),
+                words: text.words,
+                commit: text.commit,
+                recency: (activity.recent_changes + LEAST_CHANGES).ln(),
+                directory_recency: (activity.recent_changes_nearby + LEAST_CHANGES).ln(),
+                kind_recency: (activity.recent_changes_of_kind + LEAST_CHANGES_OF_A_KIND).ln(),
+                size: (file.size() as f32).clamp(LEAST_SIZE, MOST_SIZE).ln(),
+                is_index: f32::from(paths::stem(file.path()) == "index"),
                 ..Signals::default()
             };
-            let role = Role::of(file);
-            RankedFile { file, score: signals.score(role), standing: standings[at], role, signals }
+            let lines = MatchingLines::default();
+            Some(RankedFile { file, score: 0.0, standing, role: Role::of(file), signals, lines })
         };
-        candidates.iter().map(ranked).collect()
+        self.map.graph.files().filter_map(candidate).collect()
     }
 
-    fn score_again(&self, ranking: &Ranking, shortlist: &mut [RankedFile]) {
-        for ranked in &mut *shortlist {
-            ranked.signals.symbol = ranking.best_name_fit(ranked.file);
-            ranked.score = ranked.signals.score(ranked.role);
-        }
-        sort(shortlist);
-        let best = shortlist.iter().map(|file| file.score).fold(f32::MIN, f32::max);
-        let strength = |ranked: &RankedFile| (ranked.file.id, ((ranked.score - best) / 2.0).exp());
-        let leaders: Vec<(FileId, f32)> = shortlist.iter().take(LEADERS).map(strength).collect();
-        let changed_with = self.past.changed_with(&leaders);
-        for ranked in shortlist {
-            ranked.signals.changed_with = changed_with[ranked.file.id.index()];
-            ranked.score = ranked.signals.score(ranked.role);
-        }
+    fn look_inside(&self, ranking: &Ranking, ranked: &mut RankedFile) {
+        ranked.lines = MatchingLines::find(self.map, ranked.file, &ranking.wording);
+        ranked.signals.name = ranking.file_name_fit(ranked.file);
+        ranked.signals.symbol = ranking.symbol_fit(ranked.file);
+        ranked.signals.line = Line::best(&ranked.lines.lines, &ranking.text).map_or(0.0, |(_, share)| share);
+        ranked.signals.stretch = ranked.lines.best_stretch(&ranking.text);
+        ranked.signals.is_generated = f32::from(ranked.lines.is_generated);
     }
 }
 
-fn sort(files: &mut [RankedFile]) {
+/// Adds the signals that depend on which files lead.
+fn look_around(shortlist: &mut [RankedFile]) {
+    let best = best_score(shortlist);
+    let odds = |ranked: &RankedFile| (ranked.score - best).exp();
+    let all: f32 = shortlist.iter().map(odds).sum();
+    let leaders: Vec<(File, f32)> = shortlist.iter().take(LEADERS).map(|it| (it.file, odds(it) / all)).collect();
+    let ties = ties::to_leaders(&leaders);
+    for ranked in shortlist {
+        let directory = paths::parent(ranked.file.path());
+        let siblings =
+            leaders.iter().filter(|(it, _)| it.id != ranked.file.id && paths::parent(it.path()) == directory);
+        ranked.signals.siblings = siblings.map(|(_, likelihood)| likelihood).sum::<f32>().max(0.0).sqrt();
+        ranked.signals.ties = ties.get(&ranked.file.id).map_or(0.0, |tie| tie.sqrt());
+    }
+}
+
+fn score_and_sort(files: &mut [RankedFile]) {
+    files.iter_mut().for_each(|file| file.score = file.signals.score(file.role));
     files.sort_unstable_by(|a, b| {
         a.standing.cmp(&b.standing).then(b.score.total_cmp(&a.score)).then(a.file.id.cmp(&b.file.id))
     });
+}
+
+fn best_score(files: &[RankedFile]) -> f32 {
+    files.iter().map(|file| file.score).fold(f32::MIN, f32::max)
 }
 
 impl<'a> Ranking<'a> {
@@ -158,17 +181,24 @@ impl<'a> Ranking<'a> {
         self.mentions.iter().filter(move |mention| mention.node.file().is_some_and(|file| file.id == id))
     }
 
-    /// Whether a file is about as likely as the first. Nothing is, beside a file that the task names.
+    /// Whether a file is about as likely as the best of those that the task does not name.
     pub(crate) fn is_near_the_best(&self, ranked: &RankedFile) -> bool {
         const NEAR: f32 = 2.0;
-        self.files.first().is_some_and(|best| best.standing == ranked.standing && ranked.score > best.score - NEAR)
+        let best = self.files.iter().find(|file| file.standing == Standing::Matching);
+        best.is_some_and(|best| ranked.score > best.score - NEAR)
+    }
+
+    /// The line that the task points at or, failing that, matches best.
+    pub(crate) fn line_in(&self, ranked: &RankedFile) -> Option<u32> {
+        let named = self.mentions_in(ranked.file).find_map(|mention| mention.line);
+        named.or_else(|| Some(Line::best(&ranked.lines.lines, &self.text)?.0))
     }
 
     /// Why a file is ranked, the strongest reason first.
     pub fn reasons(&self, ranked: &RankedFile) -> Vec<String> {
         const MOST_EXACT: usize = 2;
         /// Below this, history did little for the file's place.
-        const NOTABLE: f32 = 0.5;
+        const NOTABLE: f32 = 0.3;
         let mut reasons: Vec<String> = self.mentions_in(ranked.file).map(|it| it.reason.clone()).collect();
         reasons.dedup();
         reasons.truncate(MOST_EXACT);
@@ -176,7 +206,7 @@ impl<'a> Ranking<'a> {
         let in_text = self.wording.found_in(ranked.file.terms()).map(|(word, _)| word);
         let in_text = in_text.filter(|word| !in_path.contains(word)).collect();
         reasons.extend(self.word_reason("path", in_path).into_iter().chain(self.word_reason("text", in_text)));
-        if ranked.signals.subjects > NOTABLE || reasons.is_empty() {
+        if ranked.signals.commit > NOTABLE || reasons.is_empty() {
             reasons.push("commit-subjects".to_owned());
         }
         reasons
@@ -188,8 +218,10 @@ impl<'a> Ranking<'a> {
         const LONGEST_WORD: usize = 40;
         let all = &self.wording.0;
         words.retain(|&word| !all[word].is_weak && all[word].text.len() <= LONGEST_WORD);
-        if words.iter().any(|&word| !all[word].is_pair) {
-            words.retain(|&word| !all[word].is_pair);
+        // What was derived from the task's words is shown only if none of those is there.
+        let is_own = |word: &usize| !matches!(all[*word].kind, WordKind::Pair | WordKind::Inflection);
+        if words.iter().any(is_own) {
+            words.retain(is_own);
         }
         words.sort_by(|&a, &b| self.text.worth[b].total_cmp(&self.text.worth[a]));
         let words: Vec<&str> = words.iter().take(MOST_WORDS).map(|&word| &*all[word].text).collect();

@@ -1,35 +1,39 @@
-//! What history says of each file: how much it changes, why it changed, and what changed with it.
+//! What history says of each file and word.
 
-use forge_records::graph::FileId;
-
-use super::{
-    text::{length_norm, rarity, saturated},
-    wording::Wording,
+use forge_records::{
+    graph::{File, FileId, Graph},
+    paths,
 };
-use crate::history::History;
+use rustc_hash::FxHashMap;
+
+use super::wording::Wording;
+use crate::history::{Commit, History};
 
 /// After this many commits, a change counts half as recent.
 const HALF_LIFE: f32 = 200.0;
-const SUBJECT_SATURATION: f32 = 1.5;
 
 pub struct Past<'a> {
     history: &'a History,
     /// By file.
-    pub activity: Vec<Activity>,
-    mean_subject_length: f32,
+    activity: Vec<Activity>,
+    all_changes: f32,
 }
 
 /// Sums over the commits that changed a file.
 #[derive(Clone, Copy, Default)]
 pub struct Activity {
-    pub changes: f32,
+    changes: f32,
     pub recent_changes: f32,
-    subject_length: f32,
+    /// The mean of `recent_changes` over the file's directory.
+    pub recent_changes_nearby: f32,
+    /// The same over the files of its component and language.
+    pub recent_changes_of_kind: f32,
+    pub subject_length: f32,
 }
 
 impl<'a> Past<'a> {
-    pub fn new(history: &'a History, files: usize) -> Self {
-        let mut activity = vec![Activity::default(); files];
+    pub fn new(graph: &Graph, history: &'a History) -> Self {
+        let mut activity = vec![Activity::default(); graph.files().len()];
         for commit in history.commits() {
             let recent = commit.weight * (-(commit.age as f32) / HALF_LIFE).exp2();
             for file in commit.files {
@@ -39,49 +43,68 @@ impl<'a> Past<'a> {
                 activity.subject_length += commit.weight * commit.terms.len() as f32;
             }
         }
-        let lengths = || activity.iter().map(|it| it.subject_length).filter(|&length| length > 0.0);
-        let mean_subject_length = lengths().sum::<f32>() / lengths().count().max(1) as f32;
-        Self { history, activity, mean_subject_length }
+        let nearby = group_means(graph, &activity, |file| paths::parent(file.path()));
+        activity.iter_mut().zip(nearby).for_each(|(activity, mean)| activity.recent_changes_nearby = mean);
+        let of_kind = group_means(graph, &activity, |file| (file.node().component_index(), file.adapter()));
+        activity.iter_mut().zip(of_kind).for_each(|(activity, mean)| activity.recent_changes_of_kind = mean);
+        Self { history, all_changes: activity.iter().map(|it| it.changes).sum(), activity }
     }
 
-    /// By file: BM25 over the subjects of its commits, and whether one of them holds a word that is not weak.
-    pub fn subject_scores(&self, wording: &Wording) -> Vec<(f32, bool)> {
-        let mut commits_by_word = vec![Vec::new(); wording.0.len()];
-        for commit in self.history.commits() {
-            let words = commit.terms.iter().filter_map(|&term| wording.index_of(term));
-            words.for_each(|word| commits_by_word[word].push(commit));
-        }
-        let files = self.activity.len();
-        let (mut scores, mut counts, mut holders) = (vec![(0.0, false); files], vec![0.0; files], Vec::new());
-        for (word, commits) in wording.0.iter().zip(commits_by_word) {
-            for commit in commits {
-                for file in commit.files.iter().map(|file| file.index()) {
-                    holders.extend((counts[file] == 0.0).then_some(file));
-                    counts[file] += commit.weight;
-                }
-            }
-            let worth = word.weight * rarity(files, holders.len());
-            for file in holders.drain(..) {
-                let length = length_norm(self.activity[file].subject_length, self.mean_subject_length);
-                scores[file].0 += worth * saturated(std::mem::take(&mut counts[file]) / length, SUBJECT_SATURATION);
-                scores[file].1 |= !word.is_weak;
-            }
-        }
-        scores
+    pub fn of(&self, file: FileId) -> Activity {
+        self.activity[file.index()]
     }
 
-    /// By file: the share of each leader's commits that changed it too, weighed by the leader's strength.
-    pub fn changed_with(&self, leaders: &[(FileId, f32)]) -> Vec<f32> {
-        let (mut pulls, mut shares) = (vec![0.0; self.activity.len()], vec![0.0; self.activity.len()]);
-        for &(leader, strength) in leaders {
-            pulls[leader.index()] = strength / (self.activity[leader.index()].changes + 1.0);
-        }
-        for commit in self.history.commits() {
-            let pull: f32 = commit.files.iter().map(|file| pulls[file.index()]).sum();
-            for file in commit.files.iter().filter(|_| pull > 0.0) {
-                shares[file.index()] += commit.weight * (pull - pulls[file.index()]);
-            }
-        }
-        shares
+    pub fn commits(&self) -> impl Iterator<Item = Commit<'a>> {
+        self.history.commits()
     }
+
+    /// For each word, the commits whose subjects hold it.
+    pub fn commits_by_word(&self, wording: &Wording) -> Vec<Vec<Commit<'a>>> {
+        let mut commits = vec![Vec::new(); wording.0.len()];
+        for commit in self.commits() {
+            commit.terms.iter().filter_map(|&term| wording.index_of(term)).for_each(|word| commits[word].push(commit));
+        }
+        commits
+    }
+
+    /// How much more often than by chance the `commits` that have a word changed a file that holds it. A word such as
+    /// "prevent" is in many subjects and few of their files. It is 1 for a word that history does not know.
+    pub fn reliability(
+        &self,
+        commits: &[Commit],
+        holders: impl Iterator<Item = usize>,
+        holds: impl Fn(usize) -> bool,
+    ) -> f32 {
+        /// A word starts out as if this many commits had shown it to be of average use.
+        const ASSUMED_COMMITS: f32 = 3.0;
+        const LEAST: f32 = 0.05;
+        let chance = holders.map(|file| self.activity[file].changes).sum::<f32>() / self.all_changes;
+        if commits.is_empty() || chance > 1.0 - LEAST {
+            return 1.0;
+        }
+        let held = |commit: &Commit| {
+            commit.files.iter().filter(|file| holds(file.index())).count() as f32 / commit.files.len() as f32
+        };
+        let assumed = (1.0 + chance) / 2.0;
+        let observed = (commits.iter().map(held).sum::<f32>() + ASSUMED_COMMITS * assumed)
+            / (commits.len() as f32 + ASSUMED_COMMITS);
+        ((observed - chance) / (assumed - chance)).max(LEAST)
+    }
+}
+
+/// By file, the mean recent changes of the files that have its key.
+fn group_means<'g, K: Eq + std::hash::Hash>(
+    graph: &'g Graph,
+    activity: &[Activity],
+    key: impl Fn(File<'g>) -> K,
+) -> Vec<f32> {
+    let (mut groups, mut sums) = (FxHashMap::default(), Vec::new());
+    let join = |(file, activity): (File<'g>, &Activity)| {
+        let group = *groups.entry(key(file)).or_insert(sums.len());
+        sums.resize(groups.len(), (0.0, 0.0));
+        sums[group] = (sums[group].0 + activity.recent_changes, sums[group].1 + 1.0);
+        group
+    };
+    let members: Vec<usize> = graph.files().zip(activity).map(join).collect();
+    members.into_iter().map(|group| sums[group].0 / sums[group].1).collect()
 }

@@ -15,7 +15,7 @@ static ENGLISH: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 /// One known word is enough, since tasks often mix the two languages.
-pub fn is_language_of<'a>(mut words: impl Iterator<Item = &'a String>) -> bool {
+pub fn is_language_of<'a>(mut words: impl Iterator<Item = &'a str>) -> bool {
     words.any(|word| english(word).is_some())
 }
 

@@ -38,6 +38,10 @@ pub fn is_test_path(path: &str) -> bool {
     let holds_tests = |name| {
         matches!(name, "test" | "tests" | "__tests__" | "__mocks__" | "e2e" | "spec" | "cypress" | "testFixtures")
     };
+    // A library for testing has packages and classes of such names.
+    if path.contains("src/main/java/") {
+        return false;
+    }
     let stem = paths::stem(path);
     paths::parent(path).split('/').any(holds_tests)
         || [".test", ".spec", "-test", "-spec", ".test-d", ".bench"].iter().any(|end| stem.ends_with(end))

@@ -1,10 +1,9 @@
 //! Scores the nodes of one file against a task.
 
-use forge_parse::words;
-use forge_records::graph::{EdgeKind, File, Node, NodeKind, SymbolKind};
-use rustc_hash::FxHashMap;
+use forge_parse::words::{self, PathField};
+use forge_records::graph::{File, Node, NodeKind, SymbolKind};
 
-use super::Ranking;
+use super::{RankedFile, Ranking, lines::Line};
 
 /// Bounds the work in a generated file.
 const MOST_NODES: usize = 2000;
@@ -29,59 +28,76 @@ impl ScoredNode<'_> {
 }
 
 impl<'a> Ranking<'a> {
+    /// How much of the file's name is in the task.
+    pub(super) fn file_name_fit(&self, file: File) -> f32 {
+        let terms = || file.path_terms().iter().filter(|term| term.1[PathField::Name as usize] > 0);
+        terms().filter(|term| self.wording.index_of(term.0).is_some()).count() as f32 / terms().count().max(1) as f32
+    }
+
     /// The highest fit of a declared name: the share of the task in the name, times that of the name in the task.
-    pub(super) fn best_name_fit(&self, file: File) -> f32 {
+    pub(super) fn symbol_fit(&self, file: File) -> f32 {
         let fit = |node: Node| {
-            let terms = words::text_terms(node.name());
-            let (share, found) = self.text.share(&self.wording, &terms);
-            share * found as f32 / terms.len().max(1) as f32
+            let (words, tightness) = self.words_in(node.name());
+            self.text.share(words) * tightness
         };
         members(file).filter(|node| node.symbol_kind().is_some()).map(fit).fold(0.0, f32::max)
     }
 
-    /// The nodes of a file that bear on the task, best first. The map holds no bodies, so the names that a node uses
-    /// stand in for its own.
-    pub(crate) fn nodes_in(&self, file: File<'a>) -> Vec<ScoredNode<'a>> {
+    /// The nodes of a file that bear on the task, best first. A word counts most in a node's name, and less in its
+    /// own lines, which are those outside its members.
+    pub(crate) fn nodes_in(&self, ranked: &RankedFile<'a>) -> Vec<ScoredNode<'a>> {
         const NAMED: f32 = 2.0;
-        const USED_WEIGHT: f32 = 0.4;
+        const BODY_WEIGHT: f32 = 0.5;
         const VALUE_WEIGHT: f32 = 0.6;
-        let mut known: FxHashMap<&str, (Vec<usize>, usize)> = FxHashMap::default();
-        let mut weights = vec![0.0_f32; self.wording.0.len()];
-        let whole_worth = self.text.whole_worth();
-        let mut score = |node: Node<'a>| {
-            let used = node.outgoing().filter(|edge| edge.kind() != EdgeKind::Contains).map(|edge| edge.to().name());
-            let used = used.chain(node.unresolved().map(|it| it.name())).chain([node.signature()]);
-            let (mut tightness, mut has_word) = (0.0, false);
-            for (name, weight) in used.map(|name| (name, USED_WEIGHT)).chain([(node.name(), 1.0)]) {
-                let (found, length) = known.entry(name).or_insert_with(|| {
-                    let terms = words::text_terms(name);
-                    (terms.iter().filter_map(|term| self.wording.index_of(term.0)).collect(), terms.len())
-                });
-                found.iter().for_each(|&word| weights[word] = weights[word].max(weight));
-                tightness = found.len() as f32 / (*length).max(1) as f32;
-                has_word = found.iter().any(|&word| !self.wording.0[word].is_weak);
-            }
-            let is_match = weights.iter().zip(&self.wording.0).any(|(weight, word)| *weight > 0.0 && !word.is_weak);
-            let worth: f32 =
-                weights.iter_mut().zip(&self.text.worth).map(|(it, worth)| std::mem::take(it) * worth).sum();
-            let kind = if is_value(node) { VALUE_WEIGHT } else { 1.0 };
-            is_match.then(|| ScoredNode { node, score: kind * worth / whole_worth * (0.8 + 0.2 * tightness), has_word })
+        let members: Vec<Node> = members(ranked.file).collect();
+        let lines = &ranked.lines.lines;
+        let mut own_lines: Vec<Vec<&Line>> = vec![Vec::new(); members.len()];
+        for (line, owner) in lines.iter().zip(owners(&members, lines)) {
+            owner.into_iter().for_each(|owner| own_lines[owner].push(line));
+        }
+        let score = |(&node, lines): (&Node<'a>, &Vec<&Line>)| {
+            // A constructor only repeats the name of its class.
+            let is_constructor = node.symbol_kind() == Some(SymbolKind::Constructor);
+            let (in_name, tightness) = self.words_in(if is_constructor { "" } else { node.name() });
+            let mut in_body = Line::words_of(lines.iter().copied());
+            in_body.retain(|word| !in_name.contains(word));
+            let has_strong = |words: &[usize]| words.iter().any(|&word| !self.wording.0[word].is_weak);
+            let (has_word, is_match) = (has_strong(&in_name), has_strong(&in_name) || has_strong(&in_body));
+            let share = self.text.share(in_name) * (0.8 + 0.2 * tightness) + BODY_WEIGHT * self.text.share(in_body);
+            let score = share.min(1.0) * if is_value(node) { VALUE_WEIGHT } else { 1.0 };
+            is_match.then_some(ScoredNode { node, score, has_word })
         };
-        let mut nodes: Vec<ScoredNode> = Vec::new();
-        for mention in self.mentions_in(file).filter(|mention| mention.node.kind() != NodeKind::File) {
-            if nodes.iter().all(|it| it.node.index != mention.node.index) {
-                nodes.push(ScoredNode { node: mention.node, score: NAMED, has_word: true });
-            }
-        }
-        let named = nodes.len();
-        for node in members(file).filter(|node| node.symbol_kind() != Some(SymbolKind::Constructor)) {
-            if nodes[..named].iter().all(|it| it.node.index != node.index) {
-                nodes.extend(score(node));
-            }
-        }
+        let named = self.mentions_in(ranked.file).filter(|mention| mention.node.kind() != NodeKind::File);
+        let named = named.map(|it| ScoredNode { node: it.node, score: NAMED, has_word: true });
+        let mut nodes: Vec<ScoredNode> = named.chain(members.iter().zip(&own_lines).filter_map(score)).collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        nodes.retain(|it| seen.insert(it.node.index));
         nodes.sort_by(|a, b| b.score.total_cmp(&a.score));
         nodes
     }
+
+    /// The task's words in a name, and how much of the name they are.
+    pub(super) fn words_in(&self, name: &str) -> (Vec<usize>, f32) {
+        let terms = words::text_terms(name);
+        let words: Vec<usize> = self.wording.words_of(&terms).collect();
+        let tightness = words.len() as f32 / terms.len().max(1) as f32;
+        (words, tightness)
+    }
+}
+
+/// For each line, the index of the smallest declaration around it.
+fn owners(members: &[Node], lines: &[Line]) -> Vec<Option<usize>> {
+    let is_code = |node: &Node| !matches!(node.kind(), NodeKind::Endpoint | NodeKind::HttpCall | NodeKind::Page);
+    let extents = members.iter().enumerate().filter(|(_, node)| is_code(node));
+    let mut extents: Vec<_> = extents.filter_map(|(at, node)| Some((at, node.location()?))).collect();
+    extents.sort_by_key(|&(at, extent)| std::cmp::Reverse((extent.end_line.saturating_sub(extent.start_line), at)));
+    let mut owners = vec![None; lines.len()];
+    for (at, extent) in extents {
+        let first = lines.partition_point(|line| line.number < extent.start_line);
+        let inside = lines[first..].partition_point(|line| line.number <= extent.end_line);
+        owners[first..][..inside].fill(Some(at));
+    }
+    owners
 }
 
 fn members(file: File<'_>) -> impl Iterator<Item = Node<'_>> {

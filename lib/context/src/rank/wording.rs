@@ -1,16 +1,15 @@
 //! The words of a task, each with its weight. Start at [`Wording::new`].
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::LazyLock};
 
-use forge_parse::words;
+use forge_parse::words::{self, Parts};
 use forge_records::graph::Term;
+use rustc_hash::FxHashMap;
 
 use super::portuguese;
 
 /// Bounds the work for a pasted report. What matters comes first.
 const MOST_WORDS: usize = 256;
-const GENERIC_WEIGHT: f32 = 0.3;
-const PAIR_WEIGHT: f32 = 0.6;
 
 const STOP_WORDS: &str = "a about after all also an and any are as at be been before being but by can cannot could did \
     do does doesn don for from had has have how i if in instead into is isn it its just more my no not of on only or \
@@ -21,7 +20,17 @@ const STOP_WORDS: &str = "a about after all also an and any are as at be been be
 const GENERIC_WORDS: &str = "add added adding adds adjust allow avoid better broken bug change changes chore correct \
     correctly debug edit enhance ensure explain feat feature fix fixed fixes fixing implement improve improved \
     improvement improves investigate issue make modify new optimize perf prevent problem proper properly refactor \
-    resolve review support update updated updates use using wrong";
+    resolve review support update updated updates use using wrong 修复 修改 修正 问题 优化 新增 添加 增加 支持 更新";
+
+/// Abbreviations and the like that code uses in place of a task's word. Commas part the groups.
+const KINDRED_WORDS: &str = "a11y accessibility aria,admin administrator,app application,arg argument,attr attribute,\
+    auth authentication authorization,btn button,calc calculate,config configuration,ctx context,db database,\
+    delete remove,dep dependency,desc description,dev development,dialog modal popup,dir directory folder,\
+    doc document,env environment,err error exception,gen generate,i18n locale translation localization,img image,\
+    info information,init initialize,js javascript,lang language,link url,login signin,max maximum,md markdown,\
+    min minimum,msg message,nav navigation,param parameter,perm permission,pkg package,prop property,pwd password,\
+    ref reference,repo repository,req request,settings preference,signup register,spec specification,\
+    stat statistic,style css,sync synchronize,ts typescript,util utility";
 
 /// The words to search for, sorted by term.
 pub struct Wording(pub Vec<Word>);
@@ -30,11 +39,25 @@ pub struct Word {
     pub term: u32,
     /// As it is shown in reasons.
     pub text: String,
-    pub weight: f32,
+    pub kind: WordKind,
     /// A weak word orders files, but is no reason to include one.
     pub is_weak: bool,
-    /// Whether it was made by joining two neighbouring words.
-    pub is_pair: bool,
+}
+
+/// How a word came from the task. Where two ways give one term, the earlier kind holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WordKind {
+    /// A whole identifier of several words.
+    Compound,
+    Plain,
+    /// One word of such an identifier.
+    Part,
+    Generic,
+    /// Two neighbouring words, joined.
+    Pair,
+    /// A word as it was written, where its stem says much less: `settings` is no `set`.
+    Inflection,
+    Kindred,
 }
 
 impl Wording {
@@ -43,47 +66,60 @@ impl Wording {
         let mut tokens = Vec::new();
         words::tokens(without_commit_type(task), |token| tokens.push(token));
         tokens.truncate(MOST_WORDS * 16);
-        let tokens: Vec<(&str, Vec<String>)> = tokens.into_iter().map(|token| (token, words::parts(token))).collect();
-        let is_portuguese = portuguese::is_language_of(tokens.iter().flat_map(|(_, parts)| parts));
+        let tokens: Vec<(&str, Parts)> = tokens.into_iter().map(|token| (token, Parts::of(token))).collect();
+        let is_portuguese = portuguese::is_language_of(tokens.iter().flat_map(|(_, parts)| parts.words()));
 
         let mut collected = Collected::default();
         let mut previous: Option<(&str, bool)> = None;
         for (token, parts) in &tokens {
             let is_named = named.contains(token);
-            for part in parts {
+            for part in parts.words() {
                 let is_stop = is_stop_word(part) || (is_portuguese && portuguese::is_stop_word(part));
                 let english = if is_portuguese { portuguese::english(part) } else { None };
-                let is_generic = parts.len() == 1 && !is_named && is_generic(english.unwrap_or(part));
-                let is_weak = is_generic || is_named;
+                let is_generic = !parts.is_compound() && !is_named && is_generic(english.unwrap_or(part));
+                let is_weak = is_stop || is_generic || is_named;
                 if !is_stop {
-                    let weight = if is_generic { GENERIC_WEIGHT } else { 1.0 };
-                    let spellings = english.into_iter().flat_map(str::split_whitespace).chain([part.as_str()]);
-                    spellings.for_each(|text| collected.add(text, weight, is_weak, false));
+                    let plain = if parts.is_compound() { WordKind::Part } else { WordKind::Plain };
+                    let spellings = english.into_iter().flat_map(str::split_whitespace).chain([part]);
+                    spellings.for_each(|text| {
+                        collected.add(text, if is_generic { WordKind::Generic } else { plain }, is_weak)
+                    });
+                }
+                if !is_weak {
+                    let inflection = words::terms_of(part).1;
+                    inflection.into_iter().for_each(|term| collected.add_term(term, part, WordKind::Inflection, false));
+                    kindred_words(english.unwrap_or(part))
+                        .for_each(|text| collected.add(text, WordKind::Kindred, false));
                 }
                 if let Some((previous, was_weak)) = previous.filter(|_| !part.starts_with(words::is_ideographic)) {
-                    collected.add(&[previous, part].concat(), PAIR_WEIGHT, was_weak || is_weak || is_stop, true);
+                    collected.add(&[previous, part].concat(), WordKind::Pair, was_weak || is_weak);
                 }
-                previous = Some((part, is_weak || is_stop));
+                previous = Some((part, is_weak));
             }
-            if parts.len() > 1 {
-                collected.add(&parts.concat(), 1.0, false, false);
+            if parts.is_compound() {
+                collected.add(parts.joined(), WordKind::Compound, false);
             }
         }
         let mut words: Vec<Word> = collected.0.into_values().collect();
         // A task such as "update" has nothing else to go by.
         if !has_mentions && words.iter().all(|word| word.is_weak) {
-            words.iter_mut().for_each(|word| word.is_weak = word.is_pair);
+            words.iter_mut().for_each(|word| word.is_weak = word.kind == WordKind::Pair);
         }
         Self(words)
     }
 
     /// The index of each word that the sorted `terms` hold, with its counts.
     #[inline]
-    pub fn found_in<'a>(&'a self, mut terms: &'a [Term]) -> impl Iterator<Item = (usize, [u8; 4])> {
+    pub fn found_in<'a>(&'a self, mut terms: &'a [Term]) -> impl Iterator<Item = (usize, Term)> {
         self.0.iter().enumerate().filter_map(move |(index, word)| {
             terms = &terms[terms.partition_point(|term| term.0 < word.term)..];
-            terms.first().filter(|term| term.0 == word.term).map(|term| (index, term.1))
+            terms.first().filter(|term| term.0 == word.term).map(|term| (index, *term))
         })
+    }
+
+    /// The same for a few terms, which are quicker to look up one by one.
+    pub fn words_of(&self, terms: &[Term]) -> impl Iterator<Item = usize> {
+        terms.iter().filter_map(|term| self.index_of(term.0))
     }
 
     pub fn index_of(&self, term: u32) -> Option<usize> {
@@ -95,15 +131,16 @@ impl Wording {
 struct Collected(BTreeMap<u32, Word>);
 
 impl Collected {
-    fn add(&mut self, text: &str, weight: f32, is_weak: bool, is_pair: bool) {
-        if text.len() < 2 || self.0.len() == MOST_WORDS {
-            return;
+    fn add(&mut self, text: &str, kind: WordKind, is_weak: bool) {
+        self.add_term(words::term(text), text, kind, is_weak);
+    }
+
+    fn add_term(&mut self, term: u32, text: &str, kind: WordKind, is_weak: bool) {
+        if text.len() > 1 && self.0.len() < MOST_WORDS {
+            let word = self.0.entry(term).or_insert_with(|| Word { term, text: text.to_owned(), kind, is_weak });
+            word.kind = word.kind.min(kind);
+            word.is_weak &= is_weak;
         }
-        let term = words::term(text);
-        let word = self.0.entry(term).or_insert_with(|| Word { term, text: text.to_owned(), weight, is_weak, is_pair });
-        word.weight = word.weight.max(weight);
-        word.is_weak &= is_weak;
-        word.is_pair &= is_pair;
     }
 }
 
@@ -115,6 +152,14 @@ pub fn is_telling(word: &str) -> bool {
 
 pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split(' ').any(|stop| stop == word)
+}
+
+fn kindred_words(word: &str) -> impl Iterator<Item = &'static str> {
+    static GROUPS: LazyLock<FxHashMap<u32, &str>> = LazyLock::new(|| {
+        let with_terms = |group: &'static str| group.split(' ').map(move |word| (words::term(word), group));
+        KINDRED_WORDS.split(',').flat_map(with_terms).collect()
+    });
+    GROUPS.get(&words::term(word)).into_iter().flat_map(|group| group.split(' '))
 }
 
 fn is_generic(word: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Turns text into search terms. Files, paths, commit subjects and tasks all pass through here, so that they agree.
 //!
-//! A text is cut into [`tokens`], a token into its [`parts`], and each part is stemmed and hashed into a [`term`].
+//! A text is cut into [`tokens`], a token into its [`Parts`], and each part is stemmed and hashed into a [`term`].
 //! A token of several parts also gives the terms of its parts joined, all of them and in pairs, so that `userName`,
 //! `user-name`, `username` and `findUserName` meet, and so that words which stand together count for more.
 
@@ -9,18 +9,30 @@ mod tally;
 
 use forge_records::{Language, graph::Term, paths};
 use rust_stemmers::{Algorithm, Stemmer};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub use self::split::{is_ideographic, parts, tokens};
+pub use self::split::{Parts, is_ideographic, tokens};
 use crate::FactsBuilder;
 
 /// The fields of a file's terms.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Code,
     /// The names that the file declares.
     Declared,
     Comment,
     Import,
+}
+
+impl Field {
+    /// Judges a line by how it starts. That holds for every language, and a mistake only changes a word's weight.
+    pub fn of(line: &str) -> Self {
+        match line.trim_ascii_start().as_bytes() {
+            [b'*', ..] | [b'/', b'/' | b'*', ..] | [b'<', b'!', ..] => Self::Comment,
+            line if line.starts_with(b"import ") => Self::Import,
+            _ => Self::Code,
+        }
+    }
 }
 
 /// The fields of a path's terms.
@@ -30,9 +42,16 @@ pub enum PathField {
     Directory,
 }
 
-/// The term of a word that [`parts`] gave.
+/// The term of a word that [`Parts`] gave.
 pub fn term(word: &str) -> u32 {
-    xxhash_rust::xxh3::xxh3_64(Stemmer::create(Algorithm::English).stem(word).as_bytes()) as u32
+    terms_of(word).0
+}
+
+/// The term of a word and, if stemming takes more than a plural's ending off it, a second one for its full form.
+pub fn terms_of(word: &str) -> (u32, Option<u32>) {
+    let (stem, singular) = (Stemmer::create(Algorithm::English).stem(word), word.trim_end_matches('s'));
+    let inflection = (singular.len() > stem.len() + 1).then(|| xxh3_64_with_seed(singular.as_bytes(), 1) as u32);
+    (xxh3_64(stem.as_bytes()) as u32, inflection)
 }
 
 /// The sorted terms of a short text, such as a name or a commit's subject, counted in the first field.
@@ -58,19 +77,10 @@ pub(crate) fn terms(language: Language, builder: &FactsBuilder) -> Vec<Term> {
     let text = crate::config::searchable_text(language, builder.text);
     tally::count(|tally| {
         for line in text.lines().map(str::trim_ascii_start) {
-            tally.add(line, field_of(line) as usize);
+            tally.add(line, Field::of(line) as usize);
         }
         for declaration in &builder.declarations {
             tally.add(&builder[declaration.name], Field::Declared as usize);
         }
     })
-}
-
-/// Judges a line by how it starts. That holds for every language, and a mistake only changes a word's weight.
-fn field_of(line: &str) -> Field {
-    match line.as_bytes() {
-        [b'*', ..] | [b'/', b'/' | b'*', ..] | [b'<', b'!', ..] => Field::Comment,
-        _ if line.starts_with("import ") => Field::Import,
-        _ => Field::Code,
-    }
 }

@@ -1,5 +1,6 @@
 //! Finds the words of a text, in any script.
 
+use smallvec::SmallVec;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 /// Anything longer is data, such as a hash or an embedded image.
@@ -47,37 +48,62 @@ fn ideographic_tokens<'a>(text: &'a str, visit: &mut impl FnMut(&'a str)) -> usi
     run.len().max(text.ceil_char_boundary(1))
 }
 
-/// The words of a token, in lower case and without accents. It is cut at `_`, at `-` and where the case changes:
-/// `parseHTTPHeader` gives `parse`, `http` and `header`. Digits stay with the letters before them.
-pub fn parts(token: &str) -> Vec<String> {
-    if token.starts_with(is_ideographic) {
-        return vec![token.to_owned()];
-    }
-    let letters: Vec<char> = if token.is_ascii() {
-        token.chars().collect()
-    } else {
-        token.nfkd().filter(|&letter| !is_combining_mark(letter)).collect()
-    };
-    let mut parts = Vec::new();
-    for piece in letters.split(|letter| !letter.is_alphanumeric()) {
-        for (at, letter) in piece.iter().enumerate() {
-            if at == 0 || starts_word(piece[at - 1], *letter, &piece[at + 1..]) {
-                parts.push(String::new());
+/// The words of a token, in lower case and without accents.
+pub struct Parts {
+    joined: String,
+    /// Where each word starts, then the length of `joined`.
+    starts: SmallVec<[usize; 12]>,
+}
+
+impl Parts {
+    /// Cuts at `_`, at `-` and where the case changes: `parseHTTPHeader` gives `parse`, `http` and `header`. Digits
+    /// stay with the letters before them.
+    pub fn of(token: &str) -> Self {
+        // Decomposing would take Hangul apart, and the voicing off kana.
+        let letters: SmallVec<[char; 48]> = if token.is_ascii() || token.starts_with(is_ideographic) {
+            token.chars().collect()
+        } else {
+            token.nfkd().filter(|&letter| !is_combining_mark(letter)).collect()
+        };
+        let (mut joined, mut starts) = (String::with_capacity(token.len()), SmallVec::new());
+        for piece in letters.split(|letter| !letter.is_alphanumeric()) {
+            for (at, letter) in piece.iter().enumerate() {
+                if at == 0 || starts_word(piece[at - 1], *letter, &piece[at + 1..]) {
+                    starts.push(joined.len());
+                }
+                letter.to_lowercase().for_each(|letter| joined.push(letter));
             }
-            parts.last_mut().expect("the first letter starts a part").extend(letter.to_lowercase());
         }
+        starts.push(joined.len());
+        Self { joined, starts }
     }
-    parts
+
+    pub fn words(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.runs(1)
+    }
+
+    /// Each `count` neighbouring words, joined.
+    pub fn runs(&self, count: usize) -> impl ExactSizeIterator<Item = &str> {
+        self.starts.windows(count + 1).map(move |starts| &self.joined[starts[0]..starts[count]])
+    }
+
+    pub fn joined(&self) -> &str {
+        &self.joined
+    }
+
+    pub fn is_compound(&self) -> bool {
+        self.words().len() > 1
+    }
 }
 
 fn starts_word(previous: char, letter: char, rest: &[char]) -> bool {
     // The `s` of `URLs` makes a plural, and no new word.
-    let ends_acronym = match rest {
+    let ends_acronym = || match rest {
         [] | ['s'] => false,
         ['s', after, ..] => after.is_lowercase(),
         [next, ..] => next.is_lowercase(),
     };
-    letter.is_uppercase() && (!previous.is_uppercase() || ends_acronym)
+    letter.is_uppercase() && (!previous.is_uppercase() || ends_acronym())
 }
 
 /// Whether a character is Han, kana or Hangul.

@@ -7,7 +7,7 @@ use forge_records::graph::Term;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{parts, term, tokens};
+use super::{Parts, terms_of, tokens};
 
 /// A thread forgets everything once it knows this many terms or tokens, which bounds its memory.
 const MOST_REMEMBERED: usize = 200_000;
@@ -44,7 +44,7 @@ pub struct Tally {
     tokens: FxHashMap<u64, Range<u32>>,
     token_slots: Vec<u32>,
     /// By the hash of a word before stemming.
-    word_slots: FxHashMap<u64, u32>,
+    word_slots: FxHashMap<u64, (u32, Option<u32>)>,
     term_slots: FxHashMap<u32, u32>,
 }
 
@@ -66,17 +66,22 @@ impl Tally {
     #[cold]
     fn learn(&mut self, key: u64, token: &str) -> Range<u32> {
         let start = self.token_slots.len() as u32;
-        let parts = parts(token);
-        let whole = (parts.len() > 1).then(|| parts.concat());
-        let pairs: Vec<String> = parts.windows(2).filter(|_| parts.len() > 2).map(<[String]>::concat).collect();
-        for word in parts.iter().chain(&whole).chain(&pairs).filter(|word| word.len() > 1) {
-            let slot = *self.word_slots.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
-                *self.term_slots.entry(term(word)).or_insert_with_key(|&hash| {
-                    self.slots.push(Term(hash, [0; 4]));
-                    self.slots.len() as u32 - 1
-                })
+        let parts = Parts::of(token);
+        let pairs = parts.runs(2).filter(|_| parts.words().len() > 2);
+        let whole = parts.is_compound().then(|| parts.joined());
+        for (at, word) in parts.words().chain(pairs).chain(whole).enumerate().filter(|(_, word)| word.len() > 1) {
+            let (stem, inflection) = *self.word_slots.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
+                let mut slot_of = |term| {
+                    *self.term_slots.entry(term).or_insert_with(|| {
+                        self.slots.push(Term(term, [0; 4]));
+                        self.slots.len() as u32 - 1
+                    })
+                };
+                let (stem, inflection) = terms_of(word);
+                (slot_of(stem), inflection.map(slot_of))
             });
-            self.token_slots.push(slot);
+            self.token_slots.push(stem);
+            self.token_slots.extend(inflection.filter(|_| at < parts.words().len()));
         }
         let run = start..self.token_slots.len() as u32;
         self.tokens.insert(key, run.clone());
