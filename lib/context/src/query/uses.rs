@@ -18,6 +18,8 @@ pub fn references<'a>(graph: &'a Graph, target: Node<'a>) -> Answer<'a> {
     let inside: FxHashSet<NodeId> = used.iter().filter(|_| is_container).map(|node| node.index).collect();
     let edges = used.iter().flat_map(|node| node.incoming());
     let edges = edges.filter(|edge| edge.kind() != EdgeKind::Contains && !inside.contains(&edge.from().index));
+    // Overriding what the target overrides is no use of the target.
+    let edges = edges.filter(|it| is_container || it.kind() != EdgeKind::Overrides || it.to().index == target.index);
     let mut edges: Vec<Edge> = edges.collect();
     edges.sort_by_key(|edge| (edge.from().file().map(|file| file.id), edge.position()));
     let files = edges.chunk_by(|a, b| a.from().file().map(|it| it.id) == b.from().file().map(|it| it.id)).count();
