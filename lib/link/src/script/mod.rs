@@ -27,6 +27,7 @@ pub const LIMITATIONS: Limitations = &[
     (Adapter::TypeScript, "Installed packages are not read, so a value that passes through a library loses its type."),
     (Adapter::TypeScript, "Computed member names, computed import paths, proxies and `any` are not followed."),
     (Adapter::TypeScript, "A call on a union whose members declare the name differently is left unresolved."),
+    (Adapter::TypeScript, "Requests through SDKs, GraphQL or tRPC, and routes under a computed prefix, are not seen."),
     (Adapter::JavaScript, "A parameter has no type unless its context gives one; JSDoc types are not read."),
     (Adapter::JavaScript, "Globals that one classic script defines for another are not followed."),
 ];

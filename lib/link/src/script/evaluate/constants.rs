@@ -1,7 +1,7 @@
 //! What is written behind a name, whatever type it is declared to have: the literal objects, arrays and strings of
 //! configuration and of requests. Start at [`Evaluator::constant`].
 
-use forge_parse::script::{BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Member, MemberKind};
+use forge_parse::script::{BindingId, BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Member, MemberKind};
 
 use super::*;
 
@@ -30,6 +30,13 @@ impl<'a> Evaluator<'_, 'a> {
                 Some(Slot::Expr(scope, expr)) => (scope, expr),
                 None if script[binding].kind == BindingKind::Constant && script[binding].value.is_some() => {
                     (if script[binding].is_top_level { Scope::of(scope.file) } else { scope }, script[binding].value)
+                }
+                None if matches!(
+                    script[script[binding].value],
+                    Expr::String(_) | Expr::Joined(_) | Expr::Number(_)
+                ) =>
+                {
+                    return Some(self.variable(scope, expr, binding));
                 }
                 _ => return None,
             },
@@ -60,6 +67,42 @@ impl<'a> Evaluator<'_, 'a> {
             _ => return None,
         };
         Some(self.constant(scope, expr)).filter(|&it| it != Value::Unknown)
+    }
+
+    /// All that a variable may hold which starts as a literal. A parameter's default says nothing of its argument.
+    fn variable(&mut self, scope: Scope, name: ExprId, binding: BindingId) -> Value<'a> {
+        const MOST_ASSIGNMENTS: usize = 1000;
+        let script = self.script(scope);
+        if script[binding].kind != BindingKind::Reassigned || script.assignments.len() > MOST_ASSIGNMENTS {
+            return Value::Primitive;
+        }
+        let assigned = script.assignments.iter().filter(|(target, _)| *target == name).map(|&(_, value)| value);
+        let option = |value| match script[value] {
+            Expr::Joined(parts) if script[parts].contains(&name) => Value::Primitive,
+            _ => self.value(scope, value),
+        };
+        let options: Values = [script[binding].value].into_iter().chain(assigned).map(option).collect();
+        self.either(options)
+    }
+
+    /// Whether an expression reads what a program changes as it runs, such as `this.id` or a `ref`. The literal behind
+    /// it is only where that starts.
+    fn is_state(&self, scope: Scope, mut expr: ExprId) -> bool {
+        let script = self.script(scope);
+        let mut is_member = false;
+        while let Expr::Member(object, name) = script[expr] {
+            if self.name(scope, name) == "value" {
+                return true;
+            }
+            (expr, is_member) = (object, true);
+        }
+        match script[expr] {
+            Expr::This(_) => true,
+            Expr::Binding(it) => {
+                is_member && (script[it].kind == BindingKind::This || matches!(script[script[it].value], Expr::Call(_)))
+            }
+            _ => false,
+        }
     }
 
     /// The scope of a function's body, in which its parameters stand for the arguments of one call.
@@ -163,7 +206,14 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Joined(scope, expr) if let Expr::Joined(parts) = self.script(scope)[expr] => {
                 for &part in &self.script(scope)[parts] {
                     let add = |evaluator: &mut Self| {
-                        let part = evaluator.constant(scope, part);
+                        let is_state = !pieces.is_empty() && evaluator.is_state(scope, part);
+                        let part = match evaluator.constant(scope, part) {
+                            Value::String(_) | Value::Number(_) if is_state => Value::Primitive,
+                            Value::String("") if matches!(pieces.last(), Some(Piece::Text(text)) if text.ends_with('/')) => {
+                                Value::Primitive
+                            }
+                            part => part,
+                        };
                         (pieces.len() < MOST_PIECES).then(|| evaluator.add_pieces(part, pieces))
                     };
                     if self.bounded(None, add).is_none() {

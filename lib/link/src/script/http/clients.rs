@@ -213,6 +213,14 @@ pub fn methods_in<'a>(evaluator: &mut Evaluator<'_, 'a>, options: Value<'a>) -> 
     let written = match options {
         Value::Nothing => Value::Nothing,
         Value::Object(..) => evaluator.property(options, "method"),
+        // An object that is assigned to after it is made, perhaps only in some branch.
+        Value::All(parts)
+            if let parts = evaluator.parts(parts)
+                && parts.iter().all(|it| matches!(it, Value::Object(..))) =>
+        {
+            let methods: Vec<_> = parts.into_iter().map(|part| evaluator.property(part, "method")).collect();
+            evaluator.either(methods)
+        }
         _ => Value::Unknown,
     };
     let method = |option| match option {

@@ -3,7 +3,7 @@
 use forge_records::graph::SymbolKind;
 use oxc_ast::ast::{self, BindingPattern, Expression};
 use oxc_ast_visit::Visit;
-use oxc_span::Span;
+use oxc_span::{GetSpan, Span};
 
 use super::{functions::is_function, *};
 
@@ -133,6 +133,9 @@ impl Lowerer<'_, '_> {
         if !it.operator.is_assign() && !it.operator.is_logical() {
             self.record_use(UseKind::Value, target, at);
             self.expression(&it.right);
+            // Adding a query to a URL leaves its path as it was.
+            let is_query = self.text(it.right.span()).trim_start_matches(['\'', '"', '`']).starts_with(['?', '&']);
+            self.script.assignments.extend((!is_query).then_some((target, ExprId::PRIMITIVE)));
             return ExprId::PRIMITIVE;
         }
 
