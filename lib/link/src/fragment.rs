@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use forge_records::graph::{
-    EdgeKind, Evidence, FileId, Location, Metadata, NewEdge, NodeId, NodeKind, Position, Severity,
+    EdgeKind, Evidence, FileId, Location, MOST_CANDIDATES, Metadata, NewEdge, NodeId, NodeKind, Position, Severity,
 };
 
 use crate::http::Traffic;
@@ -60,7 +60,6 @@ pub struct UnresolvedUse<'a> {
 impl<'a> Fragment<'a> {
     /// Marks the ids that [`Self::node`] hands out. They hold only in their own fragment.
     const LOCAL: u32 = 1 << 31;
-    pub const MOST_CANDIDATES: usize = 16;
 
     pub fn node(&mut self, node: LinkedNode) -> NodeId {
         self.nodes.push(node);
@@ -96,7 +95,7 @@ impl<'a> Fragment<'a> {
         reason: &'static str,
         candidates: &[NodeId],
     ) {
-        let candidates = candidates[..candidates.len().min(Self::MOST_CANDIDATES)].to_vec();
+        let candidates = candidates[..candidates.len().min(MOST_CANDIDATES)].to_vec();
         self.unresolved.push(UnresolvedUse { from, name: name.into(), reason, candidates, count: 1 });
     }
 

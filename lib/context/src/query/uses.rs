@@ -91,8 +91,6 @@ pub(super) fn standing_for(target: Node<'_>) -> Vec<Node<'_>> {
 
 /// The unresolved uses that have one of `nodes` as a candidate or, with no list to go by, its name and language.
 pub(super) fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>> {
-    /// The linker keeps no more candidates than this, so a list this long may have lost some.
-    const FULL_LIST: usize = 16;
     let is_java = |node: Node| node.file().is_some_and(|file| file.adapter() == Adapter::Java);
     let indexes: FxHashSet<NodeId> = nodes.iter().map(|node| node.index).collect();
     let names: FxHashSet<(&str, bool)> = nodes.iter().map(|&node| (node.name(), is_java(node))).collect();
@@ -111,7 +109,8 @@ pub(super) fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresol
     };
     let might_belong = |it: &Unresolved| {
         it.candidates().any(|candidate| indexes.contains(&candidate.index))
-            || (!(1..FULL_LIST).contains(&it.candidates().len()) && (has_name(it) || may_request(it)))
+            || (!(1..forge_records::graph::MOST_CANDIDATES).contains(&it.candidates().len())
+                && (has_name(it) || may_request(it)))
     };
     graph.unresolved().filter(might_belong).collect()
 }

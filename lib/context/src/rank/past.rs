@@ -43,9 +43,11 @@ impl<'a> Past<'a> {
                 activity.subject_length += commit.weight * commit.terms.len() as f32;
             }
         }
-        let nearby = group_means(graph, &activity, |file| paths::parent(file.path()));
+        let (nearby, of_kind) = rayon::join(
+            || group_means(graph, &activity, |file| paths::parent(file.path())),
+            || group_means(graph, &activity, |file| (file.node().component_index(), file.adapter())),
+        );
         activity.iter_mut().zip(nearby).for_each(|(activity, mean)| activity.recent_changes_nearby = mean);
-        let of_kind = group_means(graph, &activity, |file| (file.node().component_index(), file.adapter()));
         activity.iter_mut().zip(of_kind).for_each(|(activity, mean)| activity.recent_changes_of_kind = mean);
         Self { history, all_changes: activity.iter().map(|it| it.changes).sum(), activity }
     }

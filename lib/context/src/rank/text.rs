@@ -2,7 +2,8 @@
 //! with the curves of [`super::model`].
 
 use forge_parse::words::{Field, PathField};
-use forge_records::graph::{File, Graph, Term};
+use forge_records::graph::{File, FileId, Graph, Term};
+use rayon::prelude::*;
 
 use super::{
     model::{DAMPING, RARITY_POWER, RELIABILITY_POWER},
@@ -72,12 +73,11 @@ impl TextScores {
     pub fn new(graph: &Graph, scales: &Scales, past: &Past, wording: &Wording) -> Self {
         const USUAL_WORTH: f32 = 10.0;
         let count = scales.0.len();
-        let mut hits = vec![Vec::new(); wording.0.len()];
-        graph.files().zip(&scales.0).for_each(|(file, scale)| find_hits(file, scale, wording, &mut hits));
+        let (hits, commits) = rayon::join(|| all_hits(graph, scales, wording), || past.commits_by_word(wording));
 
         let (mut files, mut worths) = (vec![TextScore::default(); count], Vec::new());
         let mut places = vec![None; count];
-        for ((word, mut hits), commits) in wording.0.iter().zip(hits).zip(past.commits_by_word(wording)) {
+        for ((word, mut hits), commits) in wording.0.iter().zip(hits).zip(commits) {
             hits.iter().enumerate().for_each(|(place, (file, _))| places[*file] = Some(place));
             let reliability = past.reliability(&commits, hits.iter().map(|hit| hit.0), |file| places[file].is_some());
             let rarity = rarity(count, hits.len().max(1));
@@ -112,6 +112,21 @@ impl TextScores {
 
 /// The files that hold one word, each by its index.
 type Hits = Vec<(usize, Counts)>;
+
+/// By word, in the order of the files.
+fn all_hits(graph: &Graph, scales: &Scales, wording: &Wording) -> Vec<Hits> {
+    const FEWEST_FILES_FOR_A_THREAD: usize = 256;
+    let none = || vec![Hits::new(); wording.0.len()];
+    let runs =
+        scales.0.par_iter().enumerate().with_min_len(FEWEST_FILES_FOR_A_THREAD).fold(none, |mut hits, (at, scale)| {
+            find_hits(graph.file(FileId(at as u32)), scale, wording, &mut hits);
+            hits
+        });
+    runs.reduce(none, |mut earlier, later| {
+        earlier.iter_mut().zip(later).for_each(|(hits, more)| hits.extend(more));
+        earlier
+    })
+}
 
 fn find_hits(file: File, scale: &Counts, wording: &Wording, hits: &mut [Hits]) {
     let at = file.id.index();

@@ -118,7 +118,7 @@ impl<'a> Linker<'_, 'a> {
         // Any project of the build may be meant, and check selection follows the candidates.
         let unknown = |reason| {
             let all = projects.builds[projects.all[holder].build].projects.values();
-            let others = all.filter(|&&project| project != holder).take(Fragment::MOST_CANDIDATES);
+            let others = all.filter(|&&project| project != holder).take(forge_records::graph::MOST_CANDIDATES);
             let name = if name.is_empty() { "project" } else { name }.to_owned();
             Target::Unknown { name, reason, candidates: others.map(|project| self.first + project).collect() }
         };

@@ -31,6 +31,9 @@ use crate::{
     scan::{Origin, SkipReason},
 };
 
+/// An unresolved use lists at most this many candidates, so a full list may lack some.
+pub const MOST_CANDIDATES: usize = 16;
+
 /// Nodes, edges, and a report of what they do not cover.
 pub struct Graph {
     notes: Notes,
