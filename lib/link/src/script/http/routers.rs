@@ -43,9 +43,7 @@ struct Found {
     /// What Koa's `router.prefix(…)` puts before all routes.
     own_prefixes: Vec<(Router, Option<String>)>,
     listeners: Vec<Listener>,
-    controllers: Vec<Endpoint>,
-    /// Nest's `setGlobalPrefix`.
-    global_prefixes: Vec<(FileId, String)>,
+    nest: nest::Found,
 }
 
 pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
@@ -58,28 +56,29 @@ pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
     };
     let servers: rustc_hash::FxHashSet<_> =
         program.files.iter().filter(imports_framework).map(|&file| package(file)).collect();
-    let files = program.files.par_iter().filter(|&&file| !servers.is_empty() && servers.contains(&package(file)));
-    let found: Vec<Found> = files.map(|&file| Reader::read(program, file)).collect();
+    let files: Vec<FileId> =
+        program.files.iter().copied().filter(|&file| !servers.is_empty() && servers.contains(&package(file))).collect();
+    let found: Vec<Found> = files.par_iter().map(|&file| Reader::read(program, file)).collect();
 
     let mut mounts = Mounts::default();
     found.iter().flat_map(|it| &it.mounts).for_each(|(child, at)| mounts.parents.entry(*child).or_default().push(at));
     mounts.own_prefixes.extend(found.iter().flat_map(|it| &it.own_prefixes).map(|(router, prefix)| (*router, prefix)));
-    let global_prefixes = found.iter().flat_map(|it| &it.global_prefixes);
-    let global_prefixes: FxHashMap<_, _> = global_prefixes.map(|(file, prefix)| (package(*file), prefix)).collect();
 
     let mut fragment = Fragment::default();
-    for Found { routes, controllers, listeners, .. } in &found {
+    for Found { routes, listeners, .. } in &found {
         for (receiver, route) in routes {
             for (prefix, framework) in mounts.prefixes(receiver, DEEPEST_MOUNT) {
                 let paths = route_paths(&format!("{prefix}/{}", route.path));
                 fragment.traffic.endpoints.extend(paths.into_iter().map(|path| Endpoint { path, framework, ..*route }));
             }
         }
-        fragment.traffic.endpoints.extend(controllers.iter().map(|endpoint| {
-            let prefix = global_prefixes.get(&package(endpoint.file)).map_or("", |prefix| prefix);
-            Endpoint { path: format!("{prefix}/{}", endpoint.path), ..*endpoint }
-        }));
         fragment.traffic.listeners.extend(listeners.iter().map(|listener| Listener { ..*listener }));
+    }
+    let mut applications: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    files.iter().zip(&found).for_each(|(&file, it)| applications.entry(package(file)).or_default().push(&it.nest));
+    // The order of the files keeps the output the same from run to run.
+    for application in files.iter().filter_map(|&file| applications.remove(&package(file))) {
+        fragment.traffic.endpoints.extend(nest::endpoints(repository, &application));
     }
     fragment
 }
@@ -134,21 +133,19 @@ impl<'p, 'a> Reader<'p, 'a> {
                 reader.handover(call);
             }
         }
-        Found { controllers: nest::endpoints(&mut reader.evaluator, file), ..reader.found }
+        Found { nest: nest::read(&mut reader.evaluator, file), ..reader.found }
     }
 
     /// Whether the call is one of a router's own methods.
     fn method_call(&mut self, call: CallId, receiver: ExprId, name: &'a str) -> bool {
         let method = verb(name).or((name == "all").then_some(Method::Any));
-        if method.is_none()
-            && !matches!(name, "use" | "register" | "route" | "on" | "prefix" | "listen" | "setGlobalPrefix")
-        {
+        if method.is_none() && !matches!(name, "use" | "register" | "route" | "on" | "prefix" | "listen") {
             return false;
         }
         let (scope, script) = (self.scope, self.evaluator.script(self.scope));
         let arguments: Vec<Value> =
             (0..script[call].arguments.1 as usize).map(|it| self.evaluator.argument(scope, call, it)).collect();
-        if self.server_call(name, receiver, arguments[0]) {
+        if name == "listen" && self.listen(receiver, arguments[0]) {
             return true;
         }
         let Some(own) = self.receiver(receiver) else { return false };
@@ -191,21 +188,14 @@ impl<'p, 'a> Reader<'p, 'a> {
         true
     }
 
-    /// `listen`, and what configures a Nest application.
-    fn server_call(&mut self, name: &str, receiver: ExprId, argument: Value<'a>) -> bool {
+    /// Whether the receiver of `listen` is a library's server.
+    fn listen(&mut self, receiver: ExprId, argument: Value<'a>) -> bool {
         let file = self.scope.file;
-        if !matches!(name, "listen" | "setGlobalPrefix")
-            || !matches!(self.evaluator.value(self.scope, receiver), Value::Library(_))
-        {
+        if !matches!(self.evaluator.value(self.scope, receiver), Value::Library(_)) {
             return false;
         }
-        if name == "listen" {
-            let port =
-                if let Value::Object(..) = argument { self.evaluator.property(argument, "port") } else { argument };
-            self.found.listeners.extend(urls::port(&self.evaluator, port).map(|port| Listener { file, port }));
-        } else {
-            self.found.global_prefixes.extend(self.evaluator.text(argument).map(|prefix| (file, prefix)));
-        }
+        let port = if let Value::Object(..) = argument { self.evaluator.property(argument, "port") } else { argument };
+        self.found.listeners.extend(urls::port(&self.evaluator, port).map(|port| Listener { file, port }));
         true
     }
 
@@ -267,8 +257,12 @@ impl<'p, 'a> Reader<'p, 'a> {
     }
 
     fn mount(&mut self, parent: ExprId, prefix: Value<'a>, child: Value<'a>) {
-        let Some(child) = self.mounted(child) else { return };
-        let known = if prefix == Value::Nothing { vec![String::new()] } else { texts(&mut self.evaluator, prefix) };
+        let Some((child, takes_prefix)) = self.mounted(child) else { return };
+        let known = if prefix == Value::Nothing || !takes_prefix {
+            vec![String::new()]
+        } else {
+            texts(&mut self.evaluator, prefix)
+        };
         let prefixes: Vec<_> = if known.is_empty() { vec![None] } else { known.into_iter().map(Some).collect() };
         for prefix in prefixes {
             let Some(parent) = self.receiver(parent).filter(|parent| parent.router != child) else { return };
@@ -278,7 +272,9 @@ impl<'p, 'a> Reader<'p, 'a> {
     }
 
     /// The router behind what is mounted: a router, Koa's `router.routes()`, or a plugin, perhaps wrapped or imported.
-    fn mounted(&mut self, value: Value<'a>) -> Option<Router> {
+    /// With it comes whether a prefix applies to it.
+    fn mounted(&mut self, value: Value<'a>) -> Option<(Router, bool)> {
+        let mut takes_prefix = true;
         let mut value = self.evaluator.awaited(value);
         if let Value::Module(file) = value {
             value = self.evaluator.export(file, "default").value;
@@ -287,11 +283,14 @@ impl<'p, 'a> Reader<'p, 'a> {
             && let Library::Result(callee, scope, call) = self.evaluator.origin(id)
             && matches!(self.evaluator.library_export(callee), Some(("fastify-plugin", _)))
         {
+            // The wrapper makes a plugin share its parent's context, and so its parent's prefix.
+            let options = self.evaluator.argument(scope, call, 1);
+            takes_prefix = self.evaluator.property(options, "encapsulate") == Value::Boolean(true);
             value = self.evaluator.argument(scope, call, 0);
         }
         match value {
-            Value::Function(scope, function) => Some(Router::Parameter(scope.file, function)),
-            Value::Library(id) => self.made(id).map(|receiver| receiver.router),
+            Value::Function(scope, function) => Some((Router::Parameter(scope.file, function), takes_prefix)),
+            Value::Library(id) => self.made(id).map(|receiver| (receiver.router, takes_prefix)),
             _ => None,
         }
     }
