@@ -36,12 +36,13 @@ pub fn link<'a>(repository: &Repository<'a>, modules: &Modules) -> Vec<Fragment<
     }
     let herd = Herd::new();
     let model = Model::new(repository, modules, &herd, &files);
+    let beans = spring::Beans::default();
     let mut fragments = repository.link_each(&files, |file, fragment| {
         let Some(source) = model.source(file) else { return };
         let arena = herd.get();
         declarations::link(&model, source, &arena, fragment);
         let checked = check::check(&model, source, &arena, fragment);
-        spring::link(&model, source, &checked, &arena, fragment);
+        spring::link(&model, &beans, source, &checked, &arena, fragment);
     });
     fragments.push(mybatis::link(&model));
     fragments

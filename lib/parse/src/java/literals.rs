@@ -28,6 +28,7 @@ impl Keep {
             ("Value", "value") => Self::Property,
             ("FeignClient", "value" | "name" | "url" | "path") | ("RequestLine", "value") => Self::Url,
             (_, "value" | "path" | "url" | "method") if is_route => Self::Url,
+            ("Bean" | "Qualifier", "value" | "name") => Self::Words,
             (_, "value" | "path") => Self::Paths,
             ("Accessors" | "Builder" | "SuperBuilder", _) | (_, "staticName" | "staticConstructor") => Self::Words,
             _ => Self::Nothing,

@@ -4,7 +4,10 @@
 use forge_parse::java::{Call, Expression, ExpressionId};
 use forge_records::graph::Location;
 
-use super::values::{MOST_STEPS, Scope};
+use super::{
+    beans::Beans,
+    values::{MOST_STEPS, Scope},
+};
 use crate::{
     http::{Caller, Method, Request, Url},
     java::{
@@ -112,7 +115,7 @@ fn sent_method(scope: Scope, call: &Call) -> Option<Option<Method>> {
     }
 }
 
-pub fn request<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender) -> Option<Request> {
+pub fn request<'a>(scope: Scope<'_, 'a>, beans: &Beans<'a>, checked: &Checked<'a>, sender: &Sender) -> Option<Request> {
     let unit = scope.unit();
     let call = unit.call(sender.id)?;
     let ((name, arguments), (style, library)) = (scope.parts(call), style(scope, checked, call)?);
@@ -133,7 +136,7 @@ pub fn request<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender)
         location: Location::new(call.at, call.at.line, call.end_line),
         owner: sender.owner,
         method,
-        base: naming.receiver.and_then(|client| base(scope, client)).unwrap_or_default(),
+        base: naming.receiver.and_then(|client| base(scope, beans, client)).unwrap_or_default(),
         url: scope.url(*arguments.get(usize::from(starts_with_method))?),
         client: client.unwrap_or(library).to_owned(),
         caller,
@@ -141,9 +144,9 @@ pub fn request<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender)
 }
 
 /// The base URL that a client was built with.
-fn base<'s, 'a>(mut scope: Scope<'s, 'a>, mut id: ExpressionId) -> Option<Url> {
+fn base<'s, 'a>(mut scope: Scope<'s, 'a>, beans: &Beans<'a>, mut id: ExpressionId) -> Option<Url> {
     for _ in 0..MOST_STEPS {
-        if let Some(definition) = scope.definition(id) {
+        if let Some(definition) = beans.provided(scope, id).or_else(|| scope.definition(id)) {
             (scope, id) = definition;
             continue;
         }

@@ -1,6 +1,7 @@
 //! Spring: what a file serves over HTTP, what it requests, and which of its tests load an application context.
 
 mod annotations;
+mod beans;
 mod clients;
 mod mappings;
 mod routes;
@@ -8,8 +9,8 @@ mod values;
 
 use forge_parse::java::{Role, loads_spring_context};
 
-pub use self::clients::may_send_request;
 use self::{annotations::Annotations, values::Scope};
+pub use self::{beans::Beans, clients::may_send_request};
 use super::{
     check::Checked,
     model::{Arena, ClassId, Model, Source, Ty},
@@ -18,6 +19,7 @@ use crate::Fragment;
 
 pub fn link<'a>(
     model: &Model<'a>,
+    beans: &Beans<'a>,
     source: &Source<'a>,
     checked: &Checked<'a>,
     arena: &Arena<'a>,
@@ -29,7 +31,7 @@ pub fn link<'a>(
     routes::link(model, source, checked, arena, fragment);
     for site in &checked.senders {
         let scope = Scope { model, source, class: site.class, arena };
-        fragment.traffic.requests.extend(clients::request(scope, checked, site));
+        fragment.traffic.requests.extend(clients::request(scope, beans, checked, site));
     }
 }
 

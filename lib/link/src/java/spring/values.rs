@@ -30,7 +30,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         (self.source.text(call.name), self.unit().list(call.arguments))
     }
 
-    fn inside(self, class: ClassId) -> Option<Self> {
+    pub fn inside(self, class: ClassId) -> Option<Self> {
         Some(Self { source: self.model.source_of(class)?.0, class, ..self })
     }
 
@@ -51,7 +51,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
     }
 
-    fn field(self, id: ExpressionId) -> Option<&'a Field<'a>> {
+    pub fn field(self, id: ExpressionId) -> Option<&'a Field<'a>> {
         let Self { model, source, class, arena } = self;
         let found = match self.unit()[id] {
             Expression::Name(name, _) => model.field_in_scope(source, class, source.text(name), arena),
