@@ -85,6 +85,55 @@ fn the_other_side_of_a_request_comes_in_both_ways() {
 }
 
 #[test]
+fn each_component_of_the_files_gets_a_check_before_any_gets_a_second() {
+    let repo = Repo::new(&[("web/cart.ts", "export function cartTotal() {}"), ("api/sum.ts", "// rounding")]);
+    let scripts = json!({"scripts": {"test": "vitest run", "lint": "eslint .", "build": "vite build"}}).to_string();
+    repo.write("web/package.json", &scripts);
+    repo.write("api/package.json", &scripts);
+    let whole = packet(&repo, "", "rounding in cartTotal");
+    let directories = each(&whole["checks"], "cwd");
+    assert_eq!(directories[..4], ["web", "api", "web", "api"], "{whole:#}");
+
+    let small = packet(&repo, "--max-chars 2048", "rounding in cartTotal");
+    let held = each(&small["checks"], "cwd");
+    assert_eq!(held[..2], ["web", "api"], "{small:#}");
+    assert_eq!(small["omitted"]["checks"], directories.len() - held.len());
+}
+
+#[test]
+fn a_file_that_does_not_lead_still_brings_the_other_side_of_its_request() {
+    let controller = "import org.springframework.web.bind.annotation.*;\n@RestController class Pictures {\n\
+        @GetMapping(\"/picture\") String draw() {\n// captcha\nreturn null; } }";
+    let repo =
+        Repo::new(&[("Pictures.java", controller), ("api.ts", "export function load() { return fetch('/picture') }")]);
+    for name in ["a", "b", "c"] {
+        repo.write(format!("{name}/captcha.ts"), "export function captcha() {}");
+    }
+    let packet = packet(&repo, "", "the captcha is blurred");
+    assert_eq!(paths(&packet)[3], "Pictures.java");
+    assert_eq!(file(&packet, "api.ts")["reasons"][0], "requests:GET /picture");
+    assert!(each(&packet["relations"], "kind").contains(&"requests"));
+}
+
+#[test]
+fn users_come_before_callees_and_a_utility_takes_no_room() {
+    let cart = "import { log } from './log'\nimport { tax } from './tax'\nexport function cartTotal() { log(); tax() }";
+    let repo =
+        Repo::new(&[("cart.ts", cart), ("log.ts", "export function log() {}"), ("tax.ts", "export function tax() {}")]);
+    for number in 0..20 {
+        repo.write(format!("job{number}.ts"), "import { log } from './log'\nexport function run() { log() }");
+    }
+    for number in 0..4 {
+        repo.write(
+            format!("till{number}.ts"),
+            "import { cartTotal } from './cart'\nexport function ring() { cartTotal() }",
+        );
+    }
+    let packet = packet(&repo, "", "cart.ts");
+    assert_eq!(paths(&packet), ["cart.ts", "till0.ts", "till1.ts", "till2.ts", "till3.ts", "tax.ts"]);
+}
+
+#[test]
 fn a_shared_helper_or_test_file_is_no_bridge() {
     let repo = Repo::new(&[
         ("log.ts", "export function log() {}"),

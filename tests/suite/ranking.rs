@@ -125,3 +125,25 @@ fn generic_verbs_pull_in_nothing_beside_a_name() {
     }
     assert_eq!(paths(&packet(&repo, "", "update")), ["MailService.ts"]);
 }
+
+#[test]
+fn words_for_a_failure_pull_in_nothing_beside_a_name() {
+    let noise = "// java lang null pointer exception type error returns 500 thread main read properties undefined dao";
+    let repo = Repo::new(&[
+        ("shop/Cart.java", "package shop;\nclass Cart { void total() {} }"),
+        ("noise.ts", noise),
+        ("coupon.ts", ""),
+    ]);
+    let with_frame = |line: &str| packet(&repo, "", &format!("{line}\n\tat shop.Cart.total(Cart.java:2)"));
+    for line in [
+        "java.lang.NullPointerException",
+        "Exception in thread \"main\" java.lang.NullPointerException: null",
+        "Caused by: org.library.dao.DuplicateKeyException",
+        "Uncaught TypeError: Cannot read properties of undefined (reading 'zebra')",
+        "returns 500",
+    ] {
+        assert_eq!(paths(&with_frame(line)), ["shop/Cart.java"], "{line}");
+    }
+    assert_eq!(paths(&with_frame("java.lang.IllegalStateException: no coupon")), ["shop/Cart.java", "coupon.ts"]);
+    assert_eq!(paths(&packet(&repo, "", "returns 500")), ["noise.ts"]);
+}

@@ -2,6 +2,7 @@
 
 mod budget;
 pub mod cases;
+mod checks;
 pub mod mine;
 mod neighbours;
 mod observed;
@@ -25,8 +26,8 @@ pub use self::packet::{
     Access, Excerpt, Omitted, Packet, PacketCoverage, PacketFile, PacketSymbol, PacketTest, Phase, Relation,
     Verification,
 };
-use self::{budget::Filler, selection::Selection};
-use crate::{checks, history::History, rank::Ranker, runtime::Report, scope::Scope};
+use self::{budget::Filler, checks::Checks, selection::Selection};
+use crate::{history::History, rank::Ranker, runtime::Report, scope::Scope};
 
 /// The budgets that may be asked for, in characters.
 pub const BUDGETS: RangeInclusive<usize> = 2048..=50_000;
@@ -100,9 +101,7 @@ impl<'a> Packer<'a> {
         let scope = if task.scope.is_empty() { Scope::new(["."]) } else { Scope::new(&task.scope) }?;
         let ranking = self.ranker.rank(&task.query, |file| scope.contains(file.path()));
         let selection = Selection::new(graph, &ranking, &scope, (max_chars / USUAL_COST_OF_A_FILE).max(FEWEST_FILES));
-        let nodes = selection.leading_files().map(|file| file.path().to_owned()).collect();
-        let checks =
-            checks::for_task(graph, &checks::Task { scope: task.scope.clone(), nodes, ..Default::default() })?.items;
+        let checks = Checks::new(graph, &selection, &task.scope)?;
 
         let Coverage { found, analyzed, unsupported, errors, ignored, .. } = self.coverage;
         let empty = Packet {
@@ -124,7 +123,7 @@ impl<'a> Packer<'a> {
             omitted: Omitted::default(),
             truncated: false,
         };
-        let filler = Filler { map: self.map, selection: &selection, scope: &scope, checks: &checks };
+        let filler = Filler { map: self.map, selection: &selection, scope: &scope, checks: &checks.ordered };
         let mut packet = filler.fill(empty, &selection.wishes(&checks, with_source), max_chars)?;
         self.report.iter().for_each(|report| observed::add(&mut packet, report, &task.query, max_chars));
         Ok(packet)

@@ -3,7 +3,8 @@
 //! Walks go from symbol to symbol and never turn round, so a helper or a test file that two features share does not
 //! join them. Crossing HTTP, or an interface to its implementation, is one hop, and there are at most two.
 
-use forge_records::graph::{Edge, EdgeKind, Node, NodeKind};
+use forge_records::graph::{Edge, EdgeKind, FileId, Node, NodeKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     rank::is_test_path,
@@ -14,6 +15,8 @@ use crate::{
 const MOST_EDGES: usize = 200;
 const MOST_SECOND_HOPS: usize = 12;
 const LONGEST_HOP: usize = 5;
+/// A file that so many others use is a utility, which says nothing about one task.
+const USERS_OF_A_UTILITY: usize = 20;
 
 /// A node near a seed.
 #[derive(Clone)]
@@ -38,6 +41,14 @@ pub enum Side {
 }
 
 impl<'a> Link<'a> {
+    fn start(seed: Node<'a>) -> Self {
+        Self { seed, node: seed, side: Side::User, edges: Vec::new(), hops: 1 }
+    }
+
+    fn crosses_http(&self) -> bool {
+        matches!(self.side, Side::Server | Side::Client)
+    }
+
     pub fn reason(&self) -> String {
         let verb = match self.side {
             Side::Server => "serves",
@@ -63,7 +74,7 @@ impl<'a> Link<'a> {
 
 /// The second hop is taken only to cross HTTP, or from across it.
 pub fn around(seed: Node<'_>) -> Vec<Link<'_>> {
-    let start = Link { seed, node: seed, side: Side::User, edges: Vec::new(), hops: 1 };
+    let start = Link::start(seed);
     let (mut first, mut second) = (Vec::new(), Vec::new());
     add_users(&start, 0, &mut first);
     add_servers(&start, &mut first);
@@ -74,8 +85,37 @@ pub fn around(seed: Node<'_>) -> Vec<Link<'_>> {
     for link in first.iter().filter(|link| link.side == Side::Used).take(MOST_SECOND_HOPS) {
         add_servers(&link.next_hop(), &mut second);
     }
-    first.extend(second.into_iter().filter(|link| matches!(link.side, Side::Server | Side::Client)));
+    first.extend(second.into_iter().filter(Link::crosses_http));
     first
+}
+
+/// The handlers of the seed's own requests, and the senders of those that it handles.
+pub fn across_http(seed: Node<'_>) -> Vec<Link<'_>> {
+    let (start, mut links) = (Link::start(seed), Vec::new());
+    add_users(&start, 0, &mut links);
+    add_servers(&start, &mut links);
+    links.retain(Link::crosses_http);
+    links
+}
+
+/// Remembers how many files use each file, up to [`USERS_OF_A_UTILITY`].
+#[derive(Default)]
+pub struct Popularity(FxHashMap<FileId, usize>);
+
+impl Popularity {
+    /// How many other files use the file of a callee. Zero for any other link.
+    pub fn of_callee(&mut self, link: &Link) -> usize {
+        let Some(file) = link.node.file().filter(|_| link.side == Side::Used) else { return 0 };
+        *self.0.entry(file.id).or_insert_with(|| {
+            let mut seen = FxHashSet::from_iter([file.id]);
+            let users = file.nodes().flat_map(Node::incoming).filter_map(|edge| edge.from().file());
+            users.filter(|user| seen.insert(user.id) && !is_test_path(user.path())).take(USERS_OF_A_UTILITY).count()
+        })
+    }
+
+    pub fn is_common_callee(&mut self, link: &Link) -> bool {
+        self.of_callee(link) == USERS_OF_A_UTILITY
+    }
 }
 
 fn add_users<'a>(link: &Link<'a>, depth: usize, links: &mut Vec<Link<'a>>) {

@@ -3,9 +3,11 @@
 use forge_records::graph::{Edge, EdgeKind, File, FileId, Graph, Node, NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::neighbours::{self, Link, Side};
+use super::{
+    checks::Checks,
+    neighbours::{self, Link, Popularity, Side},
+};
 use crate::{
-    checks::Suggestion,
     rank::{Ranking, ScoredNode},
     reach,
     scope::Scope,
@@ -14,6 +16,8 @@ use crate::{
 /// The files whose symbols lead to neighbours and tests, unless the task names more.
 const LEADING_FILES: usize = 3;
 const MOST_LEADING_FILES: usize = 8;
+/// So many of the best files bring the other side of their requests, even if they do not lead.
+const CROSSING_FILES: usize = 6;
 /// The files that come before any detail but that of the leading ones.
 const CORE_FILES: usize = 12;
 const RELATED_FILES: usize = 4;
@@ -61,7 +65,7 @@ impl<'a> Selection<'a> {
     pub fn new(graph: &'a Graph, ranking: &Ranking<'a>, scope: &Scope, room: usize) -> Self {
         let (files, places, seeds, links, tests) = Default::default();
         let mut selection = Self { files, other_files: 0, places, ranked: 0, seeds, links, tests };
-        let mut seeds = Vec::new();
+        let (mut seeds, mut runners_up) = (Vec::new(), Vec::new());
         // What the task names leads alone, unless none of it may be edited.
         let is_named = |file| ranking.mentions_in(file).next().is_some();
         let mut named = ranking.files.iter().take_while(|ranked| is_named(ranked.file));
@@ -72,6 +76,8 @@ impl<'a> Selection<'a> {
                 || (others_lead && seeds.len() < LEADING_FILES && ranking.is_near_the_best(ranked));
             if leads && seeds.len() < MOST_LEADING_FILES {
                 seeds.push(seeds_of(ranked.file, &nodes));
+            } else if others_lead && selection.files.len() < CROSSING_FILES && !nodes.is_empty() {
+                runners_up.extend(seeds_of(ranked.file, &nodes));
             }
             let line = ranking.line_in(ranked);
             selection.add(Chosen { file: ranked.file, reasons: ranking.reasons(ranked), symbols: shown(&nodes), line });
@@ -88,13 +94,13 @@ impl<'a> Selection<'a> {
         }
         selection.ranked = selection.files.len();
         selection.seeds = seeds;
-        selection.find_links(ranking);
+        selection.find_links(ranking, &runners_up);
         selection.add_related(ranking, room.max(selection.ranked) + RELATED_FILES);
         selection
     }
 
     /// Groups of items, the most useful first. A group is taken whole or not at all.
-    pub fn wishes(&self, checks: &[Suggestion], with_source: bool) -> Vec<Vec<Item<'a>>> {
+    pub fn wishes(&self, checks: &Checks, with_source: bool) -> Vec<Vec<Item<'a>>> {
         let files = |from: usize, to: usize| (from..to.min(self.ranked)).map(|at| vec![Item::File(at)]);
         let symbols = |nth: usize, files: usize| {
             let nodes = self.files.iter().take(files).filter_map(move |chosen| chosen.symbols.get(nth));
@@ -115,16 +121,15 @@ impl<'a> Selection<'a> {
                 Some(vec![Item::File(at), Item::Excerpt(node, chosen.line)])
             })
         };
-        // The checks of a neighbouring component wait for those of the task's own.
-        let mut order: Vec<usize> = (0..checks.len()).collect();
-        order.sort_by_key(|&at| checks[at].reasons.first().is_some_and(|reason| reason.starts_with("related-")));
-        let checks = |count: usize| order.iter().take(count).map(|&at| vec![Item::Check(at)]);
+        let early_checks = checks.firsts.clamp(3, 6);
+        let checks = |count: usize| (0..checks.ordered.len()).take(count).map(|at| vec![Item::Check(at)]);
         let all = usize::MAX;
 
         let mut wishes: Vec<Vec<Item>> = files(0, LEADING_FILES).collect();
         wishes.extend(symbols(0, LEADING_FILES).chain(tests(1)).chain(related(0, 1)).chain(checks(1)));
         wishes.extend(files(0, CORE_FILES).chain(tests(3)).chain(related(1, RELATED_FILES - 1)).chain(files(0, all)));
-        wishes.extend(checks(3).chain(symbols(1, LEADING_FILES)).chain(links(2)).chain(excerpts(0, LEADING_FILES)));
+        wishes.extend(checks(early_checks).chain(symbols(1, LEADING_FILES)).chain(links(2)));
+        wishes.extend(excerpts(0, LEADING_FILES));
         wishes.extend(symbols(0, self.ranked).chain(tests(6)).chain(related(RELATED_FILES, all)).chain(links(6)));
         wishes.extend(symbols(2, LEADING_FILES).chain(checks(all)).chain(symbols(1, self.ranked)));
         wishes.extend(self.edges_between_symbols().map(|edge| self.edge_items(edge)));
@@ -150,17 +155,20 @@ impl<'a> Selection<'a> {
     }
 
     /// Takes turns between the leading files and the sides, so that one symbol's many users do not crowd out the rest.
-    fn find_links(&mut self, ranking: &Ranking) {
+    /// Callees wait for all the others. The seeds of the `runners_up` share one turn, and only cross HTTP.
+    fn find_links(&mut self, ranking: &Ranking, runners_up: &[Node<'a>]) {
         let ranks: FxHashMap<FileId, usize> = ranking.files.iter().zip(0..).map(|(it, at)| (it.file.id, at)).collect();
         let file_of = |node: Node| node.file().map(|file| file.id);
         let mut turns = Vec::new();
+        let mut popularity = Popularity::default();
         for (leader, seeds) in self.seeds.iter().enumerate() {
             let mut links: Vec<Link> = seeds.iter().flat_map(|&seed| neighbours::around(seed)).collect();
             links.retain(|link| link.side == Side::Test || file_of(link.node) != file_of(link.seed));
-            links.sort_by_key(|link| {
+            links.retain(|link| self.place(link.node).is_some() || !popularity.is_common_callee(link));
+            links.sort_by_cached_key(|link| {
                 let rank = file_of(link.node).and_then(|file| ranks.get(&file)).copied().unwrap_or(usize::MAX);
                 let only_names = link.edges.last().is_some_and(|edge| is_mere_reference(edge.kind()));
-                (link.side, only_names, link.hops, rank)
+                (link.side, only_names, link.hops, rank, popularity.of_callee(link))
             });
             let mut seen = FxHashSet::default();
             links.retain(|link| {
@@ -171,11 +179,14 @@ impl<'a> Selection<'a> {
                 })
             });
             for side in links.chunk_by(|a, b| a.side == b.side) {
-                let delay = if side[0].side == Side::Used { 4 } else { 0 };
-                turns.extend(side.iter().zip(0..).map(|(link, nth)| (leader + 2 * nth + delay, link.clone())));
+                turns.extend(side.iter().zip(0..).map(|(link, nth)| (leader + 2 * nth, link.clone())));
             }
         }
-        turns.sort_by_key(|(turn, link)| (*turn, link.side));
+        let mut seen = FxHashSet::default();
+        let crossings = runners_up.iter().flat_map(|&seed| neighbours::across_http(seed));
+        let crossings = crossings.filter(|link| seen.insert((file_of(link.seed), file_of(link.node))));
+        turns.extend(crossings.zip(0..).map(|(link, nth)| (1 + 2 * nth, link)));
+        turns.sort_by_key(|(turn, link)| (link.side == Side::Used, *turn, link.side));
         (self.tests, self.links) = turns.into_iter().map(|(_, link)| link).partition(|link| link.side == Side::Test);
         let mut seen = FxHashSet::default();
         self.tests.retain(|link| seen.insert(link.node.index));

@@ -17,6 +17,18 @@ const MOST_FILES: usize = 4;
 /// Bounds the searches for a pasted report.
 const MOST_LOOKUPS: usize = 200;
 
+/// What runtimes and servers say of any failure, as it stands in the prose.
+const STOCK_PHRASES: [&str; 8] = [
+    "Exception in thread main",
+    "Exception in thread",
+    "Cannot invoke",
+    "Cannot read properties of",
+    "(reading",
+    "is not a function",
+    "is not defined",
+    "Internal Server Error",
+];
+
 pub struct Mention<'a> {
     pub node: Node<'a>,
     pub reason: String,
@@ -31,20 +43,24 @@ pub struct Mentions<'a, 't> {
     pub found: Vec<Mention<'a>>,
     /// The tokens that led to them.
     pub named: Vec<&'t str>,
-    /// The task without its stack frames and paths, whose words would only mislead.
+    /// The task without its stack frames and paths, whose words would only mislead. Beside a mention, the same
+    /// goes for stock phrases and for the exceptions of libraries.
     pub prose: String,
 }
 
 impl<'a, 't> Mentions<'a, 't> {
     pub fn find(graph: &'a Graph, task: &'t str) -> Self {
-        let (by_name, tried, mentions) = Default::default();
+        let (by_name, tried, foreign_exceptions, mentions) = Default::default();
         let telling = |piece: &&str| Parts::of(piece).words().any(wording::is_telling);
         let is_one_word = pieces(task).filter(telling).take(2).count() == 1;
-        let mut finder = Finder { graph, by_name, tried, is_one_word, mentions };
+        let mut finder = Finder { graph, by_name, tried, foreign_exceptions, is_one_word, mentions };
         for line in task.lines().map(str::trim) {
             if !finder.stack_frame(line) {
                 finder.sentence(line);
             }
+        }
+        if !finder.mentions.found.is_empty() {
+            finder.drop_boilerplate();
         }
         finder.mentions
     }
@@ -54,6 +70,8 @@ struct Finder<'a, 't> {
     graph: &'a Graph,
     by_name: OnceCell<FxHashMap<&'a str, Vec<File<'a>>>>,
     tried: FxHashSet<(Option<&'t str>, &'t str)>,
+    /// The pieces that name an exception which is not declared here.
+    foreign_exceptions: FxHashSet<&'t str>,
     /// Whether the task has a single telling word, which is then a name whatever its shape.
     is_one_word: bool,
     mentions: Mentions<'a, 't>,
@@ -88,7 +106,7 @@ impl<'a, 't> Finder<'a, 't> {
             self.add_files(files, Some(number), true);
         } else if !self.add_files(self.files_at(path), Some(number), true) && name.len() > 3 {
             // A bundle hides the file, but may keep the name.
-            _ = self.symbol(name, true) || self.symbol(name.rsplit('.').next().unwrap_or(name), false);
+            _ = self.symbol(name, true) || self.symbol(last_name(name), false);
         }
         true
     }
@@ -106,6 +124,8 @@ impl<'a, 't> Finder<'a, 't> {
                 if !piece.chars().skip(1).all(char::is_lowercase) {
                     words::tokens(piece, |token| self.mentions.named.push(token));
                 }
+            } else if is_exception(piece) && !self.mentions.named.contains(&last_name(piece)) {
+                self.foreign_exceptions.insert(raw);
             }
             method = matches!(piece, "GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "HEAD").then_some(piece);
             if method.is_none() || !line.contains('/') {
@@ -113,6 +133,12 @@ impl<'a, 't> Finder<'a, 't> {
             }
         }
         self.mentions.prose.push('\n');
+    }
+
+    fn drop_boilerplate(&mut self) {
+        let pieces = self.mentions.prose.split_inclusive([' ', '\n']);
+        let prose: String = pieces.filter(|piece| !self.foreign_exceptions.contains(piece.trim_end())).collect();
+        self.mentions.prose = STOCK_PHRASES.iter().fold(prose, |prose, phrase| prose.replace(phrase, ""));
     }
 
     fn id(&mut self, text: &'t str) -> bool {
@@ -256,6 +282,17 @@ fn split_line(place: &str) -> (&str, Option<u32>) {
         Some(last) => last_number(last.0, ":").unwrap_or(last),
         None => last_number(place, "#L").unwrap_or((place, None)),
     }
+}
+
+/// Such as `java.lang.NullPointerException` and `TypeError`, but not `handleError`.
+fn is_exception(text: &str) -> bool {
+    let name = last_name(text);
+    let has_ending = |ending: &&str| name.strip_suffix(ending).is_some_and(|_| text != *ending);
+    name.starts_with(char::is_uppercase) && ["Exception", "Error"].iter().any(has_ending)
+}
+
+fn last_name(qualified: &str) -> &str {
+    qualified.rsplit('.').next().unwrap_or(qualified)
 }
 
 fn is_declaration(node: Node) -> bool {

@@ -22,6 +22,11 @@ const GENERIC_WORDS: &str = "add added adding adds adjust allow avoid better bro
     improvement improves investigate issue make modify new optimize perf prevent problem proper properly refactor \
     resolve review support update updated updates use using wrong 修复 修改 修正 问题 优化 新增 添加 增加 支持 更新";
 
+/// Words that say that something fails, and not where. They are worth a search only if the task names nothing.
+const SYMPTOM_WORDS: &str = "because caused crash crashed crashes err error errors exception exceptions fail failed \
+    failing fails failure get gets gives got http npe null responds return returned returning returns stack \
+    stacktrace status threw throw throwing thrown throws trace uncaught undefined unexpected unhandled 报错 异常 返回";
+
 /// Abbreviations and the like that code uses in place of a task's word. Commas part the groups.
 const KINDRED_WORDS: &str = "a11y accessibility aria,admin administrator,app application,arg argument,attr attribute,\
     auth authentication authorization,btn button,calc calculate,config configuration,ctx context,db database,\
@@ -77,7 +82,8 @@ impl Wording {
                 let is_stop = is_stop_word(part) || (is_portuguese && portuguese::is_stop_word(part));
                 let english = if is_portuguese { portuguese::english(part) } else { None };
                 let is_generic = !parts.is_compound() && !is_named && is_generic(english.unwrap_or(part));
-                let is_weak = is_stop || is_generic || is_named;
+                let is_filler = has_mentions && !parts.is_compound() && is_symptom(english.unwrap_or(part));
+                let is_weak = is_stop || is_generic || is_named || is_filler;
                 if !is_stop {
                     let plain = if parts.is_compound() { WordKind::Part } else { WordKind::Plain };
                     let spellings = english.into_iter().flat_map(str::split_whitespace).chain([part]);
@@ -164,6 +170,11 @@ fn kindred_words(word: &str) -> impl Iterator<Item = &'static str> {
 
 fn is_generic(word: &str) -> bool {
     GENERIC_WORDS.split(' ').any(|generic| generic == word)
+}
+
+fn is_symptom(word: &str) -> bool {
+    let is_failing_status = matches!(word.parse::<u16>(), Ok(400..=599));
+    is_failing_status || SYMPTOM_WORDS.split(' ').any(|symptom| symptom == word)
 }
 
 /// Drops the `fix` of a conventional commit's `fix(scope): subject`. The scope stays.
