@@ -106,8 +106,19 @@ impl Language {
             "Dockerfile" | "dockerfile" => Self::Dockerfile,
             "md" | "dockerignore" => Self::Text,
             _ if starts(&["Dockerfile", "Containerfile"]) || name == "dockerfile" => Self::Dockerfile,
-            _ if starts(&[".env."]) || name.contains(".env.") => Self::Ini,
-            _ => Self::Text,
+            _ => name.split('.').skip(1).find_map(Self::of_configuration).unwrap_or(Self::Text),
+        }
+    }
+
+    /// Copies and templates such as `app.yml.example` hold the same values as the originals.
+    fn of_configuration(extension: &str) -> Option<Self> {
+        match &*extension.to_ascii_lowercase() {
+            "yaml" | "yml" => Some(Self::Yaml),
+            "properties" => Some(Self::Properties),
+            "toml" => Some(Self::Toml),
+            "json" => Some(Self::Json),
+            "ini" | "cfg" | "conf" | "cnf" | "env" => Some(Self::Ini),
+            _ => None,
         }
     }
 

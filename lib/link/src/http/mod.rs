@@ -9,6 +9,7 @@ mod proxies;
 mod router;
 mod routes;
 mod settings;
+mod tails;
 pub mod traffic;
 mod url;
 
@@ -47,6 +48,7 @@ enum Failure {
     UnknownHost,
     UnknownMethod,
     UnknownPort,
+    UnknownPrefix,
     UnknownRewrite,
     UnknownUrl,
     WrongMethod,
@@ -76,7 +78,9 @@ pub fn link<'a>(
     let mut fragment = Fragment::default();
     let endpoints: Vec<NodeId> = traffic.endpoints.iter().map(|it| add_endpoint(&mut fragment, it)).collect();
     let router = Router::new(repository, &backends, deployment, &traffic);
-    let outcomes: Vec<Outcome> = traffic.requests.par_iter().map(|request| router.route(request)).collect();
+    let tails = tails::Tails::new(&traffic.endpoints);
+    let outcomes: Vec<Outcome> =
+        traffic.requests.par_iter().map(|request| tails.suggest(request.method, router.route(request))).collect();
     for (request, outcome) in traffic.requests.iter().zip(outcomes) {
         add_request(repository, &mut fragment, request, outcome, &endpoints);
     }

@@ -11,7 +11,7 @@ use super::{
     gradle_projects::{Build, Project, Projects},
     package::{Artifact, Need, Package, Relation, Target},
 };
-use crate::{Fragment, Repository};
+use crate::Repository;
 
 struct Linker<'r, 'a> {
     repository: &'r Repository<'a>,

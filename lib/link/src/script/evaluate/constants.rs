@@ -8,6 +8,9 @@ use super::*;
 /// Longer texts are cut off with an unknown piece.
 const MOST_PIECES: usize = 64;
 
+/// A file with more is not searched for what it assigns to a name.
+const MOST_ASSIGNMENTS: usize = 1000;
+
 /// A part of a folded string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -26,6 +29,7 @@ impl<'a> Evaluator<'_, 'a> {
         let script = self.script(scope);
         let (scope, expr) = match script[expr] {
             Expr::Cast(inner, _) | Expr::Narrowed(inner, _) => (scope, inner),
+            Expr::Binding(binding) if let Some(value) = self.overwritten(scope, expr, binding) => return Some(value),
             Expr::Binding(binding) => match self.frame_of(scope, binding).map(|frame| self.frames[frame].slot) {
                 Some(Slot::Expr(scope, expr)) => (scope, expr),
                 None if script[binding].kind == BindingKind::Constant && script[binding].value.is_some() => {
@@ -69,9 +73,62 @@ impl<'a> Evaluator<'_, 'a> {
         Some(self.constant(scope, expr)).filter(|&it| it != Value::Unknown)
     }
 
+    /// What a parameter that stands for an argument holds once its function has assigned to it, as in
+    /// `url = base + url`. `None` if the function leaves it alone.
+    fn overwritten(&mut self, scope: Scope, name: ExprId, binding: BindingId) -> Option<Value<'a>> {
+        let script = self.script(scope);
+        let frame = self.frames[self.frame_of(scope, binding)?];
+        // Inside the assigned value the parameter is bound twice, and means the argument.
+        if frame.outer.checked_sub(1).is_some_and(|outer| self.frames[outer].binding == binding) {
+            return None;
+        }
+        let is_changed = |target| match script[target] {
+            Expr::Member(object, member) => object == name && self.name(scope, member) == "url",
+            _ => target == name,
+        };
+        let mut assignments =
+            script.assignments.iter().take(MOST_ASSIGNMENTS).filter(|(target, _)| is_changed(*target));
+        match (*assignments.next()?, assignments.next()) {
+            ((target, value), None) if target == name => {
+                let once = self.bind(scope, binding, frame.slot);
+                let twice = self.bind(once, binding, frame.slot);
+                Some(self.constant(twice, value))
+            }
+            _ => Some(Value::Primitive),
+        }
+    }
+
+    /// The scope of a method in which its class's constructor has the arguments that made `receiver`.
+    pub fn constructed(&mut self, home: Scope, mut scope: Scope, mut receiver: ExprId) -> Option<Scope> {
+        const MOST_NAMES: usize = 8;
+        for _ in 0..MOST_NAMES {
+            let script = self.script(scope);
+            (scope, receiver) = match script[receiver] {
+                Expr::Binding(it) if script[it].kind == BindingKind::Constant => (scope, script[it].value),
+                Expr::Import(import, name) => {
+                    let module = self.program.target(scope.file, import).file()?;
+                    self.program.export(module, self.name(scope, name)).map(|(file, expr)| (Scope::of(file), expr))?
+                }
+                Expr::Call(call) if script[call].kind == CallKind::New => {
+                    let class @ Value::Class(..) = self.value(scope, script[call].callee) else { return None };
+                    let &(declaring, constructor) = self.signatures(class, MemberKind::Construct).first()?;
+                    return (declaring.file == home.file).then(|| self.called_with(home, constructor, scope, call));
+                }
+                Expr::Call(call) => {
+                    let Value::Function(maker, function) = self.constant(scope, script[call].callee) else {
+                        return None;
+                    };
+                    let &[returned] = &self.script(maker)[self.script(maker)[function].returned] else { return None };
+                    (self.called_with(maker, function, scope, call), returned)
+                }
+                _ => return None,
+            };
+        }
+        None
+    }
+
     /// All that a variable may hold which starts as a literal. A parameter's default says nothing of its argument.
     fn variable(&mut self, scope: Scope, name: ExprId, binding: BindingId) -> Value<'a> {
-        const MOST_ASSIGNMENTS: usize = 1000;
         let script = self.script(scope);
         if script[binding].kind != BindingKind::Reassigned || script.assignments.len() > MOST_ASSIGNMENTS {
             return Value::Primitive;

@@ -43,7 +43,7 @@ pub struct Sending<'a> {
     pub caller: Caller,
 }
 
-/// An assignment to `defaults.baseURL`, of an axios instance or else of axios itself.
+/// An assignment to `defaults.baseURL`, or to `baseURL` in an interceptor, of an axios instance or else of axios itself.
 pub struct DefaultBase {
     file: FileId,
     instance: Option<(FileId, CallId)>,
@@ -149,6 +149,23 @@ impl Client {
             Style::Ky => "prefixUrl",
             Style::Fetch | Style::Supertest => return None,
         };
+        // `useFetch` can be given another client to send with.
+        if !evaluator.literal_members(options, Some("$fetch")).is_empty() {
+            let client = evaluator.property(options, "$fetch");
+            return Some(Self::of(evaluator, client).map_or(vec![UrlPart::Unknown], |client| client.base));
+        }
+        // A library's function, such as `defu`, has merged the options from its arguments.
+        if let Value::Library(id) = options
+            && let Library::Result(_, scope, call) = evaluator.origin(id)
+        {
+            for index in 0..evaluator.script(scope)[call].arguments.1 as usize {
+                if let part @ Value::Object(..) = evaluator.argument(scope, call, index)
+                    && let base @ Some(_) = self.base_in(evaluator, part, false)
+                {
+                    return base;
+                }
+            }
+        }
         let is_written = !evaluator.literal_members(options, Some(name)).is_empty();
         match (options, evaluator.property(options, name)) {
             (Value::Nothing, _) | (Value::Object(..), Value::Nothing) => None,
@@ -181,9 +198,13 @@ impl DefaultBase {
                 _ => None,
             };
             for &(target, value) in &script.assignments {
-                let Some(owner) = owner_of(target, "baseURL").and_then(|it| owner_of(it, "defaults")) else { continue };
+                let Some(options) = owner_of(target, "baseURL") else { continue };
                 let mut evaluator = Evaluator::new(program);
-                let (owner, value) = (evaluator.constant(scope, owner), evaluator.constant(scope, value));
+                let owner = match owner_of(options, "defaults") {
+                    Some(owner) => evaluator.constant(scope, owner),
+                    None => intercepted(&mut evaluator, scope, options).unwrap_or(Value::Unknown),
+                };
+                let value = evaluator.constant(scope, value);
                 // What is known only by its type is neither axios itself nor any one instance.
                 if let Some(client) =
                     Client::of(&mut evaluator, owner).filter(|it| it.instance.is_some() || it.base.is_empty())
@@ -193,6 +214,19 @@ impl DefaultBase {
             }
         }
         found
+    }
+}
+
+/// The client whose `interceptors.request.use` passes these options to its callback.
+fn intercepted<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, options: ExprId) -> Option<Value<'a>> {
+    let Value::Library(mut id) = evaluator.value(scope, options) else { return None };
+    loop {
+        id = match evaluator.origin(id) {
+            Library::Member(client, "interceptors") => return Some(Value::Library(client)),
+            Library::Parameter(earlier, _) | Library::Argument(earlier, _) => earlier,
+            Library::Member(earlier, _) | Library::Result(earlier, ..) => earlier,
+            _ => return None,
+        };
     }
 }
 

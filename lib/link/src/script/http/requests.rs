@@ -171,6 +171,10 @@ impl<'a> Finder<'_, '_, 'a> {
         if forwards.is_empty() {
             return Vec::new();
         }
+        let home = match self.evaluator.script(scope)[callee] {
+            Expr::Member(receiver, _) => self.evaluator.constructed(home, scope, receiver).unwrap_or(home),
+            _ => home,
+        };
         let inside = self.evaluator.called_with(home, function, scope, call);
         let mut sendings: Vec<_> =
             forwards.into_iter().flat_map(|call| self.sendings(inside, call, depth + 1)).collect();

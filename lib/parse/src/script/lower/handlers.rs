@@ -10,7 +10,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn declare_handler(&mut self, it: &ast::CallExpression, at: u32) -> Option<DeclarationId> {
         let callee = it.callee.as_member_expression()?;
         let verb = callee.static_property_name()?;
-        if !matches!(verb, "get" | "post" | "put" | "patch" | "delete" | "head" | "options" | "all") {
+        if !matches!(verb, "get" | "post" | "put" | "patch" | "delete" | "del" | "head" | "options" | "all") {
             return None;
         }
         let handler = match it.arguments.last()?.as_expression()? {
