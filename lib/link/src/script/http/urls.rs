@@ -70,10 +70,20 @@ fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>, url: &mut Url) {
             Piece::Text(text) => url.push(UrlPart::Text(text.to_owned())),
             Piece::Value(Value::Number(number)) => url.push(UrlPart::Text(number.to_string())),
             Piece::Value(union @ Value::Either(_)) if url.is_empty() => *url = choose_base(evaluator, union),
+            Piece::Value(union @ Value::Either(_)) if is_optional_query(evaluator, union) => {
+                url.push(UrlPart::Text("?".to_owned()));
+            }
             Piece::Value(Value::Library(id)) if url.is_empty() => url.extend(start_of(evaluator, id)),
             Piece::Value(value) => url.push(port_default(evaluator, value, url).unwrap_or(UrlPart::Unknown)),
         }
     }
+}
+
+/// As in `${query ? '?' + query : ''}`.
+fn is_optional_query<'a>(evaluator: &mut Evaluator<'_, 'a>, union: Value<'a>) -> bool {
+    evaluator.options(union).into_iter().all(|option| {
+        matches!(evaluator.pieces(option).first(), Some(Piece::Text(text)) if text.is_empty() || text.starts_with('?'))
+    })
 }
 
 /// The pieces of a string, seen through `new URL(…)`, `new Request(…)` and the getters that `useFetch` takes.
@@ -112,6 +122,12 @@ fn pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Piece<
             }
             _ => vec![Piece::Value(value)],
         },
+        // A `computed` that returns a template.
+        Value::Instance(..) | Value::Object(..)
+            if let held @ Value::Joined(..) = evaluator.member(value, "value").value =>
+        {
+            inner(evaluator, held)
+        }
         _ => evaluator.pieces(value),
     }
 }

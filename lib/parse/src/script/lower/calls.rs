@@ -27,7 +27,22 @@ impl Lowerer<'_, '_> {
         let owner = test.or_else(|| self.declare_handler(it, at));
         let arguments = self.inside(owner, |lowerer| lowerer.arguments(&it.arguments));
         self.note_mocking(callee, it, &arguments, test);
-        self.add_call(Call { kind, callee, type_arguments, ..Call::default() }, &arguments, at, it.span)
+        let call = self.add_call(Call { kind, callee, type_arguments, ..Call::default() }, &arguments, at, it.span);
+        self.joined_by(callee, &arguments).unwrap_or(call)
+    }
+
+    /// The text that `[a, b].join('/')` or `'/a/'.concat(b)` makes.
+    fn joined_by(&mut self, callee: ExprId, arguments: &[ExprId]) -> Option<ExprId> {
+        let Expr::Member(object, name) = self.script[callee] else { return None };
+        let parts: List = match (self.script[object], &self.builder[name], arguments) {
+            (Expr::String(_) | Expr::Joined(_), "concat", _) => [object].iter().chain(arguments).copied().collect(),
+            (Expr::Array(items), "join", &[separator]) if matches!(self.script[separator], Expr::String(_)) => {
+                self.script[items].iter().flat_map(|&item| [separator, item]).skip(1).collect()
+            }
+            _ => return None,
+        };
+        let is_spread = |&part: &ExprId| matches!(self.script[part], Expr::Spread(_));
+        (!parts.is_empty() && !parts.iter().any(is_spread)).then(|| self.joined(&parts))
     }
 
     pub(super) fn construction(&mut self, it: &ast::NewExpression) -> ExprId {

@@ -192,7 +192,7 @@ impl Lowerer<'_, '_> {
         self.joined(&parts)
     }
 
-    fn joined(&mut self, parts: &[ExprId]) -> ExprId {
+    pub(super) fn joined(&mut self, parts: &[ExprId]) -> ExprId {
         if parts[0] == ExprId::PRIMITIVE {
             return ExprId::PRIMITIVE;
         }
