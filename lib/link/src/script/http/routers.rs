@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Routers are seldom nested more than three deep, or mounted more than twice.
-const DEEPEST_MOUNT: u32 = 8;
+const MOST_MOUNTS: u32 = 64;
 const MOST_PREFIXES: usize = 16;
 /// Hono and Fastify routes are often one long chain of calls.
 const LONGEST_CHAIN: usize = 500;
@@ -67,7 +67,7 @@ pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
     let mut fragment = Fragment::default();
     for Found { routes, listeners, .. } in &found {
         for (receiver, route) in routes {
-            for (prefix, framework) in mounts.prefixes(receiver, DEEPEST_MOUNT) {
+            for (prefix, framework) in mounts.prefixes(receiver, &mut { MOST_MOUNTS }) {
                 let paths = route_paths(&format!("{prefix}/{}", route.path));
                 fragment.traffic.endpoints.extend(paths.into_iter().map(|path| Endpoint { path, framework, ..*route }));
             }
@@ -91,16 +91,18 @@ struct Mounts<'f> {
 
 impl Mounts<'_> {
     /// Each prefix under which a router serves, with its framework. Under one that is not known it serves nothing.
-    fn prefixes(&self, receiver: &Receiver, depth: u32) -> Vec<(String, &'static str)> {
+    /// `allowance` is how many more mounts may be followed, which also ends cycles.
+    fn prefixes(&self, receiver: &Receiver, allowance: &mut u32) -> Vec<(String, &'static str)> {
         let set = self.own_prefixes.get(&receiver.router).map_or(Some(""), |prefix| prefix.as_deref());
-        let (Some(set), Some(own), Some(depth)) = (set, &receiver.prefix, depth.checked_sub(1)) else {
+        let (Some(set), Some(own), Some(rest)) = (set, &receiver.prefix, allowance.checked_sub(1)) else {
             return Vec::new();
         };
+        *allowance = rest;
         let outer: Vec<_> = match self.parents.get(&receiver.router) {
             Some(parents) => parents
                 .iter()
                 .take(MOST_PREFIXES)
-                .flat_map(|parent| self.prefixes(parent, depth))
+                .flat_map(|parent| self.prefixes(parent, allowance))
                 .take(MOST_PREFIXES)
                 .collect(),
             None => receiver.framework.map(|framework| (String::new(), framework)).into_iter().collect(),
