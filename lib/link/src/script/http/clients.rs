@@ -176,8 +176,7 @@ impl Client {
 
     fn default_base(&self, evaluator: &Evaluator, file: FileId) -> Option<Url> {
         let program = evaluator.program;
-        let package =
-            |file| program.resolver.packages.around(program.repository.path(file)).next().map(std::ptr::from_ref);
+        let package = |file| program.resolver.package_directory(file);
         let is_plain = self.style == Style::Axios && self.base.is_empty();
         let mut bases = program.frameworks.senders.default_bases.iter().filter(|default| match default.instance {
             Some(instance) => self.instance == Some(instance),

@@ -23,8 +23,7 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
     let packages = &program.resolver.packages;
     let uses = |names: &[&str]| names.iter().any(|name| packages.is_declared(path, name));
     let is_nuxt = program.repository.component(file).is_some_and(|it| it.adapters.contains(&Adapter::Nuxt));
-    let package = paths::ancestors(path).find(|directory| packages.at(directory).is_some()).unwrap_or_default();
-    let own = paths::within(package, path).unwrap_or(path);
+    let own = paths::within(program.resolver.package_directory(file), path).unwrap_or(path);
     let own = &own[..own.len() - paths::extension(own).len() - 1];
     let below = |directory: &str| own.strip_prefix("src/").unwrap_or(own).strip_prefix(directory);
 

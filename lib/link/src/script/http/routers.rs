@@ -47,9 +47,7 @@ struct Found {
 }
 
 pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
-    let (repository, packages) = (program.repository, &program.resolver.packages);
-    let package =
-        |file| packages.around(repository.path(file)).next().map(|package| std::ptr::from_ref(package).addr());
+    let package = |file| program.resolver.package_directory(file);
     let imports_framework = |&&file: &&FileId| {
         let specifiers = program.script(file).imports.iter().map(|import| program.text(file, import.specifier));
         specifiers.into_iter().any(|name| framework_of(name).is_some() || name.starts_with("@nestjs/"))
@@ -78,7 +76,7 @@ pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
     files.iter().zip(&found).for_each(|(&file, it)| applications.entry(package(file)).or_default().push(&it.nest));
     // The order of the files keeps the output the same from run to run.
     for application in files.iter().filter_map(|&file| applications.remove(&package(file))) {
-        fragment.traffic.endpoints.extend(nest::endpoints(repository, &application));
+        fragment.traffic.endpoints.extend(nest::endpoints(program.repository, &application));
     }
     fragment
 }
