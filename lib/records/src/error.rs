@@ -13,6 +13,10 @@ pub enum Exit {
     BadInput = 2,
     /// The map is stale, or the work stopped at a limit.
     Stale = 3,
+    /// An agent stopped because its last write or command was refused.
+    Denied = 4,
+    /// A provider stood in the way: its login, quota, rate limit or network.
+    Infrastructure = 8,
     Interrupted = 130,
 }
 

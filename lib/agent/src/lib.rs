@@ -1,0 +1,1 @@
+//! A bounded coding agent whose every tool call passes one gate.

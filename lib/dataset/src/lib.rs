@@ -1,0 +1,1 @@
+//! Keeps what runs did, and derives labels and statistics from it.

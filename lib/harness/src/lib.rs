@@ -1,0 +1,1 @@
+//! Calls coding agents through command lines that are described as data.

@@ -1,0 +1,1 @@
+//! Carries work through isolation, checks and an independent review.
