@@ -25,6 +25,7 @@ use serde::Serialize;
 
 pub use self::{
     change::for_change,
+    role::is_test_path,
     suggestion::{Execution, Requirements, RequirementsStatus, Selection, Suggestion},
     task::{Task, for_task, tests_for_task},
     tests::{AffectedTest, TestReason, tests_for_change},

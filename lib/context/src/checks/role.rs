@@ -2,8 +2,6 @@
 
 use forge_records::{Adapter, Language, paths};
 
-use crate::rank::is_test_path;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// Code, which reaches other code by being used.
@@ -47,6 +45,8 @@ const SCRIPT_BUILD_FILES: &[&str] = &[
     "biome.json",
 ];
 const JVM_BUILD_FILES: &[&str] = &["mvnw", "mvnw.cmd", "gradlew", "gradlew.bat", "gradle.lockfile", "lombok.config"];
+const TEST_DIRECTORIES: &[&str] =
+    &["test", "tests", "__tests__", "__mocks__", "e2e", "spec", "cypress", "testFixtures"];
 
 impl Role {
     pub fn of(path: &str) -> Self {
@@ -100,9 +100,16 @@ fn build_ecosystem(path: &str) -> Option<Ecosystem> {
     }
 }
 
+/// Whether the path is that of a test or benchmark, or of a helper or fixture that lies among tests.
+pub fn is_test_path(path: &str) -> bool {
+    // No runner takes these names unless it is told to.
+    let is_named_so = || ["-test", "-spec", ".bench"].iter().any(|end| paths::stem(path).ends_with(end));
+    is_in_test_directory(path) || is_test_name(path) || is_named_so()
+}
+
 pub fn is_in_test_directory(path: &str) -> bool {
     // A Java package may be called `test`.
-    !path.contains("src/main/") && is_test_path(&paths::child(paths::parent(path), ""))
+    !path.contains("src/main/") && paths::parent(path).split('/').any(|name| TEST_DIRECTORIES.contains(&name))
 }
 
 /// Whether a test runner would take the file for a test by its name.
