@@ -96,6 +96,14 @@ fn an_interrupt_cancels_and_cleans_up() {
 }
 
 #[test]
+fn a_command_that_ignores_signals_dies_with_a_killed_forge() {
+    let repo = with_scripts(&["trap '' TERM; sleep 100 & echo $! $$ > OUTSIDE/pids; kill -KILL $PPID; wait"]);
+    assert_eq!(repo.sh(&format!("{RUN} || exit")).status, 137);
+    let is_alive = "grep -qsE '^State:.[^Z]' $(printf '/proc/%s/status ' $(cat ../pids))";
+    repo.sh(&format!("for _ in {{1..600}}; do {is_alive} || exit 0; sleep 0.1; done; exit 1")).ok();
+}
+
+#[test]
 fn a_tree_that_changes_during_the_run_gets_no_report() {
     let run = with_scripts(&[&format!("echo new > OUTSIDE/repo/app/logo.png; {EXPORT}")]).sh(RUN);
     run.fails(1, &["changed during the run"]);

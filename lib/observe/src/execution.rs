@@ -13,7 +13,7 @@ use forge_context::runtime::{
     ArtifactResult, CommandResult, Completeness, Isolation, Observation, Report, ReportKind, SCHEMA_VERSION, Status,
     Tooling,
 };
-use forge_process::{Ending, Interrupt};
+use forge_process::{Ending, Interrupt, Job, Remains};
 use forge_records::{
     Error, Result,
     manifest::{self, Artifact},
@@ -145,7 +145,7 @@ impl Execution<'_> {
             command.envs(inherited.filter_map(|name| Some((name, env::var_os(name)?))));
             command.envs(SCRATCH_VARIABLES.map(|(name, directory)| (name, copy.base.join(directory))));
             command.envs([("CI", "1"), ("FORGE_RUNTIME_OBSERVATION", "1")]);
-            forge_process::run(command, timeout, self.interrupt)
+            Job::new(command, timeout).run(self.interrupt)
         });
         let outcome = match outcome {
             Ok(outcome) => outcome,
@@ -154,7 +154,7 @@ impl Execution<'_> {
                 return Ok(CommandResult::new(Status::Failed, None, 0));
             }
         };
-        if outcome.has_survivors {
+        if outcome.remains == Remains::Survivors {
             copy.directory.disable_cleanup(true);
             return Err(Error::failed(format!(
                 "a process of {program} outlived its kill, so {} is kept",
@@ -168,7 +168,7 @@ impl Execution<'_> {
             Ending::Interrupted => (Status::Cancelled, None),
         };
         if matches!(status, Status::Failed | Status::TimedOut) {
-            self.observer.warn(&format!("{program} ended as {status}\n{}", outcome.tail));
+            self.observer.warn(&format!("{program} ended as {status}\n{}", outcome.stdout.text()));
         }
         Ok(CommandResult::new(status, exit_code, outcome.duration.as_millis() as u64))
     }

@@ -1,0 +1,46 @@
+//! The user's request to stop.
+
+use std::{
+    io,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use forge_records::{Error, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_UNCAUGHT: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// While this lives, the signals that would end the program only ask it to stop, so that it can clean up first.
+pub struct Interrupt(());
+
+impl Interrupt {
+    pub fn catch() -> Result<Self> {
+        static HANDLERS: LazyLock<io::Result<()>> = LazyLock::new(|| {
+            [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().try_for_each(|signal| {
+                signal_hook::flag::register_conditional_default(signal, IS_UNCAUGHT.clone())?;
+                signal_hook::flag::register(signal, IS_REQUESTED.clone()).map(drop)
+            })
+        });
+        IS_UNCAUGHT.store(false, Ordering::SeqCst);
+        HANDLERS.as_ref().map(|()| Self(())).map_err(|cause| Error::failed(format!("cannot catch signals: {cause}")))
+    }
+
+    /// Does what a signal would, for a program that has lost its client.
+    pub fn request() {
+        IS_REQUESTED.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        IS_REQUESTED.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        IS_UNCAUGHT.store(true, Ordering::SeqCst);
+    }
+}
