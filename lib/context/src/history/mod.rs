@@ -3,7 +3,7 @@
 //! Only the newest ancestors of `HEAD` are read. What each commit did is cached, so that when `HEAD` moves only the
 //! new commits are compared, and the result is the same as without the cache.
 
-pub(crate) mod git;
+pub mod git;
 mod log;
 
 use std::ops::Range;
