@@ -1,0 +1,187 @@
+//! A harness as people write it. Start at [`Definition`].
+//!
+//! The least one is `{"command": ["./agent.sh"]}`, for a script that reads its prompt from standard input, works in
+//! the current directory, and prints `{"answer": "…"}`.
+
+use std::collections::BTreeMap;
+
+use forge_cli::Jq;
+use forge_records::{
+    typed::{Check, Problems},
+    values::{RelativePath, SettingName},
+};
+use serde_json::Value;
+
+use crate::{harness, timeout};
+
+forge_records::object! {
+    /// How to start a coding agent and read its events.
+    ///
+    /// In arguments, variables and files, `{model}`, `{role}`, `{directory}`, `{home}` (a private directory of the call)
+    /// and `{here}` (the directory of the models file) are replaced.
+    Definition {;
+        /// The shipped harness that this one adds to.
+        extends: String,
+        /// The program and its first arguments, for no shell. With `extends`, it takes the place of the program alone.
+        command: Vec<String>,
+        /// An object is passed as JSON.
+        environment: BTreeMap<String, Value>,
+        /// Written under `{home}`. An object is written as TOML if the name ends in `.toml`, and else as JSON.
+        files: BTreeMap<RelativePath, Value>,
+        /// Added for a worker.
+        worker: Part,
+        /// Added for a reviewer, which should not be able to write.
+        reviewer: Part,
+        /// Added last, when the user turns the agent's sandbox off.
+        bypass: Part,
+        /// The settings of a model that the harness can apply. Any other is refused.
+        settings: BTreeMap<SettingName, Setting>,
+        /// The variables from which the agent takes a key.
+        credentials: Vec<String>,
+        /// The file in which the agent keeps its login, from the home directory.
+        login: RelativePath,
+        /// The exit codes of a run that came to its end. The default is `[0]`.
+        completed_exits: Vec<u8>,
+        probe: Probe,
+        /// Without any, an event's own `session`, `model`, `answer`, `usage`, `read`, `tool` and `failure` are taken.
+        filters: Filters,
+    }
+}
+
+forge_records::object! {
+    /// An addition to the command line. Objects are merged with earlier ones, field by field.
+    Part {;
+        arguments: Vec<String>,
+        environment: BTreeMap<String, Value>,
+        files: BTreeMap<RelativePath, Value>,
+    }
+}
+
+forge_records::object! {
+    /// How one setting is applied. `{value}` stands for its value.
+    Setting {;
+        arguments: Vec<String>,
+        environment: BTreeMap<String, Value>,
+        files: BTreeMap<RelativePath, Value>,
+        /// The only values that the agent honours.
+        values: Vec<Value>,
+        /// Another setting, without which this one would have no effect.
+        needs: SettingName,
+    }
+}
+
+forge_records::object! {
+    /// How the program is tested before any work starts.
+    Probe {;
+        /// The arguments that print its version.
+        version: Vec<String>,
+        /// The arguments that print its help, which must name each `--flag` of the command line.
+        help: Vec<String>,
+        /// The version that the harness is known to work with.
+        tried: String,
+    }
+}
+
+forge_records::object! {
+    /// jq filters, each run on every event. A result of `null` or `false` says nothing.
+    Filters {;
+        /// The id of the session.
+        session: String,
+        /// The name that the model resolved to.
+        model: String,
+        /// The agent's words. The last counts.
+        answer: String,
+        /// `{inputTokens, outputTokens, cachedInputTokens}`. The results are summed.
+        usage: String,
+        /// `{path, chars}`, for each file that a read tool gave to the model.
+        read: String,
+        /// `"shell"` or `"search"` if such a tool ran, and any other word for another tool.
+        tool: String,
+        /// `{message, status, class, retryAfter}`, each optional. `status` is the provider's HTTP status.
+        failure: String,
+        /// True for the last event of a run.
+        end: String,
+    }
+}
+
+impl Filters {
+    /// Each filter under the name of its field.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let all = [
+            ("session", &self.session),
+            ("model", &self.model),
+            ("answer", &self.answer),
+            ("usage", &self.usage),
+            ("read", &self.read),
+            ("tool", &self.tool),
+            ("failure", &self.failure),
+            ("end", &self.end),
+        ];
+        all.into_iter().filter_map(|(name, filter)| Some((name, filter.as_deref()?)))
+    }
+}
+
+impl Definition {
+    /// What every call has, whatever its role and settings.
+    pub(crate) fn part(&self) -> Part {
+        let arguments = self.command.as_ref().and_then(|command| command.get(1..)).map(<[_]>::to_vec);
+        Part { arguments, environment: self.environment.clone(), files: self.files.clone() }
+    }
+}
+
+impl Setting {
+    pub(crate) fn part(&self) -> Part {
+        Part { arguments: self.arguments.clone(), environment: self.environment.clone(), files: self.files.clone() }
+    }
+}
+
+impl Check for Definition {
+    fn check(&self, problems: &mut Problems) {
+        let is_known = self.extends.as_deref().is_none_or(|name| harness::shipped_names().any(|known| known == name));
+        let known = harness::shipped_names().collect::<Vec<_>>().join(", ");
+        problems.require("extends", is_known, &format!("must be one of {known}"));
+        match &self.command {
+            None if self.extends.is_none() => problems.add("needs a `command`, or a harness that it `extends`"),
+            None => {}
+            Some(words) => {
+                problems.require(
+                    "command",
+                    words.first().is_some_and(|it| !it.is_empty()),
+                    "must start with a program",
+                );
+            }
+        }
+        self.part().check(problems);
+        problems.field("worker", &self.worker);
+        problems.field("reviewer", &self.reviewer);
+        problems.field("bypass", &self.bypass);
+        problems.field("login", &self.login);
+        problems.inside("settings", |problems| {
+            for (name, setting) in self.settings.iter().flatten() {
+                problems.field(name, name);
+                problems.require(name, name.0 != timeout::SETTING, "is applied by forge itself");
+                problems.field(name, &setting.part());
+            }
+        });
+        problems.inside("filters", |problems| {
+            for (name, filter) in self.filters.iter().flat_map(Filters::named) {
+                if let Err(error) = Jq::compile("jq", filter, false) {
+                    problems.require(name, false, &error.message);
+                }
+            }
+        });
+    }
+}
+
+impl Check for Part {
+    fn check(&self, problems: &mut Problems) {
+        problems.inside("environment", |problems| {
+            for name in self.environment.iter().flat_map(BTreeMap::keys) {
+                problems.require(name, !name.is_empty() && !name.contains(['=', '\0']), "is no name of a variable");
+            }
+        });
+        problems.inside("files", |problems| {
+            self.files.iter().flat_map(BTreeMap::keys).for_each(|path| problems.field(path, path));
+        });
+    }
+}
