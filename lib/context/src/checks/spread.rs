@@ -5,7 +5,7 @@
 
 use forge_records::{
     Adapter,
-    graph::{Assurance, Edge, EdgeKind, File, FileId, Graph, Node, NodeKind},
+    graph::{Assurance, Edge, EdgeKind, File, FileId, Graph, Node, NodeId, NodeKind},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,8 +22,10 @@ pub struct Spread<'a> {
     /// Those reached at run time come first, and among them the nearest.
     pub arrivals: Vec<Arrival<'a>>,
     places: FxHashMap<FileId, usize>,
-    /// Each use at run time that an edge proves, as the user and the used file.
-    proven: Vec<(FileId, FileId)>,
+    /// Each use at run time that an edge proves, as the user and what it uses. Both are files, but an overridden method
+    /// stands between its callers and its implementations.
+    proven: Vec<(NodeId, NodeId)>,
+    overridden: FxHashSet<NodeId>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,8 +50,8 @@ pub enum Link {
 impl<'a> Spread<'a> {
     pub fn new(components: &Components<'a>, touched: &'a [Touched<'a>]) -> Self {
         let graph = components.graph;
-        let mut spread =
-            Self { graph, touched, arrivals: Vec::new(), places: FxHashMap::default(), proven: Vec::new() };
+        let (arrivals, places, proven, overridden) = Default::default();
+        let mut spread = Self { graph, touched, arrivals, places, proven, overridden };
         let mut blind = BlindSpots::new(graph);
         for (origin, file) in touched.iter().enumerate().filter_map(|(origin, it)| Some((origin, it.file?))) {
             spread.add(Arrival { file, origin, previous: None, link: Link::Changed });
@@ -84,12 +86,12 @@ impl<'a> Spread<'a> {
 
     /// The given files, and each affected file that edges prove one of them to load.
     pub fn loaded_by(&self, files: impl Iterator<Item = FileId>) -> FxHashSet<FileId> {
-        let mut uses: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
+        let mut uses: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
         self.proven.iter().for_each(|&(user, used)| uses.entry(user).or_default().push(used));
-        let (mut pending, mut loaded) = (files.collect::<Vec<_>>(), FxHashSet::default());
-        while let Some(file) = pending.pop() {
-            loaded.insert(file);
-            pending.extend(uses.remove(&file).unwrap_or_default());
+        let (mut pending, mut loaded) = (files.map(FileId::node).collect::<Vec<_>>(), FxHashSet::default());
+        while let Some(node) = pending.pop().map(|index| self.graph.node(index)) {
+            loaded.extend(node.file().filter(|_| node.kind() == NodeKind::File).map(|file| file.id));
+            pending.extend(uses.remove(&node.index).unwrap_or_default());
         }
         loaded
     }
@@ -110,12 +112,11 @@ impl<'a> Spread<'a> {
     ) {
         starts.into_iter().for_each(|arrival| self.add(arrival));
         while let Some(&from) = self.arrivals.get(next) {
-            let mut users = users(from);
+            let mut users = self.users(from);
             users.extend(blind.users_of_file(from.file).into_iter().map(|file| (file.id, Link::MayUse)));
             users.sort_unstable();
             users.dedup_by_key(|(file, _)| *file);
             for (file, link) in users {
-                self.proven.extend((link == Link::Uses).then_some((file, from.file.id)));
                 let (file, previous) = (self.graph.file(file), Some(from.file.id));
                 let arrival = Arrival { file, origin: from.origin, previous, link: link.max(from.link) };
                 if link <= from.link.max(Link::Uses) { self.add(arrival) } else { defer(arrival) }
@@ -136,46 +137,50 @@ impl<'a> Spread<'a> {
         let callers = unanswered_requests(self.graph).filter_map(Node::file);
         callers.map(|file| Arrival { file, origin, previous, link: Link::MayUse }).collect()
     }
-}
 
-/// The files with an edge into this one.
-fn users(arrival: Arrival) -> Vec<(FileId, Link)> {
-    let file = arrival.file;
-    let is_script = Ecosystem::of(file.path()) == Some(Ecosystem::Script);
-    // A script's implementation runs only where something imports it, and a test's is for that test alone. Elsewhere
-    // a container or service loader may hand it to any caller of the interface.
-    let is_injectable = (!is_script || arrival.link == Link::Changed) && !role::is_in_test_directory(file.path());
-    let mut users = Vec::new();
-    let mut add = |edge: Edge, link: &dyn Fn() -> Link| {
-        if let Some(user) = edge.from().file().filter(|user| user.id != file.id && user.adapter() != Adapter::Docker) {
-            users.push((user.id, link()));
+    /// The files with an edge into this one, and those that call what it overrides.
+    fn users(&mut self, arrival: Arrival<'a>) -> Vec<(FileId, Link)> {
+        let file = arrival.file;
+        let is_script = Ecosystem::of(file.path()) == Some(Ecosystem::Script);
+        let link = |edge| if is_script && is_erased(edge) { Link::UsesTypes } else { Link::Uses };
+        let edges = file.nodes().flat_map(Node::incoming).filter(|edge| edge.kind() != EdgeKind::Contains);
+        let mut users: Vec<_> = edges.filter_map(|edge| Some((user(edge)?, link(edge)))).collect();
+        users.sort_unstable();
+        users.dedup();
+        self.proven.extend(users.iter().filter(|it| it.1 == Link::Uses).map(|it| (it.0.node(), file.id.node())));
+        // A script's implementation runs only where something imports it, and a test's is for that test alone.
+        // Elsewhere a container or service loader may hand it to any caller of the interface.
+        if (!is_script || arrival.link == Link::Changed) && !role::is_in_test_directory(file.path()) {
+            users.extend(self.new_callers_of_overridden(file).into_iter().map(|caller| (caller, Link::Uses)));
         }
-    };
-    for node in file.nodes() {
-        for edge in node.incoming().filter(|edge| edge.kind() != EdgeKind::Contains) {
-            add(edge, &|| if is_script && is_erased(edge) { Link::UsesTypes } else { Link::Uses });
-        }
-        for declared in if is_injectable { overridden(node) } else { Vec::new() } {
-            let is_call = |edge: &Edge| !matches!(edge.kind(), EdgeKind::Contains | EdgeKind::Overrides);
-            declared.incoming().filter(is_call).for_each(|edge| add(edge, &|| Link::Uses));
-        }
+        users
     }
-    users
-}
 
-/// The methods that this one overrides, at any remove.
-fn overridden(method: Node<'_>) -> Vec<Node<'_>> {
-    let (mut all, mut next, mut current) = (Vec::<Node>::new(), 0, Some(method));
-    while let Some(method) = current {
-        for edge in method.outgoing().filter(|edge| edge.kind() == EdgeKind::Overrides) {
-            if all.iter().all(|known| known.index != edge.to().index) {
-                all.push(edge.to());
+    /// The callers of the methods that the file overrides, at any remove. Each method gives its callers only once,
+    /// since it may have thousands of implementations, and the first to be reached has the strongest link.
+    fn new_callers_of_overridden(&mut self, file: File<'a>) -> Vec<FileId> {
+        let mut callers = Vec::new();
+        let mut pending: Vec<_> = file.nodes().map(|node| (node, file.id.node())).collect();
+        while let Some((method, used)) = pending.pop() {
+            for declared in method.outgoing().filter(|edge| edge.kind() == EdgeKind::Overrides).map(Edge::to) {
+                self.proven.push((declared.index, used));
+                if self.overridden.insert(declared.index) {
+                    let is_call = |edge: &Edge| !matches!(edge.kind(), EdgeKind::Contains | EdgeKind::Overrides);
+                    for caller in declared.incoming().filter(is_call).filter_map(user) {
+                        self.proven.push((caller.node(), declared.index));
+                        callers.push(caller);
+                    }
+                    pending.push((declared, declared.index));
+                }
             }
         }
-        current = all.get(next).copied();
-        next += 1;
+        callers
     }
-    all
+}
+
+/// The file of code that an edge leaves.
+fn user(edge: Edge) -> Option<FileId> {
+    edge.from().file().filter(|file| file.adapter() != Adapter::Docker).map(|file| file.id)
 }
 
 /// Whether an edge into a script says nothing about run time. A value that is used has an import beside it, unless
