@@ -25,33 +25,17 @@ struct Key {
     language: u64,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Entry {
-    key: Key,
-    start: u64,
-    end: u64,
-}
+/// The sections of a file: sorted keys, and then the encoded facts of each.
+struct Pack<'a>(&'a [Bytes]);
 
-/// Sorted entries, and the encoded facts that they point into.
-#[derive(Default)]
-struct Pack {
-    index: Bytes,
-    data: Bytes,
-}
-
-impl Pack {
-    fn new(sections: &[Bytes]) -> Self {
-        match sections {
-            [index, data] => Self { index: index.clone(), data: data.clone() },
-            _ => Self::default(),
-        }
+impl Pack<'_> {
+    fn get(&self, key: Key) -> Option<&Bytes> {
+        let (keys, facts) = self.0.split_first()?;
+        facts.get(bytemuck::try_cast_slice(keys).ok()?.binary_search(&key).ok()?)
     }
 
-    fn get(&self, key: Key) -> Option<Bytes> {
-        let entries: &[Entry] = bytemuck::try_cast_slice(&self.index).ok()?;
-        let entry = entries[entries.binary_search_by(|entry| entry.key.cmp(&key)).ok()?];
-        Some(self.data.slice_ref(self.data.get(entry.start as usize..entry.end as usize)?))
+    fn size(&self) -> usize {
+        self.0.iter().skip(1).map(Bytes::len).sum()
     }
 }
 
@@ -82,14 +66,15 @@ impl Slots {
         let [base, recent] = [BASE, RECENT].map(|name| {
             let sections = sealed::read(&directory.join(name), &version());
             self.is_damaged |= sections == Err(Fault::Damaged);
-            Pack::new(&sections.unwrap_or_default())
+            sections.unwrap_or_default()
         });
+        let (base, recent) = (Pack(&base), Pack(&recent));
         for slot in &mut self.slots {
-            slot.encoded = base.get(slot.key);
+            slot.encoded = base.get(slot.key).cloned();
             slot.is_in_base = slot.encoded.is_some();
         }
         self.take_from(&recent);
-        self.base_size = base.data.len();
+        self.base_size = base.size();
         self.is_unsaved = self.missing() > 0;
     }
 
@@ -99,11 +84,13 @@ impl Slots {
             for name in [BASE, RECENT] {
                 let Ok(file) = Unverified::open(&directory.as_ref().join(name), &version()) else { continue };
                 // Verifying reads the whole pack, which pays only if it has more than a few common files.
-                let pack = Pack::new(&file.sections);
+                let pack = Pack(&file.sections);
                 let on_offer =
                     self.slots.iter().filter(|slot| slot.encoded.is_none()).filter_map(|slot| pack.get(slot.key));
-                if on_offer.map(|bytes| bytes.len()).sum::<usize>() * 500 > pack.data.len() && file.verify().is_ok() {
-                    self.take_from(&pack);
+                if on_offer.map(Bytes::len).sum::<usize>() * 500 > pack.size()
+                    && let Ok(sections) = file.verify()
+                {
+                    self.take_from(&Pack(&sections));
                 }
             }
         }
@@ -135,7 +122,7 @@ impl Slots {
 
     fn take_from(&mut self, pack: &Pack) {
         for slot in self.slots.iter_mut().filter(|slot| slot.encoded.is_none()) {
-            slot.encoded = pack.get(slot.key);
+            slot.encoded = pack.get(slot.key).cloned();
         }
     }
 }
@@ -154,13 +141,11 @@ impl Slot {
     }
 }
 
-fn write_pack<'a>(path: &Path, slots: impl Iterator<Item = &'a Slot> + Clone) -> io::Result<()> {
-    let (mut entries, mut data) = (Vec::new(), Vec::with_capacity(slots.clone().map(Slot::size).sum()));
-    for (key, encoded) in slots.filter_map(|slot| Some((slot.key, slot.encoded.as_ref()?))) {
-        entries.push(Entry { key, start: data.len() as u64, end: (data.len() + encoded.len()) as u64 });
-        data.extend_from_slice(encoded);
-    }
-    sealed::write(path, &version(), &[bytemuck::cast_slice(&entries), &data[..]])
+fn write_pack<'a>(path: &Path, slots: impl Iterator<Item = &'a Slot>) -> io::Result<()> {
+    let (keys, mut sections): (Vec<Key>, Vec<&[u8]>) =
+        slots.filter_map(|slot| Some((slot.key, slot.encoded.as_deref()?))).unzip();
+    sections.insert(0, bytemuck::cast_slice(&keys));
+    sealed::write(path, &version(), &sections)
 }
 
 fn version() -> String {

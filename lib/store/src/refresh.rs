@@ -143,9 +143,11 @@ impl<'a> Session<'a> {
             if let Some(facts) = slot.facts() {
                 return Ok(ParsedFile { record, facts });
             }
-            let facts = forge_parse::parse_file(&self.tree.root, &record)?;
+            let mut facts = forge_parse::parse_file(&self.tree.root, &record)?;
             if self.writable_cache().is_some() {
                 slot.set(&facts);
+                // A parser's tables have room to grow, and decoded ones have none: this halves their memory.
+                facts = slot.facts().unwrap_or(facts);
             }
             observer.parsed();
             Ok(ParsedFile { record, facts })

@@ -49,7 +49,7 @@ pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::R
     };
     let lengths: Vec<u64> = sections.iter().map(|section| section.as_ref().len() as u64).collect();
     let file = unfinished_beside(path)?;
-    let mut writer = BufWriter::new(file.as_file());
+    let mut writer = BufWriter::with_capacity(1 << 18, file.as_file());
     let head = [bytemuck::bytes_of(&header), bytemuck::cast_slice(&lengths)];
     for bytes in head.into_iter().chain(sections.iter().map(AsRef::as_ref)) {
         writer.write_all(bytes)?;
