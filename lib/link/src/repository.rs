@@ -65,13 +65,6 @@ impl<'a> Repository<'a> {
         self.by_path.get(path).copied()
     }
 
-    /// The files whose paths start with `prefix`.
-    pub fn files_from(&self, prefix: &str) -> impl Iterator<Item = FileId> + use<> {
-        let start = self.files.partition_point(|file| *file.record.path < *prefix);
-        let count = self.files[start..].partition_point(|file| file.record.path.starts_with(prefix));
-        (start as u32..(start + count) as u32).map(FileId)
-    }
-
     /// The index in the manifest of the component that owns the file.
     pub fn component_index(&self, file: FileId) -> Option<usize> {
         self.components[file.index()]

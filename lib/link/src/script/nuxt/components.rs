@@ -12,7 +12,7 @@ pub fn scan(repository: &Repository, layers: &[Layer]) -> Providers<FileId> {
     for (rank, layer) in layers.iter().enumerate() {
         for directory in &layer.components {
             let prefix = paths::child(&directory.path, "");
-            for file in repository.files_from(&prefix) {
+            for file in repository.files_starting_with(&prefix) {
                 let path = &repository.path(file)[prefix.len()..];
                 let is_mixin = ["Mixin", ".mixin", "-mixin"].iter().any(|it| paths::stem(path).ends_with(it));
                 let is_other = paths::stem(path).ends_with(".d") || (is_mixin && !path.ends_with(".vue"));

@@ -122,7 +122,7 @@ fn application_roots<'a>(program: &Program<'_, 'a>) -> BTreeMap<String, Option<O
         }
         let (root, overrides) =
             (component.root.normalized(), component.analysis.as_ref().and_then(|it| it.nuxt.as_ref()));
-        let configs: Vec<&str> = (repository.files_from(&paths::child(&root, "")))
+        let configs: Vec<&str> = (repository.files_starting_with(&paths::child(&root, "")))
             .filter(|&file| repository.component_index(file) == Some(index))
             .map(|file| repository.path(file))
             .filter(|path| paths::stem(path) == "nuxt.config")
@@ -215,7 +215,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     fn default_source(&self, root: &str) -> String {
         let (repository, app) = (self.evaluator.program.repository, paths::child(root, "app"));
         let has_any = |base: &str, names: &[&str]| {
-            names.iter().any(|name| repository.files_from(&paths::child(base, name)).next().is_some())
+            names.iter().any(|name| repository.files_starting_with(&paths::child(base, name)).next().is_some())
         };
         let entries = ["app.vue", "App.vue", "pages/"];
         let others = ["components/", "composables/", "layouts/", "middleware/", "plugins/", "stores/", "utils/"];
@@ -247,7 +247,8 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     fn read_layers(&mut self, config: Value<'a>) {
         let (program, directory) = (self.evaluator.program, self.directory);
         let local = paths::child(&self.layer.root, "layers");
-        let inside = program.repository.files_from(&paths::child(&local, "")).map(|file| program.repository.path(file));
+        let inside =
+            program.repository.files_starting_with(&paths::child(&local, "")).map(|file| program.repository.path(file));
         let configs = inside.filter(|path| paths::stem(path) == "nuxt.config").map(paths::parent);
         self.layer.extends = configs.filter(|it| paths::parent(it) == local).map(str::to_owned).collect();
         self.layer.extends.reverse();
@@ -382,7 +383,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     }
 
     fn has_files(&self, directory: &str) -> bool {
-        self.evaluator.program.repository.files_from(&paths::child(directory, "")).next().is_some()
+        self.evaluator.program.repository.files_starting_with(&paths::child(directory, "")).next().is_some()
     }
 
     fn report(&mut self, option: &str) {

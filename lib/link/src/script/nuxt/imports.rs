@@ -38,7 +38,7 @@ pub fn scan(program: &Program, layers: &[Layer], patterns: fn(&Layer) -> &Vec<St
 fn matching(repository: &Repository, pattern: &str) -> Vec<FileId> {
     let patterns = expand_braces(pattern).into_iter().flat_map(|it| [paths::child(&it, "*"), it]);
     let Ok(globs) = Globs::new(patterns) else { return Vec::new() };
-    let files = repository.files_from(&pattern[..pattern.find(['*', '{', '?']).unwrap_or(pattern.len())]);
+    let files = repository.files_starting_with(&pattern[..pattern.find(['*', '{', '?']).unwrap_or(pattern.len())]);
     let is_script = |path: &str| is_scanned(path) && !path.ends_with(".vue");
     files.filter(|&file| is_script(repository.path(file)) && globs.matches(repository.path(file))).collect()
 }
@@ -57,7 +57,8 @@ fn default_name(path: &str) -> String {
 /// Reads `provide: { name }` and `nuxtApp.provide('name', value)` in the files of the plugin directories.
 pub fn provided(program: &Program, layers: &[Layer]) -> FxHashMap<String, Vec<Place>> {
     let mut provided: FxHashMap<String, Vec<Place>> = FxHashMap::default();
-    let files = layers.iter().flat_map(|layer| program.repository.files_from(&paths::child(&layer.plugins, "")));
+    let files =
+        layers.iter().flat_map(|layer| program.repository.files_starting_with(&paths::child(&layer.plugins, "")));
     for file in files.filter(|&file| is_scanned(program.repository.path(file))) {
         let (mut evaluator, scope, script) = (Evaluator::new(program), Scope::of(file), program.script(file));
         let mut add = |name: &str, place| provided.entry(format!("${name}")).or_default().push(place);

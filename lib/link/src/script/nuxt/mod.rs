@@ -85,7 +85,7 @@ pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
     let (repository, mut aliases) = (program.repository, Vec::new());
     for layer in nuxt.applications.iter().flat_map(|application| &application.layers) {
         for directory in [&layer.root, &layer.source] {
-            let Some(first) = repository.files_from(&paths::child(directory, "")).next() else { continue };
+            let Some(first) = repository.files_starting_with(&paths::child(directory, "")).next() else { continue };
             let directory = &repository.path(first)[..directory.len()];
             aliases.extend(layer.aliases().map(|alias| (directory, alias)));
             program.resolver.allow_generated_modules(directory);

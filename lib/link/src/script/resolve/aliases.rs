@@ -45,7 +45,7 @@ pub fn bundler_aliases<'a>(program: &Program<'_, 'a>) -> Vec<(&'a str, Alias)> {
     }
     for component in repository.manifest.components.iter() {
         let root = component.root.normalized();
-        let Some(first) = repository.files_from(&paths::child(&root, "")).next() else { continue };
+        let Some(first) = repository.files_starting_with(&paths::child(&root, "")).next() else { continue };
         for (name, target) in component.analysis.iter().flat_map(|analysis| analysis.aliases.iter().flatten()) {
             let alias = paths::join(&root, &target.0).map(|target| Alias::new(&name.0, target));
             aliases.extend(alias.map(|alias| (&repository.path(first)[..root.len()], alias)));

@@ -218,7 +218,7 @@ impl<'r, 'a> Resolver<'r, 'a> {
         let Some(pattern) = absolute else { return Vec::new() };
         let Ok(globs) = Globs::new(expand_braces(&pattern)) else { return Vec::new() };
         let prefix = &pattern[..pattern.find(['*', '{']).unwrap_or(pattern.len())];
-        self.repository.files_from(prefix).filter(|&file| globs.matches(self.repository.path(file))).collect()
+        self.repository.files_starting_with(prefix).filter(|&file| globs.matches(self.repository.path(file))).collect()
     }
 
     /// Whether the globals that `declaring` defines are in scope in `file`.
