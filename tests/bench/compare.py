@@ -13,13 +13,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parents[2]
+from timing import Cost, build_forge, measure
+
 PEER = "@colbymchenry/codegraph@1.6.1"
 PEER_SWITCHES = {
     "DO_NOT_TRACK": "1",
@@ -34,13 +34,6 @@ MEMORY, DISK = "Peak memory, cold (MB)", "Size on disk (MB)"
 
 
 @dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-    output: str
-
-
-@dataclass
 class Tool:
     """A mapping tool with its own copy of the tree. `{name}` in a command is the symbol asked for."""
 
@@ -51,23 +44,8 @@ class Tool:
     answer: list[list[str]]
 
     def run(self, commands: list[list[str]], name: str) -> Cost:
-        cost = Cost(0, 0, "")
-        for command in commands:
-            argv = [name if word == "{name}" else word for word in command]
-            with tempfile.TemporaryFile("w+") as output:
-                start = time.perf_counter()
-                child = subprocess.Popen(
-                    argv, cwd=self.tree, env=self.environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-                )
-                _, status, usage = os.wait4(child.pid, 0)
-                cost.seconds += time.perf_counter() - start
-                child.returncode = os.waitstatus_to_exitcode(status)
-                output.seek(0)
-                cost.output = output.read()
-            if child.returncode:
-                sys.exit(f"{' '.join(argv)} failed:\n{cost.output[-2000:]}")
-            cost.megabytes = max(cost.megabytes, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
-        return cost
+        named = [[name if word == "{name}" else word for word in command] for command in commands]
+        return measure(named, self.tree, self.environment)
 
     def megabytes_on_disk(self) -> float:
         return sum(path.stat().st_blocks * 512 for path in self.store.rglob("*")) / 1e6
@@ -88,13 +66,6 @@ class Subject:
         before, brace, after = lines[self.last_line - 1].rpartition(b"}")
         lines[self.last_line - 1] = before + text.encode() + brace + after
         path.write_bytes(b"".join(lines))
-
-
-def build_forge() -> Path:
-    command = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
-    messages = subprocess.run(command, cwd=PROJECT, check=True, stdout=subprocess.PIPE, text=True).stdout
-    programs = [json.loads(line).get("executable") for line in messages.splitlines()]
-    return Path(next(program for program in programs if program)).parent
 
 
 def install_peer(directory: Path) -> Path:
@@ -118,7 +89,7 @@ def choose_subject(forge: Path, tree: Path) -> Subject:
     return Subject(node["name"], node["file"], node["location"]["endLine"])
 
 
-def measure(tools: list[Tool], subject: Subject, runs: int) -> Iterator[tuple[str, int, float]]:
+def compete(tools: list[Tool], subject: Subject, runs: int) -> Iterator[tuple[str, int, float]]:
     for _ in range(runs):
         for index, tool in enumerate(tools):
             shutil.rmtree(tool.store, ignore_errors=True)
@@ -169,7 +140,7 @@ def main() -> None:
         subject = choose_subject(forge, ours)
         os.sync()
         figures = defaultdict(list)
-        for row, index, value in measure(tools, subject, args.runs):
+        for row, index, value in compete(tools, subject, args.runs):
             figures[row, index].append(value)
 
     print(f"| {args.directory.resolve().name} | forge | codegraph | Ratio |\n|---|---|---|---|")
