@@ -5,6 +5,7 @@ mod changes;
 mod checks;
 mod collectors;
 mod configuration;
+mod distributed;
 mod freshness;
 mod gc;
 mod graph_cases;
