@@ -4,6 +4,7 @@ mod console;
 mod jq;
 mod map_args;
 mod output;
+mod resources;
 
 use std::{
     io::{self, BufRead, BufReader, IsTerminal, Write},
@@ -29,9 +30,6 @@ pub use crate::{
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Syntax trees are walked by recursion. Only the part of a stack that is used takes memory.
-const WORKER_STACK: usize = 64 << 20;
-
 /// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
 pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
     let generate = Arg::new("generate").long("generate").value_name("WHAT").exclusive(true);
@@ -45,9 +43,7 @@ pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> E
         Some(what) => what.print(command),
         None => {
             let args = Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-            (rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK).build_global())
-                .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
-                .and_then(|()| work(args, &console))
+            resources::prepare().and_then(|()| work(args, &console))
         }
     };
     let exit = result.unwrap_or_else(|error| {

@@ -8,7 +8,7 @@ use std::{
 use forge_records::{
     Error, Result,
     graph::Diagnostic,
-    scan::{FileRecord, Origin, Scan, ScanHeader, Shard, Skipped},
+    scan::{Entries, FileRecord, Origin, Scan, ScanHeader, Shard, Skipped},
     stream::{End, Header, Line, Reader, Stream, Writer, encode},
 };
 use rayon::prelude::*;
@@ -80,6 +80,7 @@ pub fn write(scan: &Scan, root: &Path, output: &mut dyn Write, parsed: &(dyn Fn(
 pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Parsed> {
     let mut reader = Reader::open(input, source, Stream::Facts);
     let (mut files, mut skipped, mut headers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut entries = Entries::default();
     let mut next: Option<FactsHeader> = Some(reader.header()?);
     while let Some(FactsHeader { scan: header, parser }) = next {
         if parser != crate::version() {
@@ -88,8 +89,14 @@ pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Parsed> {
         admit_shard(&headers, &header).map_err(|message| reader.error(&message))?;
         let records = reader.records(decode, |record| {
             match record {
-                FactsRecord::File(FileFacts { file, facts }) => files.push(ParsedFile { record: file, facts: *facts }),
-                FactsRecord::Skipped(entry) => skipped.push(entry),
+                FactsRecord::File(FileFacts { file, facts }) => {
+                    entries.admit_file(&header.origin, &file)?;
+                    files.push(ParsedFile { record: file, facts: *facts });
+                }
+                FactsRecord::Skipped(entry) => {
+                    entries.admit()?;
+                    skipped.push(entry);
+                }
                 FactsRecord::Header(_) | FactsRecord::End(_) => {}
             }
             Ok(())

@@ -6,6 +6,7 @@ use std::{
     str::FromStr,
 };
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,12 @@ use crate::{
     manifest::Manifest,
     stream::{self, End, Header, Line, Reader, Records, Stream, Writer},
 };
+
+/// The most bytes of a file that is mapped.
+pub const LARGEST_FILE: u64 = 2 << 20;
+
+/// The most files and directories of a tree that is mapped.
+pub const MOST_ENTRIES: u64 = 1_000_000;
 
 /// Every file of a repository, or of one shard of it. Both lists are sorted by path.
 #[derive(Clone, Debug)]
@@ -201,13 +208,17 @@ impl Scan {
             "skipped" => Ok(ScanRecord::Skipped(line.decode()?)),
             _ => Err(line.unexpected()),
         };
+        let mut entries = Entries::default();
         let _: Records = reader.records(decode, |record| {
             match record {
                 ScanRecord::File(file) => {
-                    scan.header.origin.admit(&file)?;
+                    entries.admit_file(&scan.header.origin, &file)?;
                     scan.files.push(file);
                 }
-                ScanRecord::Skipped(skipped) => scan.skipped.push(skipped),
+                ScanRecord::Skipped(skipped) => {
+                    entries.admit()?;
+                    scan.skipped.push(skipped);
+                }
                 ScanRecord::Header(_) | ScanRecord::End(_) => {}
             }
             Ok(())
@@ -215,27 +226,46 @@ impl Scan {
         reader.require_exhausted()?;
         scan.files.sort_by(|a, b| a.path.cmp(&b.path));
         scan.skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        if let Some(pair) = scan.files.windows(2).find(|pair| pair[0].path == pair[1].path) {
-            return Err(reader.error(&format!("the file {:?} is listed twice", pair[0].path)));
-        }
         scan.header.origin.filtered |= scan.files.len() != scan.header.files;
         scan.header.files = scan.files.len();
         Ok(scan)
     }
 }
 
-impl Origin {
-    /// Refuses a `file` line that no scan of this tree could have written.
-    pub fn admit(&self, file: &FileRecord) -> Result<(), String> {
+/// The `file` and `skipped` lines of a stream so far. It refuses one that no scan could have written.
+#[derive(Default)]
+pub struct Entries {
+    paths: FxHashSet<String>,
+    count: u64,
+}
+
+impl Entries {
+    pub fn admit_file(&mut self, origin: &Origin, file: &FileRecord) -> Result<(), String> {
         if file.path.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
             return Err(format!("{:?} is not a path inside the repository", file.path));
         }
         if crate::paths::is_secret_name(&file.path) || file.path.split('/').any(crate::paths::is_secret_directory) {
             return Err(format!("{:?} has the name of a secret, and those are never opened", file.path));
         }
+        if u64::from(file.size) > LARGEST_FILE {
+            return Err(format!("{:?} is larger than the limit of 2 MiB", file.path));
+        }
+        if !self.paths.insert(file.path.clone()) {
+            return Err(format!("the file {:?} is listed twice", file.path));
+        }
         match &file.component {
-            Some(id) if self.manifest.component(id).is_none() => Err(format!("the manifest has no component {id:?}")),
-            _ => Ok(()),
+            Some(id) if origin.manifest.component(id).is_none() => Err(format!("the manifest has no component {id:?}")),
+            _ => self.admit(),
+        }
+    }
+
+    /// Counts an entry of any kind.
+    pub fn admit(&mut self) -> Result<(), String> {
+        self.count += 1;
+        if self.count > MOST_ENTRIES {
+            Err("there are more than the limit of 1,000,000 entries".into())
+        } else {
+            Ok(())
         }
     }
 }

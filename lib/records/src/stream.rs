@@ -15,6 +15,9 @@ pub const VERSION: u32 = 1;
 /// The longest line that a reader takes. The facts of the largest source file fit several times.
 const LONGEST_LINE: u64 = 256 << 20;
 
+/// Blank lines cost no memory, so without a limit on a run of them an endless input would be read for ever.
+const MOST_BLANK_LINES: usize = 10_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -279,7 +282,7 @@ impl<'a> Reader<'a> {
     /// Appends the next line that is not blank, ended by one line feed. False at the end of the input.
     fn next_line(&mut self, buffer: &mut Vec<u8>) -> Result<bool> {
         let start = buffer.len();
-        loop {
+        for _ in 0..=MOST_BLANK_LINES {
             let read = std::io::Read::take(&mut *self.input, LONGEST_LINE).read_until(b'\n', buffer);
             match read.map_err(|cause| Error::unreadable(self.source, &cause))? as u64 {
                 0 => return Ok(false),
@@ -292,5 +295,6 @@ impl<'a> Reader<'a> {
                 return Ok(true);
             }
         }
+        Err(self.error("more than the limit of 10,000 blank lines follow each other"))
     }
 }

@@ -32,19 +32,27 @@ impl Document {
             return Err(Error::input(format!("{name} has the name of a secret, so it is not opened; rename it")));
         }
         let file = File::open(path).map_err(|cause| Error::unreadable(&name, &cause))?;
-        let size = file.metadata().map_or(0, |metadata| metadata.len().min(limit));
-        Self::fill(Vec::with_capacity(size as usize + 1), &name, file, limit)
+        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        Self::fill(&name, file, size.unwrap_or(limit), limit)
     }
 
     pub fn from_reader(name: &str, reader: impl Read, limit: u64) -> Result<Self> {
-        Self::fill(Vec::new(), name, reader, limit)
+        Self::fill(name, reader, limit, limit)
     }
 
-    fn fill(mut bytes: Vec<u8>, name: &str, reader: impl Read, limit: u64) -> Result<Self> {
+    fn fill(name: &str, reader: impl Read, expected_size: u64, limit: u64) -> Result<Self> {
+        let too_large = || Error::input(format!("{name} is larger than the limit of {} MiB", limit >> 20));
+        if expected_size > limit {
+            return Err(too_large());
+        }
+        // Room that is never written takes no memory, whereas growing by doubling can take three times the limit.
+        let mut bytes = Vec::new();
+        _ = bytes.try_reserve_exact(expected_size as usize + 2);
         reader.take(limit + 1).read_to_end(&mut bytes).map_err(|cause| Error::unreadable(name, &cause))?;
         if bytes.len() as u64 > limit {
-            return Err(Error::input(format!("{name} is larger than the limit of {} MiB", limit >> 20)));
+            return Err(too_large());
         }
+        bytes.shrink_to_fit();
         let text = String::from_utf8(bytes).map_err(|cause| {
             let line = line_at(cause.as_bytes(), cause.utf8_error().valid_up_to());
             Error::input(format!("{name}:{line}: the text is not UTF-8; save the file as UTF-8"))

@@ -1,8 +1,9 @@
 //! Tells source from what only looks like it, by name where that is enough and else by content.
 
-use forge_records::{paths, scan::SkipReason};
-
-pub const LARGEST_FILE: u64 = 2 << 20;
+use forge_records::{
+    paths,
+    scan::{LARGEST_FILE, SkipReason},
+};
 
 /// The files that make their directory a package or module.
 pub const BUILD_DESCRIPTORS: [&str; 6] =

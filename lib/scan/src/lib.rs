@@ -21,7 +21,7 @@ use forge_records::{
     Language, Result,
     digest::Hash,
     manifest::{self, Manifest, Ownership},
-    scan::{FileRecord, Origin, Scan, ScanHeader, SkipReason, Skipped, snapshot_id},
+    scan::{FileRecord, LARGEST_FILE, Origin, Scan, ScanHeader, SkipReason, Skipped, snapshot_id},
 };
 use rayon::prelude::*;
 
@@ -138,7 +138,7 @@ fn scan_with(
 fn read(root: &Path, candidate: &Candidate) -> Content {
     let mut bytes = Vec::with_capacity(candidate.size as usize + 1);
     let file = File::open(root.join(&candidate.path));
-    if file.and_then(|file| file.take(classify::LARGEST_FILE + 1).read_to_end(&mut bytes)).is_err() {
+    if file.and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).is_err() {
         return Content::Skipped(SkipReason::Unreadable);
     }
     match classify::by_content(&candidate.path, &bytes) {

@@ -11,7 +11,7 @@ use forge_records::{
     glob::Globs,
     manifest::{Manifest, Ownership},
     paths,
-    scan::{SkipReason, Skipped},
+    scan::{LARGEST_FILE, MOST_ENTRIES, SkipReason, Skipped},
     values::entries,
 };
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -113,7 +113,7 @@ impl Walker<'_> {
             return Ok(found.only(path, SkipReason::Unreadable));
         };
         let (most, limit) = match self.purpose {
-            Purpose::Map { .. } => (1_000_000, "1,000,000 entries"),
+            Purpose::Map { .. } => (MOST_ENTRIES, "1,000,000 entries"),
             Purpose::Copy => (500_000, "500,000 entries"),
         };
         self.spend(&self.entries, listing.len() as u64, most, limit)?;
@@ -210,7 +210,7 @@ impl Walker<'_> {
             return Ok(());
         };
         let size = match self.purpose {
-            Purpose::Map { .. } => metadata.len().min(classify::LARGEST_FILE + 1),
+            Purpose::Map { .. } => metadata.len().min(LARGEST_FILE + 1),
             Purpose::Copy => metadata.len(),
         };
         found.candidates.push(Candidate { path, size, stamp: self.clock.stamp(&metadata) });

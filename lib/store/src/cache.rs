@@ -10,6 +10,8 @@ use std::{
 use forge_records::digest::Hasher;
 use forge_scan::Tree;
 
+use crate::sealed;
+
 /// The file in a root's directory that holds the root's path.
 pub const LABEL: &str = "root";
 pub const TAG: &str = "CACHEDIR.TAG";
@@ -44,12 +46,13 @@ impl Cache {
     /// Creates the directory of a root, private to the user, and says in it which root that is.
     pub(crate) fn prepare(&self, tree: &Tree) -> io::Result<()> {
         let directory = self.directory_of(tree);
-        let label = directory.join(LABEL);
-        if !label.exists() {
+        let (label, root) = (directory.join(LABEL), tree.root.as_os_str().as_bytes());
+        // With a label that a full disk or a kill has torn, cleaning would take the root for gone.
+        if !(label.is_file() && fs::read(&label).is_ok_and(|found| found == root)) {
             fs::DirBuilder::new().recursive(true).mode(0o700).create(&directory)?;
             // Backup tools pass over a directory with this tag, and so does a scan: https://bford.info/cachedir/
-            fs::write(self.roots().join(TAG), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
-            fs::write(label, tree.root.as_os_str().as_bytes())?;
+            sealed::write_plain(&self.roots().join(TAG), b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
+            sealed::write_plain(&label, root)?;
         }
         Ok(())
     }
@@ -66,6 +69,10 @@ impl Cache {
 
     pub(crate) fn is_root_directory(name: &str) -> bool {
         name.len() == HASH_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
     }
 
     pub(crate) fn roots(&self) -> PathBuf {

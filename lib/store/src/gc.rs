@@ -90,7 +90,10 @@ impl Cache {
     /// Sorts the cache's files into live and unused. Only with `write` is anything recorded or deleted.
     pub fn collect(&self, now: SystemTime, grace: Duration, write: bool) -> io::Result<Collection> {
         let (roots, mut collection) = (self.roots(), Collection::default());
-        if !roots.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+        let mut strangers = list(self.path())?;
+        let has_roots = strangers.extract_if(.., |(_, path, metadata)| *path == roots && metadata.is_dir()).count() > 0;
+        strangers.iter().for_each(|(.., metadata)| collection.unrecognised.add(metadata.len()));
+        if !has_roots {
             return Ok(collection);
         }
         collection.inspect(&roots)?;

@@ -60,8 +60,16 @@ pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::R
     Ok(())
 }
 
+/// Replaces the file at `path` atomically, with bytes that other programs may read.
+pub fn write_plain(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = unfinished_beside(path)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
 /// A private file that can be renamed to `path`. If its writer is killed, cleaning the cache removes it.
-pub fn unfinished_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+fn unfinished_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(path.parent().unwrap_or(path))
 }
 

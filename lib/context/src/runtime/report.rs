@@ -1,9 +1,6 @@
 //! The report of a run, and the conditions under which it may be used.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use forge_records::{
     Error, Result,
@@ -169,7 +166,7 @@ impl Report {
     /// The report in `file`, or else the root's saved one, if it holds for the tree of `map` now. With an
     /// `environment`, it must be of that one.
     pub fn current(map: &Map, file: Option<&Path>, environment: Option<&str>) -> Result<Self> {
-        let saved = || Self::saved_path(map).filter(|path| path.exists());
+        let saved = || Self::saved_path(map).filter(|path| path.is_file());
         let path = file.map(Path::to_owned).or_else(saved);
         let path = path.ok_or_else(|| Error::stale(format!("there is no runtime report; {}", Self::RUN_AGAIN)))?;
         let report: Self = Document::read(&path, LARGEST)?.value()?;
@@ -193,11 +190,7 @@ impl Report {
             self.digest = self.computed_digest();
         }
         let path = Self::saved_path(map).ok_or_else(|| Error::failed("there is no cache to save the report in"))?;
-        let write = || {
-            let mut file = forge_store::sealed::unfinished_beside(&path)?;
-            file.write_all(&serde_json::to_vec(&self)?)?;
-            file.persist(&path).map_err(std::io::Error::from)
-        };
+        let write = || forge_store::sealed::write_plain(&path, &serde_json::to_vec(&self)?);
         write().map_err(|cause| Error::failed(format!("cannot save {}: {cause}", path.display())))?;
         Ok(self)
     }

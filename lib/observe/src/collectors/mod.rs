@@ -9,7 +9,7 @@ mod spring;
 use std::{
     fmt,
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read, Take},
     marker::PhantomData,
     path::Path,
 };
@@ -93,8 +93,8 @@ pub fn collect(format: ArtifactFormat, path: &Path, place: &Place, collected: &m
     }
     let mut sink = Sink { place, directory: paths::parent(&name), collected, is_empty: true };
     let result = match format {
-        ArtifactFormat::NuxtComponents => nuxt::components(&mut input, &mut sink),
-        ArtifactFormat::NuxtImports => nuxt::imports(&mut input, &mut sink),
+        ArtifactFormat::NuxtComponents => text(&mut input).and_then(|text| nuxt::components(&text, &mut sink)),
+        ArtifactFormat::NuxtImports => text(&mut input).and_then(|text| nuxt::imports(&text, &mut sink)),
         ArtifactFormat::SpringMappings => json(&mut input).and_then(|export| spring::mappings(export, &mut sink)),
         ArtifactFormat::SpringBeans => json(&mut input).and_then(|export| spring::beans(export, &mut sink)),
         ArtifactFormat::DockerInspect => json(&mut input).map(|export| docker::containers(export, &mut sink)),
@@ -157,6 +157,12 @@ impl Sink<'_> {
 /// Reads as a stream, so that the bodies and headers that are skipped never fill memory.
 fn json<T: DeserializeOwned>(input: impl Read) -> Outcome<T> {
     serde_json::from_reader(input).map_err(|cause| cause.to_string())
+}
+
+/// An export that is parsed whole. One past the limit is not, since its syntax tree would take many times as much.
+fn text(input: &mut BufReader<Hashing<Take<&File>>>) -> Outcome<String> {
+    let text = io::read_to_string(&mut *input).map_err(|cause| cause.to_string())?;
+    if input.get_ref().0.limit() == 0 { Err("it is too large".to_owned()) } else { Ok(text) }
 }
 
 struct Hashing<R>(R, Hasher);

@@ -1,6 +1,6 @@
 //! The declarations that `nuxi prepare` writes, such as `.nuxt/components.d.ts` and `.nuxt/imports.d.ts`.
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 use forge_context::runtime::{Details, FactKind};
 use forge_records::paths;
@@ -12,8 +12,8 @@ use oxc_span::SourceType;
 
 use super::{Outcome, Sink};
 
-pub(super) fn components(input: impl Read, sink: &mut Sink) -> Outcome {
-    for Provided { name, specifier, .. } in provided(input)? {
+pub(super) fn components(text: &str, sink: &mut Sink) -> Outcome {
+    for Provided { name, specifier, .. } in provided(text)? {
         if let source_path @ Some(_) = sink.source_file(&specifier) {
             sink.add(FactKind::NuxtComponent, &name, Details { source_path, ..Details::default() });
         }
@@ -21,8 +21,8 @@ pub(super) fn components(input: impl Read, sink: &mut Sink) -> Outcome {
     Ok(())
 }
 
-pub(super) fn imports(input: impl Read, sink: &mut Sink) -> Outcome {
-    for Provided { name, specifier, export } in provided(input)? {
+pub(super) fn imports(text: &str, sink: &mut Sink) -> Outcome {
+    for Provided { name, specifier, export } in provided(text)? {
         if let source_path @ Some(_) = sink.source_file(&specifier) {
             sink.add(FactKind::NuxtImport, &name, Details { source_path, export_name: export, ..Details::default() });
         }
@@ -54,13 +54,12 @@ struct Provided {
     export: Option<String>,
 }
 
-fn provided(input: impl Read) -> Outcome<Vec<Provided>> {
-    let text = std::io::read_to_string(input).map_err(|cause| cause.to_string())?;
-    if forge_parse::script::is_too_deep(&text) {
+fn provided(text: &str) -> Outcome<Vec<Provided>> {
+    if forge_parse::script::is_too_deep(text) {
         return Err("it is nested too deeply".to_owned());
     }
     let allocator = Allocator::default();
-    let parsed = Parser::new(&allocator, &text, SourceType::d_ts()).parse();
+    let parsed = Parser::new(&allocator, text, SourceType::d_ts()).parse();
     if parsed.panicked {
         return Err("it is not a TypeScript declaration file".to_owned());
     }

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Result,
-    scan::{FileRecord, Skipped},
+    scan::{Entries, FileRecord, Skipped},
     stream::{End, Header, Line, Reader, Stream, Writer, encode},
 };
 
@@ -187,7 +187,8 @@ impl Graph {
         let mut reader = Reader::open(input, source, Stream::Graph);
         let header: GraphHeader = reader.header()?;
         let builder = Builder::new(header.origin.clone());
-        let mut loader = Loader { builder, header: &header, files: FxHashMap::default(), nodes: FxHashMap::default() };
+        let (entries, files, nodes) = Default::default();
+        let mut loader = Loader { builder, header: &header, entries, files, nodes };
         let records = reader.records(decode, |record| loader.take(record))?;
         reader.require_intact(records)?;
         reader.require_exhausted()?;
@@ -220,6 +221,7 @@ fn decode(line: &Line) -> Result<GraphRecord<'static>> {
 struct Loader<'a> {
     builder: Builder,
     header: &'a GraphHeader,
+    entries: Entries,
     files: FxHashMap<String, FileId>,
     nodes: FxHashMap<String, NodeId>,
 }
@@ -228,14 +230,14 @@ impl Loader<'_> {
     fn take(&mut self, record: GraphRecord) -> Result<(), String> {
         match record {
             GraphRecord::File(MappedFile { file, status }) => {
-                self.header.origin.admit(&file)?;
+                self.entries.admit_file(&self.header.origin, &file)?;
                 let id = self.builder.file(&file, status);
                 self.files.insert(file.path, id);
             }
             GraphRecord::Words(words) => {
                 self.builder.terms(earlier(&self.files, &words.file)?, &words.terms, &words.path_terms);
             }
-            GraphRecord::Skipped(skipped) => self.builder.skipped(&skipped),
+            GraphRecord::Skipped(skipped) => self.entries.admit().map(|()| self.builder.skipped(&skipped))?,
             GraphRecord::Node(node) => self.node(node)?,
             GraphRecord::Edge(edge) => self.builder.edge(&NewEdge {
                 kind: edge.kind,
