@@ -1,7 +1,8 @@
 //! Answers are always current, and the cache changes nothing but their speed.
 
 use std::{
-    fs,
+    collections::BTreeSet,
+    fs::{self, File},
     os::unix::fs::PermissionsExt,
     path::PathBuf,
     sync::{
@@ -9,7 +10,7 @@ use std::{
         atomic::{AtomicUsize, Ordering},
     },
     thread,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use forge_store::{Cache, Observer, Store, Tree};
@@ -33,10 +34,10 @@ impl Observer for Listener {
     }
 }
 
-struct Mapped {
+pub struct Mapped {
     bytes: String,
     parsed: usize,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 fn map(repo: &Repo, cache: Option<PathBuf>) -> Mapped {
@@ -52,19 +53,20 @@ fn map(repo: &Repo, cache: Option<PathBuf>) -> Mapped {
     }
 }
 
+/// Brings the saved map up to date, and asserts that it equals a cold one.
 #[track_caller]
-fn refresh(repo: &Repo) -> Mapped {
+pub fn refresh(repo: &Repo) -> Mapped {
     let mapped = map(repo, Some(repo.cache()));
     assert!(mapped.bytes == map(repo, None).bytes, "the updated map differs from a cold one");
     mapped
 }
 
 /// Lets timestamps grow old enough to be trusted, so that the next scan leaves a survey that vouches for them.
-fn settle() {
+pub fn settle() {
     thread::sleep(Duration::from_millis(70));
 }
 
-fn files_below(directory: PathBuf) -> Vec<PathBuf> {
+pub fn files_below(directory: PathBuf) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(directory).sort_by_file_name().into_iter().map(Result::unwrap);
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
@@ -116,70 +118,111 @@ fn every_kind_of_change_is_noticed_after_a_settled_scan() {
     }
 }
 
+/// Changes to what decides how files are found, owned and linked. Each undoes itself when it is run again.
+const CONFIGURATION_CHANGES: [&str; 12] = [
+    "rm forge.manifest.json || forge-scan --discover --write",
+    "test -e forge.manifest.json || forge-scan --discover --write; swap '\"web\",' '\"www\",' forge.manifest.json",
+    "swap '\"@/\\*\"' '\"~/*\"' web/tsconfig.json",
+    "rm web/src/tsconfig.json || echo {} > web/src/tsconfig.json",
+    "swap node_modules '*Page.vue' .gitignore",
+    "rm server/.gitignore || echo test/ > server/.gitignore",
+    "swap '\"axios\"' '\"nuxt\"' web/package.json",
+    "rm web/src/api/package.json || echo '{\"name\": \"axios\", \"main\": \"tools.ts\"}' > web/src/api/package.json",
+    "swap '>server<' '>sender<' server/pom.xml",
+    "rm settings.gradle server/build.gradle || { echo \"include 'server'\" > settings.gradle; : > server/build.gradle; }",
+    "swap /api /app server/src/main/resources/application.yml",
+    "swap 'build: ./server' 'image: server' compose.yaml",
+];
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Declare,
+    Truncate,
+    Copy,
+    Delete,
+    Rename,
+    Exchange,
+    RenameDirectory,
+    DeleteDirectory,
+    /// Keeps the size, the inode and the time of modification.
+    Disguise,
+    /// Keeps the time of change too.
+    EditWithinOneTimestamp,
+    Configure(&'static str),
+}
+
+impl Step {
+    fn all() -> Vec<Self> {
+        use Step::*;
+        let files = [Declare, Truncate, Copy, Delete, Rename, Exchange, Disguise, EditWithinOneTimestamp];
+        let configuration = CONFIGURATION_CHANGES.map(Configure);
+        [&files[..], &[RenameDirectory, DeleteDirectory], &configuration, &configuration].concat()
+    }
+
+    fn take(self, repo: &Repo, first: Index, second: Index) {
+        let mut sources = files_below(repo.root.clone());
+        sources.retain(|path| path.extension().is_some_and(|it| it == "java" || it == "ts" || it == "vue"));
+        sources.retain(|path| path.metadata().unwrap().len() > 0);
+        let (path, other) = (first.get(&sources), second.get(&sources));
+        let shell = |script: &str| {
+            let swap = r#"swap() { sed -i "s|$1|\x00|; s|$2|${1//\\/}|; s|\x00|$2|" $3; }"#;
+            repo.sh(&format!("{swap}; a={} b={}; {script}", path.display(), other.display())).ok()
+        };
+        let mut bytes = fs::read(path).unwrap();
+        let at = second.index(bytes.len());
+        match self {
+            Self::Declare => _ = shell("echo 'class Added { added() {} }' >> $a"),
+            Self::Truncate => fs::write(path, &bytes[..at]).unwrap(),
+            Self::Copy => {
+                fs::write(other.with_file_name("Copy").with_extension(path.extension().unwrap()), bytes).unwrap()
+            }
+            Self::Delete => fs::remove_file(path).unwrap(),
+            Self::Rename => _ = shell("mv $a ${b%/*}/Moved${a##*/}"),
+            Self::Exchange => _ = shell("mv $a ../held; [ $a = $b ] || mv $b $a; mv ../held $b"),
+            Self::RenameDirectory => _ = shell("mv web/src/pages web/src/views"),
+            Self::DeleteDirectory => _ = shell("rm -r server/src/main/java/toolshed/loans"),
+            Self::Disguise => {
+                let modified = path.metadata().unwrap().modified().unwrap();
+                bytes[at] ^= 1;
+                fs::write(path, bytes).unwrap();
+                File::open(path).unwrap().set_modified(modified).unwrap();
+            }
+            Self::EditWithinOneTimestamp => {
+                // Only the first write to a mapped page is stamped. The date keeps the file young on a slow machine.
+                let file = File::options().read(true).write(true).open(path).unwrap();
+                #[allow(unsafe_code, reason = "nothing else writes to the file while it is mapped")]
+                let mut content = unsafe { memmap2::MmapMut::map_mut(&file) }.unwrap();
+                content[at] ^= 1;
+                file.set_modified(SystemTime::now() + Duration::from_hours(1)).unwrap();
+                map(repo, Some(repo.cache()));
+                content[at] ^= 2;
+            }
+            Self::Configure(script) => _ = shell(script),
+        }
+    }
+}
+
+/// Each case takes every step, in an order of its own.
 #[test]
 fn an_updated_map_equals_a_cold_one() {
-    let steps = prop::collection::vec((0..7u8, any::<Index>(), any::<Index>(), prop::bool::weighted(0.2)), 12);
-    seeded(6, steps, |steps| {
+    let (steps, effective) = (Step::all(), Mutex::new(BTreeSet::new()));
+    let choices = prop::collection::vec((any::<Index>(), any::<Index>(), prop::bool::weighted(0.4)), steps.len());
+    seeded(3, (Just(steps.clone()).prop_shuffle(), choices), |(steps, choices)| {
         let repo = Repo::sample();
-        for (kind, first, second, is_settled) in steps {
+        let mut before = refresh(&repo).bytes;
+        for (step, (first, second, is_settled)) in steps.into_iter().zip(choices) {
             if is_settled {
                 settle();
+                map(&repo, Some(repo.cache()));
             }
-            map(&repo, Some(repo.cache()));
-            let files = files_below(repo.root.clone());
-            let (path, other) = (first.get(&files), second.get(&files));
-            let mut bytes = fs::read(path).unwrap();
-            let at = second.index(bytes.len() + 1);
-            match kind {
-                0 => fs::remove_file(path),
-                1 => fs::rename(path, other.with_file_name(path.file_name().unwrap())),
-                2 => fs::write(other, bytes),
-                3 => fs::write(path, &bytes[..at]),
-                4 => fs::write(other.with_file_name(".gitignore"), path.file_name().unwrap().as_encoded_bytes()),
-                5 => fs::write(
-                    other.with_file_name("tsconfig.json"),
-                    r#"{"compilerOptions": {"paths": {"@/*": ["./*"]}}}"#,
-                ),
-                _ => {
-                    bytes[at..].iter_mut().take(9).for_each(u8::make_ascii_uppercase);
-                    fs::write(path, bytes)
-                }
-            }
-            .unwrap();
-            let mapped = refresh(&repo);
-            assert!(!mapped.bytes.contains("-fault\""), "a parser or linker failed");
+            step.take(&repo, first, second);
+            let after = refresh(&repo).bytes;
+            assert!(!after.contains("-fault\""), "a parser or linker failed");
+            effective.lock().unwrap().extend((after != before).then(|| format!("{step:?}")));
+            before = after;
         }
     });
-}
-
-#[test]
-fn damage_anywhere_in_the_cache_changes_no_answer() {
-    let repo = Repo::sample();
-    refresh(&repo);
-    seeded(40, (any::<Index>(), any::<Index>(), 0..3u8), |(file, at, kind)| {
-        let files = files_below(repo.cache());
-        let mut bytes = fs::read(file.get(&files)).unwrap();
-        // Half of the damage goes to the first bytes, which say where all the rest lies.
-        let at = at.index(if kind == 0 { bytes.len().min(160) } else { bytes.len() }.max(1));
-        match bytes.get_mut(at) {
-            Some(byte) if kind < 2 => *byte ^= 0x41,
-            _ => bytes.truncate(at),
-        }
-        fs::write(file.get(&files), bytes).unwrap();
-        repo.write("README.md", format!("edit {}", at % 2));
-        refresh(&repo);
-    });
-    repo.sh("truncate -s 100 ../cache/roots/*/map").ok();
-    assert!(refresh(&repo).warnings[0].contains("damaged"));
-    assert!(refresh(&repo).warnings.is_empty());
-}
-
-#[test]
-fn a_cache_that_cannot_be_written_costs_only_a_warning() {
-    let repo = Repo::sample();
-    fs::write(repo.cache(), "a file in the way").unwrap();
-    let warnings = refresh(&repo).warnings;
-    assert!(matches!(&warnings[..], [warning] if warning.contains("cannot write the cache")), "{warnings:?}");
+    assert_eq!(effective.into_inner().unwrap(), steps.iter().map(|step| format!("{step:?}")).collect());
 }
 
 #[test]

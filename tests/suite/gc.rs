@@ -1,10 +1,10 @@
-//! Cleaning the cache, and using it from many processes at once.
+//! Cleaning the cache.
 
 use std::time::{Duration, SystemTime};
 
 use forge_store::{Cache, gc::DEFAULT_GRACE};
 
-use crate::support::Repo;
+use crate::{freshness::files_below, support::Repo};
 
 /// The entries that are in grace, eligible, deleted and unrecognised, `hours` from now.
 fn collect(repo: &Repo, hours: u64, write: bool) -> [u64; 4] {
@@ -44,7 +44,6 @@ fn leftovers_and_damage_go_but_strangers_and_links_stay() {
     assert_eq!(reasons, "no-map\ndamaged\nunfinished\n");
     assert_eq!(collect(&repo, 30, true), [0, 0, 3, 3]);
     repo.sh("cat ../mine/unfinished-2 ../cache/roots/*/notes.txt").ok();
-    repo.sh("forge-gc --grace-hours 0").fails(2, &["1..=720"]);
 }
 
 #[test]
@@ -57,19 +56,60 @@ fn saving_a_map_cleans_now_and_then() {
 }
 
 #[test]
-fn readers_beside_writers_kills_and_cleaning_give_the_right_answer() {
+fn a_save_stands_and_nothing_is_deleted_when_the_journal_cannot_be_written() {
     let repo = Repo::sample();
-    let run = repo.sh(r#"
-        ask() { forge-query references Captcha.hasExpired --jq '.. | strings | select(contains("CaptchaService"))'; }
-        ask > ../expected; test -s ../expected
-        for reader in 1 2 3 4 5 6 7 8; do
-            (for round in 1 2 3 4; do ask | cmp - ../expected; done) & jobs+=($!)
-        done
-        for round in 1 2 3 4 5 6; do
-            echo $round > ../next; mv ../next README.md
-            timeout --foreground -s KILL 0.0$round forge-query > /dev/null || true
-            forge-gc --write > /dev/null
-        done
-        for job in "${jobs[@]}"; do wait $job; done"#);
-    assert_eq!((run.status, &*run.stderr), (0, ""));
+    repo.sh("forge-query; echo x > ../cache/roots/unfinished-1; forge-gc --write").ok();
+    repo.sh("cd ../cache/roots; rm journal; mkdir journal; touch -d '2 days ago' journal").ok();
+    repo.sh("echo >> README.md; forge-query; forge-query --frozen").fails(0, &["cannot clean the cache"]);
+    repo.sh("forge-gc --write").fails(1, &["cannot clean the cache"]);
+    let cache = Cache::locate(Some(&repo.cache())).unwrap();
+    assert!(cache.collect(SystemTime::now(), Duration::ZERO, true).is_err());
+    assert!(repo.cache().join("roots/unfinished-1").exists());
+}
+
+#[test]
+fn the_grace_period_can_be_chosen_and_starts_again_with_a_damaged_journal_or_a_write() {
+    let repo = Repo::sample();
+    repo.sh("forge-query; cd ../cache/roots; rm journal; echo x > unfinished-1; echo x > unfinished-2").ok();
+    let cache = Cache::locate(Some(&repo.cache())).unwrap();
+    cache.collect(SystemTime::now() - Duration::from_hours(2), DEFAULT_GRACE, true).unwrap();
+    let eligible = |options| repo.sh(&format!("forge-gc {options} --jq '.eligible.entries // empty'")).ok();
+    assert_eq!(["", "--grace-hours 720", "--grace-hours 1"].map(eligible), ["0\n", "0\n", "2\n"]);
+    repo.sh("touch -d tomorrow ../cache/roots/unfinished-2").ok();
+    assert_eq!(eligible("--grace-hours 1"), "1\n");
+    repo.sh("truncate -s -8 ../cache/roots/journal").ok();
+    assert_eq!(eligible("--grace-hours 1"), "0\n");
+    for hours in [0, 721] {
+        repo.sh(&format!("forge-gc --grace-hours {hours}")).fails(2, &["1..=720"]);
+    }
+}
+
+#[test]
+fn a_preview_changes_nothing_and_counts_every_file_and_byte() {
+    let repo = Repo::sample();
+    repo.commit("Start");
+    repo.sh("cp -r . ../copy; forge-pack loans; forge-pack --root ../copy loans; rm -rf ../copy
+             echo x | tee ../cache/notes.txt ../cache/roots/notes.txt")
+        .ok();
+    let listing = || repo.sh("find ../cache -printf '%p %s %T@\\n' | sort").ok();
+    let before = listing();
+    let summary = repo.sh("forge-gc").records().pop().unwrap();
+    assert_eq!(listing(), before);
+
+    let tallies =
+        |field| ["live", "inGrace", "eligible", "deleted", "unrecognised"].map(|it| summary[it][field].as_u64());
+    assert_eq!(tallies("entries"), [5, 5, 0, 0, 2].map(Some));
+    let mut files = files_below(repo.cache());
+    files.retain(|path| !path.ends_with("journal") && !path.ends_with("CACHEDIR.TAG"));
+    assert_eq!(
+        tallies("bytes").into_iter().sum::<Option<u64>>(),
+        files.iter().map(|it| Some(it.metadata().ok()?.len())).sum()
+    );
+}
+
+#[test]
+fn a_torn_label_is_mended_by_the_next_save() {
+    let repo = Repo::sample();
+    repo.sh("forge-query; truncate -s 0 ../cache/roots/*/root; echo >> README.md; forge-query").ok();
+    assert_eq!(collect(&repo, 0, true), [0; 4]);
 }

@@ -1,6 +1,7 @@
 //! All tests, in one binary so that the libraries are linked once.
 
 mod benchmark;
+mod cache_faults;
 mod changes;
 mod checks;
 mod collectors;
@@ -12,6 +13,7 @@ mod graph_cases;
 mod guide;
 mod history;
 mod java;
+mod limits;
 mod manifest;
 mod mcp;
 mod observe;

@@ -1,0 +1,90 @@
+//! Each stream, read and handed to what consumes it.
+//!
+//! Nearly every change would stop at the digest in the end line, so inputs are given a right one first.
+
+use std::{io, path::Path};
+
+use forge_parse::stream as facts;
+use forge_records::{
+    digest::Hasher,
+    graph::Graph,
+    scan::{self, FileRecord, Scan, Shard},
+};
+use serde_json::{Value, json};
+
+use crate::{answers, trees};
+
+pub fn scan(mut input: &[u8]) {
+    let mut stream = Vec::new();
+    if let Ok(scan) = Scan::read(&mut input, "scan")
+        && facts::write(&scan, &trees::sample().root, &mut stream, &|| ()).is_ok()
+    {
+        link(&stream);
+    }
+}
+
+pub fn facts(input: &[u8]) {
+    link(&resealed(input, |header, _| header["parser"] = forge_parse::version().into()));
+}
+
+pub fn graph(input: &[u8]) {
+    let stream = resealed(input, |header, lines| {
+        let files = lines.iter().filter(|line| line.starts_with(br#"{"type":"file""#));
+        let files: Vec<FileRecord> = files.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        if let Ok(manifest) = serde_json::from_value(header["manifest"].clone()) {
+            header["snapshotId"] = scan::snapshot_id(&manifest, files.iter().map(|it| (&*it.path, it.hash))).into();
+        }
+    });
+    if let Ok(graph) = Graph::read(&mut &stream[..], "graph") {
+        answers::ask(graph, input.len());
+    }
+}
+
+pub fn scan_seeds() -> Vec<Vec<u8>> {
+    let whole = trees::scan(&trees::sample()).unwrap();
+    let slice = |index| {
+        let (mut scan, mut stream) = (whole.clone().shard(Shard { index, count: 8 }), Vec::new());
+        scan.header.shard = Some(Shard::WHOLE);
+        scan.write(&mut stream).unwrap();
+        stream
+    };
+    (1..=8).map(slice).collect()
+}
+
+pub fn facts_seeds() -> Vec<Vec<u8>> {
+    from_each_case(|scan| {
+        let mut stream = Vec::new();
+        facts::write(&scan, Path::new(&scan.header.origin.root), &mut stream, &|| ()).unwrap();
+        stream
+    })
+}
+
+pub fn graph_seeds() -> Vec<Vec<u8>> {
+    from_each_case(|scan| trees::stream_of(&trees::link(scan)))
+}
+
+fn from_each_case(stream: fn(Scan) -> Vec<u8>) -> Vec<Vec<u8>> {
+    trees::cases(&[""]).iter().filter_map(|case| trees::scan(&trees::unpack(case))).map(stream).collect()
+}
+
+fn link(mut stream: &[u8]) {
+    if let Ok(parsed) = facts::read(&mut stream, "facts") {
+        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
+    }
+}
+
+/// The input with a mended header and an end line that vouches for it, or as it is if it lacks either line.
+fn resealed(input: &[u8], mend: impl Fn(&mut Value, &[&[u8]])) -> Vec<u8> {
+    let lines: Vec<&[u8]> = input.split_inclusive(|&byte| byte == b'\n').collect();
+    let [header, records @ .., end] = &lines[..] else { return input.to_vec() };
+    let (Ok(mut header @ Value::Object(_)), true) =
+        (serde_json::from_slice(header), end.starts_with(br#"{"type":"end""#))
+    else {
+        return input.to_vec();
+    };
+    mend(&mut header, records);
+    let mut hasher = Hasher::default();
+    records.iter().for_each(|line| hasher.update(line));
+    let end = json!({"type": "end", "records": records.len(), "digest": hasher.finish().digest()});
+    [format!("{header}\n").into_bytes(), records.concat(), format!("{end}\n").into_bytes()].concat()
+}

@@ -1,0 +1,88 @@
+//! Input past a limit is refused in words, with no more than 1 GiB of address space.
+
+use crate::support::{Repo, Run};
+
+/// Many threads are asked for, since their stacks count too.
+fn capped(repo: &Repo, script: &str) -> Run {
+    repo.sh(&format!("export RAYON_NUM_THREADS=64; ulimit -v 1048576; {script}"))
+}
+
+/// Each stream's reader, and a file with such a stream.
+const STREAMS: [(&str, &str); 3] =
+    [("forge-parse", "../scan"), ("forge-link", "../facts"), ("forge-query --graph -", "../graph")];
+
+fn with_streams() -> Repo {
+    let repo = Repo::sample();
+    capped(&repo, "forge-scan | tee ../scan | forge-parse | tee ../facts | forge-link > ../graph").ok();
+    repo
+}
+
+#[test]
+fn ordinary_work_fits() {
+    let repo = with_streams();
+    repo.commit("Start");
+    capped(&repo, "echo loans | forge-pack -; forge-query --graph ../graph; forge-select-checks --since HEAD").ok();
+}
+
+#[test]
+fn an_endless_stream_is_refused() {
+    let repo = with_streams();
+    for (reader, stream) in STREAMS {
+        for (source, phrase) in [
+            ("yes", "not a header"),
+            ("yes ''", "10,000 blank lines"),
+            ("cat /dev/zero", "limit of 256 MiB"),
+            ("head -n 1 $s; cat /dev/zero", "limit of 256 MiB"),
+            ("head -n 1 $s; yes", "line 2"),
+            (r#"head -n 1 $s; yes "$(sed -n 2p $s)""#, "listed twice"),
+            ("while cat $s; do :; done", if reader == "forge-link" { "given twice" } else { "more follows" }),
+        ] {
+            capped(&repo, &format!("s={stream}; {{ {source}; }} | {reader}")).fails(2, &[phrase]);
+        }
+    }
+}
+
+#[test]
+fn a_stream_holds_no_more_than_a_tree_may() {
+    let repo = with_streams();
+    let skipped = r#"{ head -n 1 ../scan; yes '{"type":"skipped","path":"a","reason":"data"}'; } | forge-parse"#;
+    capped(&repo, skipped).fails(2, &["1,000,000 entries"]);
+    for (reader, stream) in STREAMS {
+        let script = format!(r#"sed '2s/"size":[0-9]*/"size":4294967295/' {stream} | {reader}"#);
+        capped(&repo, &script).fails(2, &["line 2", "limit of 2 MiB"]);
+    }
+}
+
+#[test]
+fn an_endless_or_oversized_file_is_refused() {
+    let repo = Repo::sample();
+    repo.write("../cases", r#"{"id": "a", "query": "loans", "expectedFiles": []}"#);
+    repo.write("../model", r#"{"provider": "a", "name": "b", "settings": {}}"#);
+    repo.sh("truncate -s 2G ../huge; forge-bench-plan --cases ../cases --model-config ../model > ../plan").ok();
+    for (reader, mebibytes) in [
+        ("forge-pack --tasks", 64),
+        ("forge-pack --cases", 64),
+        ("forge-pack --render", 64),
+        ("forge-select-checks --changed", 256),
+        ("forge-select-checks --task", 256),
+        ("forge-bench-plan --model-config ../model --cases", 4),
+        ("forge-bench-plan --cases ../cases --model-config", 4),
+        ("forge-bench-plan --runs-of", 512),
+        ("forge-bench-eval --observations /dev/null --plan", 512),
+        ("cat ../plan | forge-bench-eval --plan - --observations", 512),
+        ("forge-observe collect --format nuxt-imports", 256),
+    ] {
+        for input in ["<(yes)", "../huge"] {
+            capped(&repo, &format!("{reader} {input}")).fails(2, &[&format!("limit of {mebibytes} MiB")]);
+        }
+    }
+    capped(&repo, "forge-pack - < /dev/zero").fails(2, &["limit of 64 MiB"]);
+    capped(&repo, "forge-scan --manifest ../huge").fails(2, &["limit of 4 MiB"]);
+    capped(&repo, "forge-observe context --report ../huge").fails(2, &["limit of 1024 MiB"]);
+}
+
+#[test]
+fn too_much_source_is_refused_before_any_is_read() {
+    let repo = Repo::new(&[]);
+    capped(&repo, "truncate -s 2M {0..2048}.ts; forge-query").fails(3, &["more than 4 GiB"]);
+}
