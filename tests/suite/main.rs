@@ -1,5 +1,6 @@
 //! All tests, in one binary so that the libraries are linked once.
 
+mod agent;
 mod benchmark;
 mod cache_faults;
 mod changes;
@@ -16,6 +17,7 @@ mod java;
 mod limits;
 mod manifest;
 mod mcp;
+mod model;
 mod observe;
 mod pack;
 mod pipelines;

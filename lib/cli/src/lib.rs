@@ -32,6 +32,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
 pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
+    run_serial(|args, console| resources::prepare().and_then(|()| work(args, console)))
+}
+
+/// Like [`run`], for a tool that maps nothing and so need not start a thread for each core.
+pub fn run_serial<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
     let generate = Arg::new("generate").long("generate").value_name("WHAT").exclusive(true);
     let generate = (generate.value_parser(EnumValueParser::<Generated>::new()))
         .help("Print the manual page, or completions for a shell");
@@ -41,10 +46,7 @@ pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> E
     let console = Console::new(command.get_name());
     let result = match alone.and_then(|mut matches| matches.remove_one::<Generated>("generate")) {
         Some(what) => what.print(command),
-        None => {
-            let args = Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-            resources::prepare().and_then(|()| work(args, &console))
-        }
+        None => work(Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()), &console),
     };
     let exit = result.unwrap_or_else(|error| {
         if error.exit != Exit::Done {

@@ -1,0 +1,216 @@
+//! The loop: one request to the model, then its calls in order, until a reply has none.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, Instant},
+};
+
+use forge_records::Result;
+use serde_json::{Value, json};
+
+use crate::{
+    config::Limit,
+    events::{CallName, Decided, Event, Log, Origin, Performed, milliseconds},
+    gate::{Gate, Request, Risk, Ruling},
+    host::Host,
+    model::{Call, Client, Cut, Listener, Reply, Usage},
+    session::Turn,
+    stop::{Outage, Stop},
+    tools::{Action, Context, Failure, Output, Tool, fit},
+    workspace::Place,
+};
+
+/// All that a run's conversation shares with those of its subagents.
+pub struct Agent<'a, 'log> {
+    pub host: &'a Host<'a>,
+    pub log: &'a Log<'log>,
+    pub client: &'a Client<'a>,
+    pub gate: Gate<'a>,
+    pub tools: Vec<Tool>,
+    pub instructions: String,
+    pub tally: &'a Tally,
+}
+
+/// What a run has spent, and how it stands.
+#[derive(Default)]
+pub struct Tally {
+    pub steps: Cell<u32>,
+    pub tool_calls: Cell<u32>,
+    /// Absent until a reply has begun.
+    pub usage: Cell<Option<Usage>>,
+    /// The text of the last reply to the run itself.
+    pub answer: RefCell<String>,
+    /// Why the last write or command was refused, if it was.
+    pub refusal: RefCell<Option<String>>,
+}
+
+pub struct Conversation<'a, 'log> {
+    pub agent: &'a Agent<'a, 'log>,
+    pub origin: &'a Origin,
+}
+
+impl Conversation<'_, '_> {
+    /// Talks to the model until it answers the `prompt`.
+    pub fn hold(&self, history: &[Turn], prompt: &str) -> Result<String, Stop> {
+        let Agent { host, client, gate, tally, instructions, .. } = self.agent;
+        let message = |role: &str, text: &str| json!({"role": role, "content": text});
+        let mut messages = vec![message("system", &format!("{instructions}\n\n{}", gate.briefing()))];
+        for turn in history {
+            messages.extend([message("user", &turn.user), client.assistant_message(&Reply::of_text(&turn.assistant))]);
+        }
+        messages.push(message("user", prompt));
+        let offered = self.tools().filter(|tool| !gate.forbids(&tool.name, tool.risk));
+        let offered: Vec<Value> = offered.map(|tool| host.key.redact_json(tool.definition())).collect();
+        loop {
+            let reply = self.step(&messages, &offered)?;
+            if !self.is_delegated() {
+                tally.answer.replace(reply.text.clone());
+            }
+            if reply.calls.is_empty() {
+                return reply.cut().map_or(Ok(reply.text), |cut| Err(cut.stop()));
+            }
+            messages.push(client.assistant_message(&reply));
+            for call in &reply.calls {
+                let result = self.answer(call, reply.cut())?;
+                messages.push(json!({"role": "tool", "tool_call_id": call.id, "content": result}));
+            }
+        }
+    }
+
+    fn is_delegated(&self) -> bool {
+        self.origin.parent_run_id.is_some()
+    }
+
+    /// A subagent cannot delegate further.
+    fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.agent.tools.iter().filter(|tool| !(self.is_delegated() && tool.risk == Risk::Model))
+    }
+
+    fn record(&self, event: Event) -> Result<()> {
+        self.agent.log.record(self.origin, event)
+    }
+
+    /// Counts one more against a limit.
+    fn spend(&self, count: &Cell<u32>, limit: Limit) -> Result<u32, Stop> {
+        self.agent.host.check()?;
+        let most = self.agent.host.config.limit(limit);
+        if count.get() >= most {
+            return Err(Stop::limit(limit, most));
+        }
+        count.update(|count| count + 1);
+        Ok(count.get())
+    }
+
+    fn step(&self, messages: &[Value], tools: &[Value]) -> Result<Reply, Stop> {
+        let step = self.spend(&self.agent.tally.steps, Limit::Steps)?;
+        self.record(Event::ModelStarted { step })?;
+        let reply = self.agent.client.ask(messages, tools, self)?;
+        if let Some(text) = reply.reasoning.as_deref().filter(|text| !text.is_empty()) {
+            self.record(Event::ModelReasoning { step, text })?;
+        }
+        let (finish_reason, model) = (reply.finish_reason.as_deref(), reply.model.as_deref());
+        self.record(Event::ModelCompleted { step, text: &reply.text, finish_reason, model, usage: reply.usage })?;
+        Ok(reply)
+    }
+
+    /// Takes a call through validation, the gate and its tool, and gives what the model is to be told.
+    fn answer(&self, proposed: &Call, cut: Option<Cut>) -> Result<String, Stop> {
+        let Agent { host, gate, tally, .. } = self.agent;
+        self.spend(&tally.tool_calls, Limit::ToolCalls)?;
+        let call = CallName { call_id: &proposed.id, tool: &proposed.name };
+        let (arguments, syntax) = match proposed.parse_arguments() {
+            Ok(arguments) => (host.key.redact_json(arguments), Ok(())),
+            Err(cause) => (proposed.arguments.as_str().into(), Err(format!("the arguments are not JSON: {cause}"))),
+        };
+        self.record(Event::ToolProposed { call, arguments: &arguments })?;
+
+        let whole = cut.map_or(Ok(()), |cut| Err(format!("{}, so none of its calls was run", cut.reason())));
+        let (risk, action) = match whole.and(syntax).and_then(|()| self.validate(call.tool, &arguments)) {
+            Ok(valid) => valid,
+            Err(problem) => return self.conclude(call, Duration::ZERO, Err(problem)),
+        };
+        let ruling =
+            gate.decide(&Request { origin: self.origin, call, risk, arguments: &arguments, action: &*action })?;
+        if matches!(risk, Risk::Write | Risk::Process | Risk::Network) {
+            tally.refusal.replace(match &ruling {
+                Ruling::Approved(..) => None,
+                Ruling::Denied(verdict) => Some(format!("{} was refused: {}", call.tool, verdict.reason)),
+            });
+        }
+        match ruling {
+            Ruling::Approved(verdict, places) => {
+                self.record(Event::ToolApproved(Decided { call, verdict: &verdict }))?;
+                self.perform(call, &*action, &places)
+            }
+            Ruling::Denied(verdict) => {
+                self.record(Event::ToolDenied(Decided { call, verdict: &verdict }))?;
+                Ok(self.bounded(format!("Denied: {}", verdict.reason)))
+            }
+        }
+    }
+
+    fn validate(&self, name: &str, arguments: &Value) -> Result<(Risk, Box<dyn Action>), String> {
+        let Some(tool) = self.tools().find(|tool| tool.name == name) else {
+            let names: Vec<&str> = self.tools().map(|tool| tool.name.as_str()).collect();
+            return Err(format!("there is no tool `{name}`; the tools are {}", names.join(", ")));
+        };
+        Ok((tool.risk, tool.validate(arguments)?))
+    }
+
+    fn perform(&self, call: CallName, action: &dyn Action, places: &[Place]) -> Result<String, Stop> {
+        self.record(Event::ToolStarted(call))?;
+        let started = Instant::now();
+        let delegate = |task: &str| self.delegate(call.call_id, task);
+        match action.perform(&Context { host: self.agent.host, places, delegate: &delegate }) {
+            Ok(output) => self.conclude(call, started.elapsed(), Ok(output)),
+            Err(Failure::Tool(problem)) => self.conclude(call, started.elapsed(), Err(problem)),
+            Err(Failure::Run(stop)) => {
+                self.conclude(call, started.elapsed(), Err("the run stopped".into())).and(Err(stop))
+            }
+        }
+    }
+
+    fn conclude(&self, call: CallName, duration: Duration, outcome: Result<Output, String>) -> Result<String, Stop> {
+        let duration_ms = milliseconds(duration);
+        let output = match outcome {
+            Ok(output) => output,
+            Err(problem) => {
+                let result = self.bounded(format!("Error: {problem}"));
+                self.record(Event::ToolFailed(Performed { call, duration_ms, result: &result }))?;
+                return Ok(result);
+            }
+        };
+        let result = self.bounded(output.text);
+        if let Some(path) = &output.read {
+            self.record(Event::FileRead { path, chars: result.chars().count() })?;
+        }
+        for (path, change) in &output.changed {
+            self.record(Event::FileChanged { path, change: *change })?;
+        }
+        self.record(Event::ToolCompleted(Performed { call, duration_ms, result: &result }))?;
+        Ok(result)
+    }
+
+    fn bounded(&self, result: String) -> String {
+        let host = self.agent.host;
+        fit(host.key.redact(result), host.config.limit(Limit::ResultBytes) as usize)
+    }
+
+    fn delegate(&self, call_id: &str, task: &str) -> Result<String, Stop> {
+        let subagent = Conversation { agent: self.agent, origin: &Origin::new(Some(self.origin)) };
+        subagent.record(Event::SubagentStarted { call_id })?;
+        let answer = subagent.hold(&[], task)?;
+        subagent.record(Event::SubagentCompleted { call_id, answer: &answer })?;
+        Ok(answer)
+    }
+}
+
+impl Listener for Conversation<'_, '_> {
+    fn used(&self, usage: Usage) {
+        self.agent.tally.usage.update(|total| Some(total.map_or(usage, |total| total.plus(usage))));
+    }
+
+    fn retrying(&self, outage: &Outage, delay: Duration) -> Result<()> {
+        self.record(Event::ModelRetried { step: self.agent.tally.steps.get(), delay_ms: milliseconds(delay), outage })
+    }
+}
