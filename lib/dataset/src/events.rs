@@ -94,7 +94,8 @@ pub struct Dispatch {
     /// It identifies the call, so a call that is recorded again keeps it.
     #[schemars(with = "String")]
     pub started_at: Timestamp,
-    pub duration_ms: u64,
+    /// Null if the runner was killed before the call's process ended.
+    pub duration_ms: Option<u64>,
     /// Null if the process was killed or never started.
     pub exit: Option<i32>,
     pub timed_out: bool,

@@ -16,3 +16,4 @@ mod store;
 
 pub use blobs::{Blob, BlobKind};
 pub use recorder::{Recorder, Run};
+pub use store::data_home;

@@ -40,10 +40,15 @@ pub struct Store {
 
 /// Where the store lies, by the environment. `None` for a user without a home.
 pub fn locate() -> Option<PathBuf> {
+    Some(data_home()?.join("dataset"))
+}
+
+/// The directory that holds the store, and runs by default.
+pub fn data_home() -> Option<PathBuf> {
     let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
     let shared = || named("XDG_DATA_HOME").filter(|path| path.is_absolute());
     let shared = || Some(shared().or_else(|| Some(dirs::home_dir()?.join(".local/share")))?.join("forge"));
-    std::path::absolute(named("FORGE_DATA_HOME").or_else(shared)?.join("dataset")).ok()
+    std::path::absolute(named("FORGE_DATA_HOME").or_else(shared)?).ok()
 }
 
 /// Notes a failure of capture. If even that fails, there is nobody left to tell.

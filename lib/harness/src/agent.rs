@@ -198,6 +198,7 @@ impl Agent {
             usage: events.usage.filter(|_| is_whole).unwrap_or_default(),
             reads: events.reads,
             duration_ms: process.as_ref().map(|process| process.duration_ms),
+            exit_code: process.as_ref().and_then(|process| process.exit_code),
             left_processes: process.is_some_and(|process| process.left_processes),
         }
     }

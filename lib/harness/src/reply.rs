@@ -26,6 +26,9 @@ pub struct Reply {
     /// Absent if the caller was killed between the agent's last event and its exit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// Absent if it was killed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
     /// Whether the agent left processes running, which were then killed.
     pub left_processes: bool,
 }

@@ -1,1 +1,12 @@
 //! Carries work through isolation, checks and an independent review.
+//!
+//! Every mode opens a [`directory::RunDirectory`] and a [`session::Session`], and advances [`attempt::Work`] in them.
+
+pub mod attempt;
+pub mod directory;
+pub mod git;
+pub mod launch;
+pub mod progress;
+pub mod registry;
+pub mod session;
+pub mod tasks;

@@ -69,8 +69,7 @@ impl Packet {
                 _ = writeln!(text, "- L{} {}", span(symbol.lines), code(&head(symbol)));
             }
             for excerpt in &file.source {
-                let fence = "`".repeat(longest_backticks(&excerpt.text).max(2) + 1);
-                _ = writeln!(text, "\nL{}:\n\n{fence}\n{}\n{fence}", span(excerpt.lines), printable(&excerpt.text));
+                _ = writeln!(text, "\nL{}:\n\n{}", span(excerpt.lines), block(&excerpt.text));
             }
         }
         for (title, lines) in self.sections(code).into_iter().filter(|(_, lines)| !lines.is_empty()) {
@@ -224,6 +223,12 @@ pub fn code(text: &str) -> String {
     let fence = "`".repeat(longest_backticks(&text) + 1);
     let space = if fence.len() > 1 { " " } else { "" };
     format!("{fence}{space}{text}{space}{fence}")
+}
+
+/// A code block that nothing in `text` can end.
+pub fn block(text: &str) -> String {
+    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
+    format!("{fence}\n{}\n{fence}", printable(text))
 }
 
 fn longest_backticks(text: &str) -> usize {

@@ -1,0 +1,431 @@
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
+
+use clap::{Parser, Subcommand};
+use forge_cli::{CacheArgs, Console, OutputArgs, PlainFormat};
+use forge_context::pack::LARGEST_INPUT;
+use forge_dataset::vocabulary::{Mode, Severity, Tier};
+use forge_experiment::model::Model;
+use forge_harness::{Models, parse_timeout};
+use forge_process::Interrupt;
+use forge_records::{Error, Exit, Result, typed::Document};
+use forge_run::{
+    progress::Progress,
+    session::{Options, Surroundings},
+    tasks::{self, Integrate, Retry, Settings, Start, Task, report::Report},
+};
+
+/// Has a model make a change in isolation, runs checks, and has another model review the diff
+#[derive(Parser)]
+#[command(
+    name = "forge-run",
+    arg_required_else_help = true,
+    after_help = "\
+Examples:
+  forge-run solo --models models.json --execute 'show overdue loans first'
+  forge-run tasks tasks.jsonl --models models.json --run-dir ../run --execute --allow-checks --jobs 3
+  forge-run status --run-dir ../run
+  forge-run retry overdue --run-dir ../run --tier high --execute
+  forge-run integrate --run-dir ../run --execute --apply"
+)]
+struct Args {
+    #[command(subcommand)]
+    verb: Option<Verb>,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Do tasks in worktrees, and merge those that pass on a branch of their own; repeat the command to resume
+    Tasks(TasksArgs),
+    /// Do one task in your own tree, and leave its changes uncommitted
+    Solo(SoloArgs),
+    /// Show where each task of a run stands
+    Status(StatusArgs),
+    /// Show the latest runs
+    List(ListArgs),
+    /// Give tasks another go with their findings, and then do what is left of the run
+    Retry(RetryArgs),
+    /// Merge a task's work on your own word, without a passing review
+    Accept(AcceptArgs),
+    /// Merge a run with your tip on a branch of forge's, and verify the result
+    Integrate(IntegrateArgs),
+}
+
+#[derive(clap::Args)]
+struct TasksArgs {
+    /// Records of {id, prompt, files?, deps?, tier?, worker?, reviewer?}; - is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: PathBuf,
+
+    #[command(flatten)]
+    jobs: JobsArgs,
+
+    /// A shell command that tests the merged tasks [default: .forge/verify]
+    #[arg(long, value_name = "COMMAND")]
+    verify: Option<String>,
+
+    /// How often a failed verification is run again; a later pass is flagged FLAKY
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    verify_retries: u8,
+
+    /// Enter this share of the tasks in an even draw between their tier's worker and its neighbour [bare: 0.2]
+    #[arg(long, value_name = "P", num_args = 0..=1, default_missing_value = "0.2", value_parser = share)]
+    explore: Option<f64>,
+
+    /// Make the draws repeatable
+    #[arg(long, value_name = "N", requires = "explore")]
+    seed: Option<u64>,
+
+    #[command(flatten)]
+    start: StartArgs,
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("setup", |setup| setup.hide(true)))]
+struct SoloArgs {
+    /// What is to be done; - is standard input
+    #[arg(required = true)]
+    task: Vec<String>,
+
+    /// A file, directory or glob that it is meant to edit, from the root; may be repeated
+    #[arg(long, value_name = "PATH")]
+    files: Vec<String>,
+
+    /// Whose worker does it: low, medium or high [default: medium]
+    #[arg(long, value_parser = tier)]
+    tier: Option<Tier>,
+
+    #[command(flatten)]
+    start: StartArgs,
+}
+
+/// What `tasks` and `solo` share.
+#[derive(clap::Args)]
+struct StartArgs {
+    /// The repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    root: PathBuf,
+
+    /// Try a task whose review fails again, with the findings, until it has had this many attempts
+    #[arg(long, value_name = "N", default_value = "1")]
+    max_attempts: NonZeroU32,
+
+    /// Let a failed review pass if all its confirmed findings are milder than this: P0 (the worst) to P3
+    #[arg(long, value_name = "SEVERITY", value_parser = severity)]
+    review_threshold: Option<Severity>,
+
+    #[command(flatten)]
+    attempt: AttemptArgs,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+/// What every mode shares.
+#[derive(clap::Args)]
+struct AttemptArgs {
+    /// Harnesses, the reviewer, and the worker of each tier
+    #[arg(long, value_name = "FILE")]
+    models: Option<PathBuf>,
+
+    /// Where the run is kept [default: a directory for this work under $FORGE_DATA_HOME/runs]
+    #[arg(long, value_name = "DIR")]
+    run_dir: Option<PathBuf>,
+
+    /// A shell command that prepares each new checkout, such as 'npm ci'
+    #[arg(long, value_name = "COMMAND")]
+    setup: Option<String>,
+
+    /// For each call of a model, such as 90s or 2h [default: $FORGE_TIMEOUT, the model's timeout, or 45m]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+
+    /// For the setup command, each check, and the verify command
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_timeout)]
+    command_timeout: Duration,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+
+    /// Allow the project's checks to run on the work
+    #[arg(long, help_heading = "Permissions")]
+    allow_checks: bool,
+
+    /// Turn off the sandbox of the worker's harness
+    #[arg(long, help_heading = "Permissions")]
+    bypass_worker_sandbox: bool,
+
+    /// Turn off the sandbox of the reviewer's harness
+    #[arg(long, help_heading = "Permissions")]
+    bypass_reviewer_sandbox: bool,
+}
+
+/// What every command that can call a model has.
+#[derive(clap::Args)]
+struct ExecutionArgs {
+    /// Allow models to be called, and the setup and verify commands to run
+    #[arg(long, help_heading = "Permissions")]
+    execute: bool,
+
+    /// After a quota, login, rate-limit, network or setup failure, wait and try again this often
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    infra_retries: u32,
+
+    #[command(flatten)]
+    cache: CacheArgs,
+}
+
+#[derive(clap::Args)]
+struct JobsArgs {
+    /// How many tasks are worked on at once
+    #[arg(short, long, value_name = "N", default_value = "1")]
+    jobs: std::num::NonZeroUsize,
+}
+
+#[derive(clap::Args)]
+struct StatusArgs {
+    /// The run [default: the latest of this repository]
+    #[arg(long, value_name = "DIR")]
+    run_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct ListArgs {
+    /// The most runs to show
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct RetryArgs {
+    /// The ids of the tasks [default: all that began and did not get through]
+    task: Vec<String>,
+
+    /// The run
+    #[arg(long, value_name = "DIR")]
+    run_dir: PathBuf,
+
+    /// Hand the work to this tier's worker: low, medium or high
+    #[arg(long, value_parser = tier, conflicts_with = "worker")]
+    tier: Option<Tier>,
+
+    /// Hand the work to the model in FILE, {provider, name, settings}
+    #[arg(long, value_name = "FILE")]
+    worker: Option<PathBuf>,
+
+    /// Hand the review to the model in FILE
+    #[arg(long, value_name = "FILE")]
+    reviewer: Option<PathBuf>,
+
+    /// For each call of a model [default: the run's]
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+
+    #[command(flatten)]
+    jobs: JobsArgs,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct AcceptArgs {
+    /// The id of the task
+    task: String,
+
+    /// The run
+    #[arg(long, value_name = "DIR")]
+    run_dir: PathBuf,
+
+    /// Why, for the record
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct IntegrateArgs {
+    /// The run
+    #[arg(long, value_name = "DIR")]
+    run_dir: PathBuf,
+
+    /// Have the reviewer judge all the merged tasks together
+    #[arg(long)]
+    final_review: bool,
+
+    /// Fast-forward your branch to a merge that passes; the tree must be clean
+    #[arg(long, help_heading = "Permissions")]
+    apply: bool,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct PrintArgs {
+    /// [default: text on a terminal, jsonl elsewhere]
+    #[arg(long, help_heading = "Output")]
+    format: Option<PlainFormat>,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+fn main() -> ExitCode {
+    forge_cli::run(|args: Args, console| match args.verb {
+        Some(Verb::Tasks(args)) => tasks(args, console),
+        Some(Verb::Solo(args)) => solo(args, console),
+        Some(Verb::Status(args)) => args.print.with(console, |report| tasks::status(args.run_dir.as_deref(), report)),
+        Some(Verb::List(args)) => args.print.with(console, |report| tasks::list(args.limit, report)),
+        Some(Verb::Retry(args)) => retry(args, console),
+        Some(Verb::Accept(args)) => accept(args, console),
+        Some(Verb::Integrate(args)) => integrate(args, console),
+        None => Err(Error::input("give a verb; --help lists them")),
+    })
+}
+
+fn tasks(args: TasksArgs, console: &Console) -> Result<Exit> {
+    forge_cli::check_stdin([&args.file].into_iter().chain(&args.start.attempt.models), "tasks")?;
+    let settings = Settings {
+        explore: args.explore,
+        seed: args.seed,
+        verify: args.verify,
+        verify_retries: args.verify_retries.into(),
+        ..args.start.settings(Mode::Tasks, Task::read_all(&args.file)?)?
+    };
+    args.start.run(settings, args.jobs.jobs.get(), console)
+}
+
+fn solo(args: SoloArgs, console: &Console) -> Result<Exit> {
+    if args.start.attempt.setup.is_some() {
+        return Err(Error::input("--setup prepares new checkouts, and solo works in yours; run the command yourself"));
+    }
+    let stdin = (args.task == ["-"]).then_some(Path::new("-"));
+    forge_cli::check_stdin(stdin.into_iter().chain(args.start.attempt.models.as_deref()), "a task")?;
+    let typed = stdin.map(|path| Document::read(path, LARGEST_INPUT)).transpose()?;
+    let prompt = typed.map_or_else(|| args.task.join(" "), |document| document.text().to_owned());
+    let settings = args.start.settings(Mode::Solo, vec![Task::solo(prompt, &args.files, args.tier)?])?;
+    args.start.run(settings, 1, console)
+}
+
+fn retry(args: RetryArgs, console: &Console) -> Result<Exit> {
+    forge_cli::check_stdin(args.worker.iter().chain(&args.reviewer), "a model")?;
+    let request = Retry {
+        tasks: args.task,
+        tier: args.tier,
+        worker: args.worker.as_deref().map(Model::read).transpose()?,
+        reviewer: args.reviewer.as_deref().map(Model::read).transpose()?,
+        timeout: args.timeout,
+        jobs: args.jobs.jobs.get(),
+        may_execute: args.execution.execute,
+    };
+    args.print.with(console, |report| {
+        args.execution.with(report.progress, None, |it| tasks::retry(&args.run_dir, request, it, report))
+    })
+}
+
+fn accept(args: AcceptArgs, console: &Console) -> Result<Exit> {
+    args.print.with(console, |report| {
+        let (interrupt, progress) = (&Interrupt::catch()?, report.progress);
+        let surroundings = Surroundings { interrupt, progress, cache: None, infra_retries: 0, models_file: None };
+        tasks::accept(&args.run_dir, &args.task, args.reason, &surroundings, report)
+    })
+}
+
+fn integrate(args: IntegrateArgs, console: &Console) -> Result<Exit> {
+    let request = Integrate { apply: args.apply, final_review: args.final_review, may_execute: args.execution.execute };
+    args.print.with(console, |report| {
+        args.execution.with(report.progress, None, |it| tasks::integrate(&args.run_dir, request, it, report))
+    })
+}
+
+impl StartArgs {
+    fn settings(&self, mode: Mode, tasks: Vec<Task>) -> Result<Settings> {
+        Ok(Settings {
+            mode,
+            root: self.root.clone(),
+            tasks,
+            options: Options { review_threshold: self.review_threshold, ..self.attempt.options()? },
+            max_attempts: self.max_attempts.get(),
+            explore: None,
+            seed: None,
+            verify: None,
+            verify_retries: 0,
+        })
+    }
+
+    fn run(&self, settings: Settings, jobs: usize, console: &Console) -> Result<Exit> {
+        let AttemptArgs { models, run_dir, execution, .. } = &self.attempt;
+        let request = Start { settings, directory: run_dir.clone(), jobs, may_execute: execution.execute };
+        self.print.with(console, |report| {
+            execution.with(report.progress, models.as_deref(), |it| tasks::start(request, it, report))
+        })
+    }
+}
+
+impl AttemptArgs {
+    fn options(&self) -> Result<Options> {
+        Ok(Options {
+            models: Models::read(self.models.as_deref())?,
+            allow_checks: self.allow_checks,
+            bypass_worker_sandbox: self.bypass_worker_sandbox,
+            bypass_reviewer_sandbox: self.bypass_reviewer_sandbox,
+            setup: self.setup.clone(),
+            timeout: self.timeout,
+            command_timeout: self.command_timeout,
+            review_threshold: None,
+        })
+    }
+}
+
+impl ExecutionArgs {
+    /// Runs `work`, during which a signal only asks it to stop.
+    fn with(
+        &self,
+        progress: &Progress,
+        models_file: Option<&Path>,
+        work: impl FnOnce(&Surroundings) -> Result<Exit>,
+    ) -> Result<Exit> {
+        let (interrupt, cache) = (&Interrupt::catch()?, self.cache.store(progress).cache);
+        work(&Surroundings { interrupt, progress, cache, infra_retries: self.infra_retries, models_file })
+    }
+}
+
+impl PrintArgs {
+    /// Runs `work` with the output open. Its exit status stands even if the reader stops listening.
+    fn with(&self, console: &Console, work: impl FnOnce(&mut Report) -> Result<Exit>) -> Result<Exit> {
+        let (mut output, progress) = (self.output.open()?.as_gate(true), &Progress::new(console));
+        let exit = work(&mut Report { output: &mut output, progress, is_text: self.output.wants_text(self.format) })?;
+        output.finish().map(|()| exit)
+    }
+}
+
+fn tier(text: &str) -> Result<Tier, &'static str> {
+    text.parse().map_err(|_| "expected low, medium or high")
+}
+
+fn severity(text: &str) -> Result<Severity, &'static str> {
+    text.to_uppercase().parse().map_err(|_| "expected P0, P1, P2 or P3")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
+}

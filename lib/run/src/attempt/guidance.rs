@@ -1,0 +1,74 @@
+//! Packets and checks, from the map of the checkout that they are for. Start at [`Guide::of`].
+
+use std::path::Path;
+
+use forge_context::{
+    change::Change,
+    checks::{self, Suggestion},
+    history::History,
+    pack::{self, Packer, Packet, Phase},
+};
+use forge_records::{Result, digest::Hash, values::Id};
+use forge_store::{Map, Store, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::session::Session;
+
+/// The map of one checkout, as it stands.
+pub struct Guide(Map);
+
+/// The checks of a checkout before any work, which are the only ones that its work is ever held to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Catalogue {
+    pub all: Vec<Suggestion>,
+    /// Those that the task's declared files call for.
+    declared: Vec<Id>,
+    manifest: Hash,
+}
+
+impl Guide {
+    /// The map of a reviewer's copy is not worth saving.
+    pub fn of(session: &Session, root: &Path, is_throwaway: bool) -> Result<Self> {
+        let cache = session.surroundings.cache.clone();
+        let store = Store { cache, is_read_only: is_throwaway, observer: session.progress() };
+        store.current(&Tree::at(forge_scan::find_root(Some(root))?)).map(Self)
+    }
+
+    pub fn packet(&self, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
+        let task = pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
+        let options = pack::Options { phase: Some(phase), ..pack::Options::default() };
+        Packer::new(&self.0, &History::of(&self.0)).pack(&task, options)
+    }
+
+    pub fn catalogue(&self, files: &[String]) -> Result<Catalogue> {
+        let graph = &self.0.graph;
+        let components = graph.manifest().components.iter().map(|component| component.id.to_string()).collect();
+        let all = checks::for_task(graph, &checks::Task { components, ..checks::Task::default() })?.items;
+        let declared = checks::for_task(graph, &checks::Task { scope: files.to_vec(), ..checks::Task::default() })?;
+        Ok(Catalogue { all, declared: ids(declared.items), manifest: Hash::of_json(graph.manifest()) })
+    }
+}
+
+impl Catalogue {
+    /// What a worker is advised to run. A task that declares no files could affect anything.
+    pub fn suggested(&self, files: &[String]) -> Vec<Suggestion> {
+        self.all.iter().filter(|check| files.is_empty() || self.declared.contains(&check.id)).cloned().collect()
+    }
+
+    /// The checks of the declared files and of those that really `changed`. If the work altered the manifest or
+    /// cannot be mapped, its own account of what it affects is not believed, and all are due.
+    pub fn due(&self, session: &Session, root: &Path, changed: &[String]) -> Vec<Suggestion> {
+        let affected = || {
+            let Guide(map) = Guide::of(session, root, false).ok()?;
+            let graph = Some(&map.graph).filter(|graph| Hash::of_json(graph.manifest()) == self.manifest)?;
+            Some(ids(checks::for_change(graph, &Change::new(changed.to_vec()), None).ok()?.items))
+        };
+        let affected = if self.all.len() > self.declared.len() { affected() } else { None };
+        let is_due = |id| self.declared.contains(id) || affected.as_ref().is_none_or(|ids| ids.contains(id));
+        self.all.iter().filter(|check| is_due(&check.id)).cloned().collect()
+    }
+}
+
+fn ids(checks: Vec<Suggestion>) -> Vec<Id> {
+    checks.into_iter().map(|check| check.id).collect()
+}

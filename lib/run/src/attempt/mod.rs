@@ -1,0 +1,288 @@
+//! The attempt that all modes share: prepare, work, diff, check, review. Start at [`Work::advance`].
+//!
+//! Each step is saved as it ends and skipped once it is saved. So one call both starts an attempt and resumes it.
+
+mod call;
+mod checkout;
+mod guidance;
+pub mod prompts;
+mod review;
+mod steps;
+pub mod verdict;
+
+use std::path::{Path, PathBuf};
+
+use forge_context::{checks::Suggestion, pack::Packet};
+use forge_dataset::vocabulary::{Finding, Role, TaskStatus, Tier, Trigger, Verdict};
+use forge_experiment::{model::Model, observation::CheckStatus};
+use forge_harness::{Ending as CallEnding, Isolation};
+use forge_records::{
+    Result,
+    digest::Hash,
+    values::{Id, Word},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    call::{Called, Slot},
+    checkout::{Checkout, Owner},
+    guidance::Catalogue,
+    review::{Review, Subject},
+};
+use crate::{
+    directory,
+    session::{Session, Stop},
+};
+
+const STATE: &str = "work.json";
+
+/// What is to be done, and where.
+pub struct Brief<'a> {
+    /// The task's id in the dataset.
+    pub id: &'a str,
+    /// Names the work in progress lines and messages.
+    pub label: &'a str,
+    pub prompt: &'a str,
+    /// The files, directories and globs that it is meant to edit. With none, it may edit anything.
+    pub files: &'a [String],
+    pub deps: &'a [String],
+    pub tier: Option<Tier>,
+    pub owner: Owner,
+    /// Makes the checkout, in place of any earlier one, and gives its root. Its HEAD is the start.
+    pub create: &'a dyn Fn() -> Result<PathBuf>,
+    /// Without this, packets and checks come from the checkout's own map.
+    pub trial: Option<Trial<'a>>,
+}
+
+/// What a benchmark fixes beforehand. In a trial the reviewer gets no packet, an empty diff is checked and reviewed
+/// like any other, and a call that was cut off is made again in a new checkout, since its edits would help the next.
+pub struct Trial<'a> {
+    pub packet: Option<&'a Packet>,
+    pub checks: &'a [Suggestion],
+    pub worker: Option<&'a Isolation>,
+    pub reviewer: Option<&'a Isolation>,
+}
+
+/// One checkout and the latest attempt in it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Work {
+    /// Holds the state, and a directory for each attempt.
+    #[serde(skip)]
+    pub directory: PathBuf,
+    /// The commit of the user's repository that the checkout is made from.
+    pub base: Option<String>,
+    /// `None` until it is set up.
+    pub checkout: Option<Checkout>,
+    /// `None` if the start could not be mapped, and in a trial.
+    pub catalogue: Option<Catalogue>,
+    /// Counts the goes at the work, from 1. One that follows a stop or repeats a review is no new attempt.
+    pub execution: u32,
+    pub attempt: Attempt,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    pub number: u32,
+    pub trigger: Trigger,
+    pub worker: Model,
+    pub reviewer: Model,
+    pub feedback: Option<Feedback>,
+    /// The worker's call.
+    pub called: Option<Called>,
+    pub diff: Option<Diff>,
+    /// `None` until all have run.
+    pub checks: Option<Vec<CheckResult>>,
+    pub review: Option<Review>,
+    pub notes: Vec<String>,
+    pub ending: Option<Ending>,
+    /// How many reviews were set aside.
+    earlier_reviews: u32,
+    /// Whether an earlier execution has used up this attempt.
+    is_counted: bool,
+    /// Whether the dataset has heard of the ending.
+    is_recorded: bool,
+}
+
+/// What an attempt learns from the ones before it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Feedback {
+    pub reason: String,
+    pub findings: Vec<Finding>,
+    /// Those that failed.
+    pub checks: Vec<CheckResult>,
+    /// The tree that a review turned down. It is not reviewed again.
+    rejected: Option<String>,
+    /// The tree that the last attempt left.
+    inherited: Option<String>,
+}
+
+/// All the work so far, from the start.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Diff {
+    pub tree: String,
+    /// `None` if nothing changed, and in the user's own tree.
+    pub commit: Option<String>,
+    pub files: Vec<String>,
+    /// A patch that `git apply` takes.
+    pub path: PathBuf,
+    pub hash: Hash,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckResult {
+    pub id: Id,
+    pub argv: Vec<Word>,
+    pub cwd: String,
+    /// `unknown` if the command could not start.
+    pub status: CheckStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<PathBuf>,
+}
+
+/// How an execution ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ending {
+    pub status: TaskStatus,
+    /// What happened, where no verdict says it.
+    pub reason: Option<String>,
+    /// Who crashed or ran out of time.
+    pub role: Option<Role>,
+    /// Set if the status is `INFRA`.
+    pub stop: Option<Stop>,
+}
+
+impl Work {
+    /// The first attempt at something. Nothing is saved until it is advanced.
+    pub fn new(directory: &Path, base: Option<String>, worker: Model, reviewer: Model) -> Self {
+        let attempt = Attempt::new(1, Trigger::Initial, worker, reviewer, None);
+        Self { directory: directory.to_owned(), base, checkout: None, catalogue: None, execution: 1, attempt }
+    }
+
+    pub fn load(directory: &Path) -> Result<Option<Self>> {
+        let work = directory::load::<Self>(&directory.join(STATE))?;
+        Ok(work.map(|work| Self { directory: directory.to_owned(), ..work }))
+    }
+
+    pub fn save(&self) -> Result<()> {
+        directory::save(&self.directory.join(STATE), self)
+    }
+
+    /// Whether [`Self::advance`] has nothing left to do. After a stop or an interrupt it has.
+    pub fn is_finished(&self) -> bool {
+        self.attempt.is_recorded && self.attempt.ending.as_ref().is_some_and(Ending::is_final)
+    }
+
+    /// Carries the attempt to an ending, and records that. It fails only if the state cannot be saved.
+    pub fn advance(&mut self, session: &Session, brief: &Brief) -> Result<Ending> {
+        steps::advance(self, session, brief)
+    }
+
+    /// Whether the finished attempt lacks only a judgement, so that it can go on without a new call of the worker.
+    pub fn awaits_judgement(&self) -> bool {
+        let Attempt { ending, called, .. } = &self.attempt;
+        !ending.as_ref().is_some_and(|ending| matches!(ending.status, TaskStatus::Pass | TaskStatus::Fail))
+            && called.as_ref().is_none_or(|called| called.reply.ending == CallEnding::Completed)
+    }
+
+    /// Sets the finished attempt's ending and review aside, so that it goes on from its last good step.
+    pub fn reopen(&mut self) {
+        let attempt = &mut self.attempt;
+        attempt.earlier_reviews += u32::from(attempt.review.take().is_some());
+        attempt.is_counted |= attempt.uses_up_the_attempt();
+        (attempt.ending, attempt.is_recorded) = (None, false);
+        self.execution += 1;
+    }
+
+    /// Follows the finished attempt with another, by the same models. `reason` tells the worker why, if the ending
+    /// does not.
+    pub fn follow(&mut self, trigger: Trigger, reason: Option<String>) {
+        let last = &self.attempt;
+        let mut feedback = last.feedback.clone().unwrap_or_default();
+        feedback.inherited = self.checkout.as_ref().map(|checkout| checkout.tree.clone());
+        if let Some(review) = last.review.as_ref().filter(|review| review.verdict.is_some()) {
+            let has_failed = last.ending.as_ref().is_some_and(|ending| ending.status == TaskStatus::Fail);
+            feedback.rejected = last.diff.as_ref().filter(|_| has_failed).map(|diff| diff.tree.clone());
+            feedback.findings = review.findings.clone();
+            feedback.checks =
+                last.checks.iter().flatten().filter(|it| it.status == CheckStatus::Failed).cloned().collect();
+        }
+        let ended = last.ending.as_ref().and_then(|ending| ending.reason.as_deref());
+        feedback.reason =
+            reason.unwrap_or_else(|| format!("It did not pass: {}.", ended.unwrap_or("the reviewer turned it down")));
+        self.attempt =
+            Attempt::new(last.number + 1, trigger, last.worker.clone(), last.reviewer.clone(), Some(feedback));
+        self.execution += 1;
+    }
+
+    /// Holds the latest attempt's prompts, streams, diff and logs.
+    pub fn attempt_directory(&self) -> PathBuf {
+        self.directory.join(format!("attempt-{}", self.attempt.number))
+    }
+}
+
+impl Attempt {
+    fn new(number: u32, trigger: Trigger, worker: Model, reviewer: Model, feedback: Option<Feedback>) -> Self {
+        Self {
+            number,
+            trigger,
+            worker,
+            reviewer,
+            feedback,
+            called: None,
+            diff: None,
+            checks: None,
+            review: None,
+            notes: Vec::new(),
+            ending: None,
+            earlier_reviews: 0,
+            is_counted: false,
+            is_recorded: false,
+        }
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.review.as_ref()?.verdict
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.review.as_ref().map_or(&[], |review| &review.findings)
+    }
+
+    /// The attempt's notes and its review's.
+    pub fn all_notes(&self) -> Vec<String> {
+        self.notes.iter().chain(self.review.iter().flat_map(|review| &review.notes)).cloned().collect()
+    }
+
+    fn uses_up_the_attempt(&self) -> bool {
+        self.called.is_some() && self.ending.as_ref().is_some_and(Ending::is_final)
+    }
+}
+
+impl Ending {
+    fn of(status: TaskStatus) -> Self {
+        Self { status, reason: None, role: None, stop: None }
+    }
+
+    fn because(status: TaskStatus, reason: &str) -> Self {
+        Self { reason: Some(reason.to_owned()), ..Self::of(status) }
+    }
+
+    /// The ending of a call that crashed or ran out of time.
+    fn of_unfinished(called: &Called, role: Role) -> Self {
+        let ending = match &called.reply.ending {
+            CallEnding::Failed { message } => {
+                Self::because(TaskStatus::Error, &format!("the {role} failed: {message}"))
+            }
+            _ => Self::because(TaskStatus::Timeout, &format!("the {role} ran out of time")),
+        };
+        Self { role: Some(role), ..ending }
+    }
+
+    /// Whether it stands until somebody asks for a retry.
+    pub fn is_final(&self) -> bool {
+        !matches!(self.status, TaskStatus::Infra | TaskStatus::Interrupted)
+    }
+}

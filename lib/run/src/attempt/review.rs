@@ -1,0 +1,190 @@
+//! Has a second model judge a diff, in a repository that is made for it and then thrown away. Start at [`Subject`].
+
+use std::{
+    env,
+    fs::{DirBuilder, File},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use forge_context::pack::Phase;
+use forge_dataset::{
+    BlobKind,
+    events::Dispatch,
+    vocabulary::{Finding, Role, TaskStatus, Verdict},
+};
+use forge_harness::Ending as CallEnding;
+use forge_records::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    CheckResult, Ending,
+    call::{Called, Slot},
+    checkout::{Checkout, Owner},
+    guidance::Guide,
+    prompts::{self, Evidence},
+    verdict,
+};
+use crate::{
+    directory,
+    git::Git,
+    session::{Halt, Options},
+};
+
+const COPY: &str = "copy.json";
+const MATERIAL: &str = "material.md";
+const REVIEW: &str = "review.json";
+
+/// A change, and what it is judged by.
+pub struct Subject<'a> {
+    /// Names the work in progress lines.
+    pub label: &'a str,
+    pub task: &'a str,
+    pub files: &'a [String],
+    pub checks: &'a [CheckResult],
+    /// The repository that holds both trees.
+    pub source: Git<'a>,
+    pub start: &'a str,
+    pub tree: &'a str,
+    /// The change as the dataset keeps it.
+    pub patch: &'a [u8],
+    /// Where the work lies, if it could change meanwhile.
+    pub watched: Option<&'a Checkout>,
+    pub with_packet: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Review {
+    pub called: Called,
+    /// `None` if the review is void, or the reviewer crashed or ran out of time.
+    pub verdict: Option<Verdict>,
+    pub findings: Vec<Finding>,
+    /// Why it is void, if it is.
+    pub void: Option<String>,
+    pub notes: Vec<String>,
+}
+
+/// The reviewer's repository. It lies apart from the run, whose other files would tell of the worker.
+#[derive(Serialize, Deserialize)]
+struct ReviewCopy {
+    directory: PathBuf,
+    /// `None` until it is whole.
+    checkout: Option<Checkout>,
+    notes: Vec<String>,
+}
+
+impl Subject<'_> {
+    /// The review that an earlier command paid for, if there is one.
+    pub fn recall(&self, slot: &Slot) -> Result<Option<Review>> {
+        let mut review = directory::load(&slot.directory.join(REVIEW))?;
+        let Some(copy) = directory::load::<ReviewCopy>(&slot.directory.join(COPY))? else { return Ok(review) };
+        if review.is_none()
+            && let Some(checkout) = copy.checkout.as_ref().filter(|checkout| checkout.exists())
+            && let Some(called) = slot.recall(&checkout.root)?
+        {
+            review = Some(self.judge(slot, called, checkout, &copy.notes)?);
+        }
+        copy.discard(slot).map(|()| review)
+    }
+
+    /// Asks for a new review. Call [`Self::recall`] first.
+    pub fn review(&self, slot: &Slot) -> Result<Review, Halt> {
+        let directory = env::temp_dir().join(format!("forge-review-{:032x}", fastrand::u128(..)));
+        let mut copy = ReviewCopy { directory, checkout: None, notes: Vec::new() };
+        directory::save(&slot.directory.join(COPY), &copy)?;
+        match self.ask(slot, &mut copy) {
+            Ok((called, checkout)) => {
+                // If this fails the copy stays, for the repeat to judge the paid call by.
+                let review = self.judge(slot, called, &checkout, &copy.notes)?;
+                Ok(copy.discard(slot).map(|()| review)?)
+            }
+            Err(halt) => Err(copy.discard(slot).map_or_else(Halt::from, |()| halt)),
+        }
+    }
+
+    fn ask(&self, slot: &Slot, copy: &mut ReviewCopy) -> Result<(Called, Checkout), Halt> {
+        let session = slot.session;
+        session.progress().stage(self.label, "copying the work for review");
+        let checkout = self.copy_to(slot, &copy.directory)?;
+        let packet = self
+            .with_packet
+            .then(|| Guide::of(session, &checkout.root, true)?.packet(self.task, self.files, Phase::PreparedInput));
+        let packet = packet.and_then(|packet| {
+            packet.map_err(|error| copy.notes.push(format!("the reviewer has no packet: {error}"))).ok()
+        });
+        let diff = self.source.patch(self.start, self.tree, false)?;
+        let (task, files, checks, diff) = (self.task, self.files, self.checks, &*String::from_utf8_lossy(&diff));
+        let material = prompts::material(&Evidence { task, files, checks, diff, packet: packet.as_ref() })?;
+        directory::write(&slot.directory.join(MATERIAL), material.as_bytes())?;
+        copy.checkout = Some(checkout.clone());
+        directory::save(&slot.directory.join(COPY), copy)?;
+        session.progress().stage(self.label, &format!("under review by {}", slot.agent.model.name));
+        Ok((slot.call(&prompts::reviewer(&material), &checkout.root)?, checkout))
+    }
+
+    /// A repository of two commits, the start and the work, that shares nothing with the source.
+    fn copy_to(&self, slot: &Slot, place: &Path) -> Result<Checkout> {
+        let (launcher, root) = (slot.session.launcher, place.join("repository"));
+        let unwritable = |cause| directory::unwritable(place, &cause);
+        // Made anew, so that it cannot be a directory that another user put there.
+        DirBuilder::new().mode(0o700).create(place).map_err(unwritable)?;
+        directory::create(&root)?;
+        let before = self.source.commit(&format!("{}^{{tree}}", self.start), &[], "Before the change")?;
+        let after = self.source.commit(self.tree, &[&before], "The change")?;
+
+        let git = Git::at(launcher, &root).without_configuration();
+        let format = if after.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
+        git.command(&["init", "--quiet", "--template=", "--initial-branch=review", format]).run()?;
+        let pack = root.join(".git/objects/pack/pack-review.pack");
+        let objects = self.source.command(&["pack-objects", "--quiet", "--revs", "--stdout", "--window=0"]);
+        objects.input(format!("{after}\n")).output(File::create(&pack).map_err(unwritable)?).run()?;
+        git.command(&["index-pack"]).argument(&pack).run()?;
+        git.command(&["reset", "--quiet", "--hard", &after]).run()?;
+        Checkout::adopt(launcher, &root, Owner::Reviewer, &slot.directory.join("index"))
+    }
+
+    fn judge(&self, slot: &Slot, called: Called, copy: &Checkout, notes: &[String]) -> Result<Review> {
+        let launcher = slot.session.launcher;
+        let void = if copy.has_moved(launcher)? {
+            Some("the reviewer's copy changed during the review".to_owned())
+        } else if self.watched.map(|work| work.has_moved(launcher)).transpose()? == Some(true) {
+            Some("the work changed during the review".to_owned())
+        } else {
+            None
+        };
+        let (mut verdict, mut findings, mut notes) = (None, Vec::new(), notes.to_vec());
+        if void.is_none() && called.reply.ending == CallEnding::Completed {
+            let material = directory::read_text(&slot.directory.join(MATERIAL))?;
+            let read = verdict::read(called.reply.answer.as_deref().unwrap_or_default(), &material);
+            (verdict, findings) = (Some(read.0), read.1);
+        }
+        notes.extend(called.reply.left_processes.then(|| "the reviewer left processes, which were killed".to_owned()));
+        let diff = Some(slot.recorder.blob(BlobKind::Diff, self.patch));
+        slot.recorder.record(Dispatch { verdict, findings: findings.clone(), diff, ..slot.dispatch(&called) });
+        let review = Review { called, verdict, findings, void, notes };
+        directory::save(&slot.directory.join(REVIEW), &review).map(|()| review)
+    }
+}
+
+impl ReviewCopy {
+    fn discard(&self, slot: &Slot) -> Result<()> {
+        [&self.directory, &slot.directory.join("index"), &slot.directory.join(COPY)]
+            .into_iter()
+            .try_for_each(|path| directory::remove(path))
+    }
+}
+
+impl Review {
+    /// What the review means for the work.
+    pub fn ending(&self, options: &Options) -> Ending {
+        let is_tolerable = options.review_threshold.is_some_and(|it| verdict::are_tolerable(&self.findings, it));
+        match (&self.void, self.verdict) {
+            (Some(reason), _) => Ending::because(TaskStatus::Invalidated, reason),
+            (_, Some(Verdict::Pass)) => Ending::of(TaskStatus::Pass),
+            (_, Some(Verdict::Fail)) => Ending::of(if is_tolerable { TaskStatus::Pass } else { TaskStatus::Fail }),
+            (_, Some(Verdict::Unknown)) => Ending::because(TaskStatus::Unknown, "the reviewer ended with no verdict"),
+            (_, None) => Ending::of_unfinished(&self.called, Role::Reviewer),
+        }
+    }
+}

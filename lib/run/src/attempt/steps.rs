@@ -1,0 +1,328 @@
+//! The steps of one execution, in order. Start at [`advance`].
+
+use std::fs;
+
+use forge_context::{checks::Suggestion, pack::Phase};
+use forge_dataset::{
+    BlobKind, Recorder, events,
+    vocabulary::{Role, TaskStatus},
+};
+use forge_experiment::observation::CheckStatus;
+use forge_harness::Ending as CallEnding;
+use forge_records::{Error, Exit, Result, digest::Hash};
+
+use super::{
+    Brief, Called, CheckResult, Checkout, Diff, Ending, Owner, Review, Slot, Subject, Work,
+    guidance::Guide,
+    prompts::{self, Request},
+};
+use crate::{
+    directory, launch,
+    session::{Halt, Session},
+};
+
+/// The user's own uncommitted edits, as they were before any work in their tree.
+const EXISTING: &str = "existing.diff";
+
+struct Execution<'a> {
+    session: &'a Session<'a>,
+    brief: &'a Brief<'a>,
+    recorder: &'a Recorder,
+    work: &'a mut Work,
+}
+
+pub(super) fn advance(work: &mut Work, session: &Session, brief: &Brief) -> Result<Ending> {
+    if let Some(ending) = work.attempt.ending.clone() {
+        let recorder = &session.recorder.for_execution(brief.id, work.execution);
+        Execution { session, brief, recorder, work }.record_ending(&ending)?;
+        if ending.is_final() {
+            return Ok(ending);
+        }
+        work.reopen();
+    }
+    work.save()?;
+    let recorder = &session.recorder.for_execution(brief.id, work.execution);
+    let mut execution = Execution { session, brief, recorder, work };
+    execution.record_start();
+    let ending = match execution.steps() {
+        Ok(ending) => ending,
+        Err(Halt::Infrastructure(stop)) => Ending { stop: Some(stop), ..Ending::of(TaskStatus::Infra) },
+        Err(Halt::Error(error)) if error.exit == Exit::Interrupted => Ending::of(TaskStatus::Interrupted),
+        Err(Halt::Error(error)) => Ending::because(TaskStatus::Error, &error.message),
+    };
+    // Saved first: the dataset keeps the first ending that it hears of, so that one must be the one that stands.
+    execution.work.attempt.ending = Some(ending.clone());
+    execution.work.save()?;
+    execution.record_ending(&ending).map(|()| ending)
+}
+
+impl<'a> Execution<'a> {
+    fn steps(&mut self) -> Result<Ending, Halt> {
+        let (session, label) = (self.session, self.brief.label);
+        if self.work.attempt.checks.is_some() {
+            if let Some(review) = self.with_subject(|subject, slot| subject.recall(slot))? {
+                return Ok(self.conclude(review));
+            }
+            // The checks must be those of the work that is reviewed.
+            if self.checkout().has_moved(session.launcher)? {
+                (self.work.attempt.diff, self.work.attempt.checks) = (None, None);
+            }
+        }
+        let called = session.patiently(label, || self.call_worker())?;
+        let diff = self.take_diff()?;
+        self.checkout().restore_head(session.launcher)?;
+        if called.reply.ending != CallEnding::Completed {
+            return Ok(Ending::of_unfinished(&called, Role::Worker));
+        }
+        if diff.files.is_empty() && self.brief.trial.is_none() {
+            return Ok(Ending::because(TaskStatus::Fail, "the worker changed nothing"));
+        }
+        if self.work.attempt.feedback.as_ref().is_some_and(|it| it.rejected.as_ref() == Some(&diff.tree)) {
+            return Ok(Ending::because(TaskStatus::Fail, "the diff is the one that already failed its review"));
+        }
+        self.run_checks(&diff)?;
+        let review = session.patiently(label, || self.with_subject(|subject, slot| subject.review(slot)))?;
+        Ok(self.conclude(review))
+    }
+
+    /// Makes sure of a checkout that is set up. If it was removed, the new one gets the work so far.
+    fn prepare(&mut self) -> Result<(), Halt> {
+        if self.work.checkout.as_ref().is_some_and(Checkout::exists) {
+            return Ok(());
+        }
+        let (session, launcher) = (self.session, self.session.launcher);
+        self.stage("preparing the checkout");
+        let root = (self.brief.create)()?;
+        let mut checkout = Checkout::adopt(launcher, &root, self.brief.owner, &self.work.directory.join("index"))?;
+        if checkout.owner == Owner::User {
+            let git = checkout.git(launcher);
+            let committed = checkout.head.commit.clone().map_or_else(|| git.empty_tree(), Ok)?;
+            let path = self.work.directory.join(EXISTING);
+            directory::write(&path, &git.patch(&committed, &checkout.start, true)?)?;
+        } else if session.options.setup.is_some() {
+            session.set_up(self.brief.label, &root, &self.work.directory.join("setup.log"))?;
+            checkout.overlook_changes(launcher)?;
+        }
+        if let Some(lost) = &self.work.checkout {
+            checkout.rebase(launcher, &lost.start, &lost.tree)?;
+            checkout.head = lost.head.clone();
+            checkout.restore_head(launcher)?;
+        } else if self.brief.trial.is_none() {
+            self.stage("mapping the checkout");
+            match Guide::of(session, &root, false).and_then(|guide| guide.catalogue(self.brief.files)) {
+                Ok(catalogue) => self.work.catalogue = Some(catalogue),
+                Err(error) => self.note(format!("the start cannot be mapped, so there are no checks: {error}")),
+            }
+        }
+        self.work.checkout = Some(checkout);
+        Ok(self.work.save()?)
+    }
+
+    fn call_worker(&mut self) -> Result<Called, Halt> {
+        if let Some(called) = self.work.attempt.called.clone() {
+            return self.prepare().map(|()| called);
+        }
+        let slot = self.slot(Role::Worker)?;
+        let checkout = self.work.checkout.as_ref().filter(|checkout| checkout.exists());
+        let called = match checkout.map(|checkout| slot.recall(&checkout.root)).transpose()?.flatten() {
+            Some(called) => called,
+            None => {
+                if slot.is_used() && self.brief.trial.is_some() {
+                    self.work.checkout = None;
+                    self.work.save()?;
+                }
+                self.prepare()?;
+                let prompt = self.worker_prompt(slot.is_used())?;
+                self.work.save()?;
+                self.stage(&format!("{} is working", slot.agent.model.name));
+                slot.call(&prompt, &self.checkout().root)?
+            }
+        };
+        self.recorder.record(slot.dispatch(&called));
+        if called.reply.left_processes {
+            self.note("the worker left processes, which were killed".to_owned());
+        }
+        self.work.attempt.called = Some(called.clone());
+        Ok(self.work.save().map(|()| called)?)
+    }
+
+    fn worker_prompt(&mut self, is_resumed: bool) -> Result<String> {
+        let Brief { prompt: task, files, .. } = *self.brief;
+        if let Some(trial) = &self.brief.trial {
+            let (checks, packet) = (trial.checks, trial.packet);
+            return prompts::worker(&Request { task, files, checks, packet, feedback: None, is_resumed: false });
+        }
+        let guide = Guide::of(self.session, &self.checkout().root, false);
+        let packet = guide.and_then(|guide| guide.packet(task, files, Phase::Source));
+        let packet = packet.map_err(|error| self.note(format!("the worker has no packet: {error}"))).ok();
+        let checks = &self.work.catalogue.as_ref().map(|catalogue| catalogue.suggested(files)).unwrap_or_default();
+        let feedback = self.work.attempt.feedback.as_ref();
+        prompts::worker(&Request { task, files, checks, packet: packet.as_ref(), feedback, is_resumed })
+    }
+
+    fn take_diff(&mut self) -> Result<Diff> {
+        if let Some(diff) = &self.work.attempt.diff {
+            return Ok(diff.clone());
+        }
+        self.stage("taking the diff");
+        let (launcher, mut checkout) = (self.session.launcher, self.checkout().clone());
+        checkout.take_work(launcher)?.into_iter().for_each(|note| self.note(note));
+        let (git, start, tree) = (checkout.git(launcher), &checkout.start, checkout.tree.clone());
+        let files: Vec<String> = git.changes(start, &tree)?.iter().map(|change| change.path()).collect();
+        let (path, patch) = (self.work.attempt_directory().join("work.diff"), git.patch(start, &tree, true)?);
+        directory::write(&path, &patch)?;
+        let mut commit = None;
+        if checkout.owner == Owner::Forge {
+            commit = (!files.is_empty()).then(|| git.commit(&tree, &[start], &self.message())).transpose()?;
+            checkout.head.commit = Some(commit.as_ref().unwrap_or(start).clone());
+        }
+        let diff = Diff { tree, commit, files, path, hash: Hash::of(&patch) };
+        (self.work.checkout, self.work.attempt.diff) = (Some(checkout), Some(diff.clone()));
+        self.work.save().map(|()| diff)
+    }
+
+    fn message(&self) -> String {
+        const LONGEST_SUBJECT: usize = 72;
+        let prompt = self.brief.prompt.trim();
+        let subject: String = prompt.lines().next().unwrap_or_default().chars().take(LONGEST_SUBJECT).collect();
+        let body = if subject == prompt { String::new() } else { format!("{}\n\n", prompt.replace("\r\n", "\n")) };
+        format!("{subject}\n\n{body}Forge-Task: {}\nForge-Worker: {}\n", self.brief.id, self.work.attempt.worker.name)
+    }
+
+    fn run_checks(&mut self, diff: &Diff) -> Result<()> {
+        if self.work.attempt.checks.is_some() {
+            return Ok(());
+        }
+        let (session, mut checkout) = (self.session, self.checkout().clone());
+        let due = match (&self.brief.trial, &self.work.catalogue) {
+            (Some(trial), _) => trial.checks.to_vec(),
+            (_, Some(catalogue)) => catalogue.due(session, &checkout.root, &diff.files),
+            _ => Vec::new(),
+        };
+        if session.options.allow_checks && !due.is_empty() {
+            // A check that was killed may have left the files other than the diff says.
+            checkout.drop_side_effects(session.launcher)?;
+        }
+        let results = (1..).zip(&due).map(|(number, check)| self.run_check(number, check));
+        let results = results.collect::<Result<Vec<_>>>()?;
+        if results.iter().any(|result| result.log.is_some()) {
+            checkout.drop_side_effects(session.launcher)?.into_iter().for_each(|note| self.note(note));
+            checkout.restore_head(session.launcher)?;
+        }
+        (self.work.checkout, self.work.attempt.checks) = (Some(checkout), Some(results));
+        self.work.save()
+    }
+
+    fn run_check(&self, number: u32, check: &Suggestion) -> Result<CheckResult> {
+        let Suggestion { id, argv, cwd, .. } = check.clone();
+        let result = CheckResult { id, argv, cwd, status: CheckStatus::NotRun, log: None };
+        let Some((program, arguments)) = check.argv.split_first().filter(|_| self.session.options.allow_checks) else {
+            return Ok(result);
+        };
+        self.stage(&format!("running the check {}", check.id));
+        let mut command = launch::command(program, &self.checkout().root.join(&check.cwd));
+        command.args(arguments.iter().map(|argument| &argument.0));
+        let log = self.work.attempt_directory().join(format!("check-{number}.log"));
+        let logged = self.session.run_logged(command, &log)?;
+        let status = match logged.exit {
+            Some(0) => CheckStatus::Passed,
+            _ if logged.has_started => CheckStatus::Failed,
+            _ => CheckStatus::Unknown,
+        };
+        Ok(CheckResult { status, log: Some(log), ..result })
+    }
+
+    fn with_subject<T, E: From<Error>>(&self, action: impl FnOnce(&Subject, &Slot) -> Result<T, E>) -> Result<T, E> {
+        let (checkout, attempt) = (self.checkout(), &self.work.attempt);
+        let diff = attempt.diff.as_ref().expect("the diff is taken before the checks");
+        let subject = Subject {
+            label: self.brief.label,
+            task: self.brief.prompt,
+            files: self.brief.files,
+            checks: attempt.checks.as_deref().unwrap_or_default(),
+            source: checkout.git(self.session.launcher),
+            start: &checkout.start,
+            tree: &diff.tree,
+            patch: &fs::read(&diff.path).map_err(|cause| Error::unreadable(diff.path.display(), &cause))?,
+            watched: Some(checkout),
+            with_packet: self.brief.trial.is_none(),
+        };
+        action(&subject, &self.slot(Role::Reviewer)?)
+    }
+
+    fn conclude(&mut self, review: Review) -> Ending {
+        self.work.attempt.review.insert(review).ending(self.session.options)
+    }
+
+    fn slot(&self, role: Role) -> Result<Slot<'a>> {
+        let (attempt, trial, options) = (&self.work.attempt, self.brief.trial.as_ref(), self.session.options);
+        let (name, agent, isolation) = if role == Role::Worker {
+            let agent = options.agent(&attempt.worker, forge_harness::Role::Worker)?;
+            ("worker".to_owned(), agent, trial.and_then(|trial| trial.worker))
+        } else {
+            let agent = options.agent(&attempt.reviewer, forge_harness::Role::Reviewer)?;
+            (format!("review-{}", attempt.earlier_reviews + 1), agent, trial.and_then(|trial| trial.reviewer))
+        };
+        let directory = self.work.attempt_directory().join(name);
+        Ok(Slot { session: self.session, recorder: self.recorder, directory, agent, role, isolation })
+    }
+
+    fn checkout(&self) -> &Checkout {
+        self.work.checkout.as_ref().expect("the checkout is prepared first")
+    }
+
+    fn stage(&self, stage: &str) {
+        let number = self.work.attempt.number;
+        let attempt = if number > 1 { format!(" (attempt {number})") } else { String::new() };
+        self.session.progress().stage(self.brief.label, &format!("{stage}{attempt}"));
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.work.attempt.notes.contains(&note) {
+            self.work.attempt.notes.push(note);
+        }
+    }
+
+    fn record_start(&self) {
+        let (Brief { prompt, files, deps, tier, .. }, Work { attempt, base, .. }) = (self.brief, &*self.work);
+        self.recorder.record(events::Start {
+            attempt: attempt.number,
+            trigger: attempt.trigger,
+            tier: *tier,
+            prompt: self.recorder.blob(BlobKind::Prompt, prompt),
+            declared: files.to_vec(),
+            deps: deps.to_vec(),
+            worker: (&attempt.worker).into(),
+            reviewer: Some((&attempt.reviewer).into()),
+            base: base.clone(),
+            tree: base.as_ref().and_then(|base| self.recorder.tree(base)),
+        });
+    }
+
+    fn record_ending(&mut self, ending: &Ending) -> Result<()> {
+        let attempt = &self.work.attempt;
+        if attempt.is_recorded {
+            return Ok(());
+        }
+        // An attempt that added nothing to an earlier one's work is not credited with that.
+        let inherited = attempt.feedback.as_ref().and_then(|feedback| feedback.inherited.as_ref());
+        let diff = attempt.diff.as_ref().filter(|diff| attempt.review.is_some() || inherited != Some(&diff.tree));
+        self.recorder.record(events::Attempt {
+            attempt: attempt.number,
+            trigger: attempt.trigger,
+            status: ending.status,
+            counted: attempt.uses_up_the_attempt() && !attempt.is_counted,
+            timed_out: ending.role.filter(|_| ending.status == TaskStatus::Timeout),
+            verdict: attempt.verdict(),
+            findings: attempt.findings().to_vec(),
+            checks: attempt.checks.iter().flatten().map(|check| (check.id.to_string(), check.status)).collect(),
+            declared: self.brief.files.to_vec(),
+            changed: diff.map(|diff| diff.files.clone()).unwrap_or_default(),
+            diff: diff.and_then(|diff| fs::read(&diff.path).ok()).map(|it| self.recorder.blob(BlobKind::Diff, it)),
+            commit: diff.and_then(|diff| diff.commit.clone()),
+            notes: attempt.all_notes().into_iter().chain(ending.reason.clone()).collect(),
+        });
+        self.work.attempt.is_recorded = true;
+        self.work.save()
+    }
+}

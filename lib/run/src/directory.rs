@@ -1,0 +1,172 @@
+//! The directory that holds a run's state. Start at [`RunDirectory::open`].
+//!
+//! Every file is replaced by a rename, so a reader or a repeat sees a whole state, however the writer ended.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
+
+use forge_records::{Error, Result, digest::Hash};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+/// The version of every state file.
+const VERSION: u32 = 1;
+
+/// Locked by the one command that may change the run.
+const OWNER: &str = "owner.lock";
+
+/// Locked by that command and by the watchdogs of its children, which outlive it if it is killed.
+const CHILDREN: &str = "children.lock";
+
+const SETTINGS: &str = "settings.json";
+
+/// A run directory that this process has to itself.
+pub struct RunDirectory {
+    path: PathBuf,
+    _owner: File,
+    children: File,
+}
+
+impl RunDirectory {
+    /// Makes the directory if it is absent, and locks it. Waits for the children of a killed command to die.
+    pub fn open(path: &Path) -> Result<Self> {
+        let is_foreign = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some());
+        if is_foreign && !path.join(OWNER).exists() {
+            return Err(Error::input(format!(
+                "{} holds files that are no run's; name a new directory",
+                path.display()
+            )));
+        }
+        create(path)?;
+        let path = path.canonicalize().map_err(|cause| unwritable(path, &cause))?;
+        let open = |name| File::options().append(true).create(true).open(path.join(name));
+        let owner = open(OWNER).map_err(|cause| unwritable(&path, &cause))?;
+        lock(&owner, &path, "is in use by another forge-run; wait for it, or see `forge-run status`")?;
+        let children = open(CHILDREN).and_then(|file| file.lock().map(|()| file));
+        let children = children.map_err(|cause| unwritable(&path, &cause))?;
+        // A run directory inside a repository is then no part of anybody's changes.
+        write(&path.join(".gitignore"), b"*\n")?;
+        Ok(Self { path, _owner: owner, children })
+    }
+
+    /// Whether a command is working in the directory now.
+    pub fn is_in_use(path: &Path) -> bool {
+        File::open(path.join(OWNER)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn children_lock(&self) -> &File {
+        &self.children
+    }
+
+    /// Saves the `settings`, an object, in a new run. Refuses them if the run began with others.
+    pub fn settle(&self, settings: &impl Serialize) -> Result<()> {
+        let given = serde_json::to_value(settings).map_err(|cause| Error::input(cause.to_string()))?;
+        let path = self.path.join(SETTINGS);
+        let Some(saved) = load::<Value>(&path)? else { return save(&path, &given) };
+        let differs = |name: &&String| Hash::of_json(&saved[name]) != Hash::of_json(&given[name]);
+        let mut changed: Vec<&str> = ([&saved, &given].into_iter().filter_map(Value::as_object))
+            .flat_map(|fields| fields.keys().filter(differs).map(String::as_str))
+            .collect();
+        changed.sort_unstable();
+        changed.dedup();
+        if changed.is_empty() {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "the run in {} began with other settings: {}\n\
+             repeat the first command to resume it, or name a new --run-dir to start again",
+            self.path.display(),
+            changed.join(", ")
+        )))
+    }
+
+    /// The settings with which the run in `path` began.
+    pub fn settings<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+        load(&path.join(SETTINGS))
+    }
+}
+
+/// Takes the lock, or fails with what `path` is. Another process may hold it for an instant without owning the run:
+/// `status` does, and so does a child between its fork and its exec.
+pub fn lock(file: &File, path: &Path, problem: &str) -> Result<()> {
+    for _ in 0..50 {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(20)),
+            Err(TryLockError::Error(cause)) => return Err(unwritable(path, &cause)),
+        }
+    }
+    Err(Error::input(format!("{} {problem}", path.display())))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    state: T,
+}
+
+/// Writes a state file, which outlasts a crash of the machine once this returns.
+pub fn save(path: &Path, state: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_vec_pretty(&Versioned { version: VERSION, state });
+    write(path, &text.map_err(|cause| unwritable(path, &cause.into()))?)
+}
+
+/// Reads a state file, if there is one.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let text = match fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        text => text.map_err(|cause| Error::unreadable(path.display(), &cause))?,
+    };
+    let damaged = |cause| Error::input(format!("{} is damaged ({cause}); name a new --run-dir", path.display()));
+    let Versioned { version, state } = serde_json::from_slice::<Versioned<Value>>(&text).map_err(damaged)?;
+    if version > VERSION {
+        return Err(Error::input(format!("{} was written by a newer forge; upgrade to open it", path.display())));
+    }
+    serde_json::from_value(state).map(Some).map_err(damaged)
+}
+
+/// Replaces a file as a whole, and makes its directory if that is absent.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let directory = path.parent().unwrap_or(path);
+    create(directory)?;
+    let replace = || {
+        let mut file = tempfile::NamedTempFile::new_in(directory)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    replace().map_err(|cause: io::Error| unwritable(path, &cause))
+}
+
+/// Reads a log, prompt or diff as text.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(|cause| Error::unreadable(path.display(), &cause))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Makes a directory that only the user can enter, since prompts, diffs and logs may hold secrets.
+pub fn create(path: &Path) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|cause| unwritable(path, &cause))
+}
+
+/// Removes a file or a directory, if it is there. Links are not followed.
+pub fn remove(path: &Path) -> Result<()> {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+    let removed = if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    removed.map_err(|cause| Error::failed(format!("cannot remove {}: {cause}", path.display())))
+}
+
+pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
+    Error::failed(format!("cannot write {}: {cause}", path.display()))
+}

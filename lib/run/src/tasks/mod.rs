@@ -1,0 +1,179 @@
+//! Runs of tasks: many in worktrees that are merged, or one in the user's own tree. Start at [`start`].
+
+mod integrate;
+mod merge;
+mod overrides;
+mod plan;
+pub mod report;
+mod run;
+mod schedule;
+mod task;
+mod text;
+mod verify;
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use forge_dataset::vocabulary::Mode;
+use forge_harness::{Agent, Health};
+use forge_records::{Error, Exit, Result};
+use forge_store::Observer;
+
+pub use self::{
+    integrate::{Integrate, integrate},
+    overrides::{Retry, accept, retry},
+    run::Settings,
+    task::Task,
+};
+use self::{
+    report::Report,
+    run::{Assignment, Run, State},
+};
+use crate::{
+    directory::{self, RunDirectory},
+    git::Repository,
+    launch::Launcher,
+    registry,
+    session::{Identity, Session, Surroundings},
+};
+
+/// How a run is to be started or resumed.
+pub struct Start {
+    /// Its `root` may be any directory of the repository.
+    pub settings: Settings,
+    pub directory: Option<PathBuf>,
+    /// How many tasks are worked on at once.
+    pub jobs: usize,
+    pub may_execute: bool,
+}
+
+/// A run that this command has locked, with all that is needed to change it.
+struct Runner<'a> {
+    run: Run,
+    session: &'a Session<'a>,
+    repository: &'a Repository<'a>,
+}
+
+/// Starts a run, or resumes the one that the same command started.
+pub fn start(request: Start, surroundings: &Surroundings, report: &mut Report) -> Result<Exit> {
+    let Start { mut settings, directory, jobs, may_execute } = request;
+    let repository = Repository::find(Launcher { interrupt: surroundings.interrupt, lock: None }, &settings.root)?;
+    settings.root.clone_from(&repository.root);
+    let default = || registry::default_directory(&settings.root, &(settings.mode, &settings.tasks));
+    let path = directory.map_or_else(default, Ok)?;
+    let saved = State::load(&path)?;
+    let is_new = saved.is_none();
+    let state = saved.map_or_else(|| plan::begin(&settings, &repository, surroundings.progress), Ok)?;
+    let agents = if is_new { plan::agents(&settings.options, state.assignments.clone())? } else { Vec::new() };
+    require_execute(may_execute)?;
+    // Before the settings are saved, so that one which cannot work can still be put right.
+    preflight(&agents, surroundings)?;
+
+    let directory = RunDirectory::open(&path)?;
+    directory.settle(&settings)?;
+    let run = match Run::load(directory.path())? {
+        Some(run) => run,
+        None => Run::new(directory.path(), settings, state).and_then(|run| run.save().map(|()| run))?,
+    };
+    if !is_new {
+        surroundings.progress.say(&format!("resuming the run in {}", run.directory.display()));
+    }
+    if let Err(error) = registry::register(&run.directory, &run.settings.root) {
+        surroundings.progress.warn(&format!("`forge-run list` will not show this run: {error}"));
+    }
+    Runner::drive(&directory, run, &[], surroundings, |runner| {
+        plan::event(&runner.run).into_iter().for_each(|plan| runner.session.recorder.record(plan));
+        if !is_new {
+            runner.preflight()?;
+        }
+        runner.proceed(jobs, false, report)
+    })
+}
+
+/// Prints where each task of a run stands. Without a `directory`, that is the latest run of the current repository.
+pub fn status(directory: Option<&Path>, report: &mut Report) -> Result<Exit> {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let latest = || recent(report).into_iter().find(|run| here.starts_with(&run.settings.root));
+    let run = match directory {
+        Some(directory) => Run::require(directory)?,
+        None => latest().ok_or_else(|| Error::input("this repository has no run; name one with --run-dir"))?,
+    };
+    let is_active = RunDirectory::is_in_use(&run.directory);
+    let statuses = report::statuses(&run, is_active);
+    run.indexes().try_for_each(|index| report.result(&run, index, statuses[index]))?;
+    verify::saved(&run)?.iter().try_for_each(|verification| report.verification(verification))?;
+    report.run(&run, is_active).map(|()| Exit::Done)
+}
+
+/// Prints a line for each of the latest runs.
+pub fn list(limit: usize, report: &mut Report) -> Result<Exit> {
+    let runs = recent(report);
+    runs.iter().take(limit).try_for_each(|run| report.run(run, RunDirectory::is_in_use(&run.directory)))?;
+    Ok(Exit::Done)
+}
+
+fn recent(report: &Report) -> Vec<Run> {
+    let load = |directory: &PathBuf| Run::load(directory).inspect_err(|it| report.progress.warn(&it.message)).ok()?;
+    let mut runs: Vec<Run> = registry::directories().iter().filter_map(load).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.state.created_at));
+    runs
+}
+
+fn require_execute(may_execute: bool) -> Result<()> {
+    may_execute.then_some(()).ok_or_else(|| Error::input("the input is valid, but nothing starts without --execute"))
+}
+
+fn preflight(agents: &[Agent], surroundings: &Surroundings) -> Result<()> {
+    Health::require(&forge_harness::preflight(agents, surroundings.interrupt)?)
+}
+
+/// Locks the run in `path`, and reads it as it stands then.
+fn reopen(path: &Path) -> Result<(RunDirectory, Run)> {
+    let directory = RunDirectory::open(&Run::require(path)?.directory)?;
+    Run::require(directory.path()).map(|run| (directory, run))
+}
+
+impl Runner<'_> {
+    /// Runs one command's `action` on a locked run, and records how it ended. It may call `newcomers` besides the
+    /// run's own agents.
+    fn drive(
+        directory: &RunDirectory,
+        run: Run,
+        newcomers: &[Agent],
+        surroundings: &Surroundings,
+        action: impl FnOnce(&mut Runner) -> Result<Exit>,
+    ) -> Result<Exit> {
+        let (name, Settings { mode, root, options, .. }) = (run.state.name.clone(), run.settings.clone());
+        let mut agents = plan::agents(&options, run.indexes().map(|index| run.models(index)))?;
+        agents.extend_from_slice(newcomers);
+        let identity = Identity { name: &name, mode, repository: &root };
+        let session = Session::new(surroundings, &options, directory, &identity, &agents);
+        let act = || {
+            let repository = Repository::find(session.launcher, &root)?;
+            let tree = File::open(&root).map_err(|cause| Error::unreadable(root.display(), &cause))?;
+            if mode == Mode::Solo {
+                directory::lock(&tree, &root, "has a worker already; wait for the other solo run")?;
+            }
+            action(&mut Runner { run, session: &session, repository: &repository })
+        };
+        session.finish(act())
+    }
+
+    /// Probes the harnesses of the tasks that are left.
+    fn preflight(&self) -> Result<()> {
+        let open = self.run.indexes().filter(|&index| self.run.needs_work(index)).map(|index| self.run.models(index));
+        preflight(&plan::agents(self.session.options, open)?, self.session.surroundings)
+    }
+}
+
+impl Run {
+    /// The models of the task's latest attempt, or else of its first.
+    fn models(&self, index: usize) -> Assignment {
+        match self.works[index].as_ref().map(|work| &work.attempt) {
+            Some(attempt) => Assignment { worker: attempt.worker.clone(), reviewer: attempt.reviewer.clone() },
+            None => self.state.assignments[index].clone(),
+        }
+    }
+}

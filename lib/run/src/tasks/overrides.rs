@@ -1,0 +1,158 @@
+//! What a person can do about a task that did not get through: [`retry`] it, or [`accept`] it.
+
+use std::{path::Path, time::Duration};
+
+use forge_dataset::{
+    events::Action,
+    vocabulary::{Role, TaskStatus, Tier, Trigger},
+};
+use forge_experiment::model::Model;
+use forge_records::{Error, Exit, Result};
+
+use super::{
+    Runner, plan,
+    report::Report,
+    run::{Acceptance, Assignment, Landing},
+};
+use crate::{
+    attempt::{Owner, Work},
+    session::Surroundings,
+};
+
+/// Which tasks to try again, and what to change.
+pub struct Retry {
+    /// With none, every task that has begun and did not get through.
+    pub tasks: Vec<String>,
+    /// The tier whose worker takes over.
+    pub tier: Option<Tier>,
+    pub worker: Option<Model>,
+    pub reviewer: Option<Model>,
+    pub timeout: Option<Duration>,
+    pub jobs: usize,
+    pub may_execute: bool,
+}
+
+/// Gives tasks another go, and then does all that is left of their run.
+pub fn retry(path: &Path, request: Retry, surroundings: &Surroundings, report: &mut Report) -> Result<Exit> {
+    let (directory, mut run) = super::reopen(path)?;
+    let options = &mut run.settings.options;
+    options.timeout = request.timeout.or(options.timeout);
+    let worker = request.tier.map(|tier| plan::worker_of(options, tier).cloned()).transpose()?.or(request.worker);
+    let named = request.tasks.iter().map(|id| run.index_of(id)).collect::<Result<Vec<_>>>()?;
+    let statuses = run.statuses();
+    let mut chosen = Vec::new();
+    for index in run.indexes().filter(|index| named.is_empty() || named.contains(index)) {
+        if run.works[index].is_some() && ![TaskStatus::Pass, TaskStatus::Merged].contains(&statuses[index]) {
+            let models = run.models(index);
+            let worker = worker.clone().unwrap_or(models.worker);
+            chosen.push((index, Assignment { worker, reviewer: request.reviewer.clone().unwrap_or(models.reviewer) }));
+        } else if !named.is_empty() {
+            surroundings.progress.say(&format!("{} is {}, and has nothing to retry", run.id(index), statuses[index]));
+        }
+    }
+    let others = run.indexes().filter(|&index| run.works[index].is_none()).map(|index| run.models(index));
+    let models = chosen.iter().map(|(_, models)| models.clone()).chain(others);
+    let agents = plan::agents(&run.settings.options, models)?;
+    super::require_execute(request.may_execute)?;
+    super::preflight(&agents, surroundings)?;
+    Runner::drive(&directory, run, &agents, surroundings, |runner| {
+        chosen.into_iter().try_for_each(|(index, models)| runner.reopen(index, models))?;
+        runner.proceed(request.jobs, true, report)
+    })
+}
+
+/// Lets a task's work through without a passing review, and merges it. No model or command of the project runs.
+pub fn accept(
+    path: &Path,
+    id: &str,
+    reason: Option<String>,
+    surroundings: &Surroundings,
+    report: &mut Report,
+) -> Result<Exit> {
+    let (directory, run) = super::reopen(path)?;
+    let index = run.index_of(id)?;
+    Runner::drive(&directory, run, &[], surroundings, |runner| {
+        runner.accept(index, reason)?;
+        runner.merge_passes()?;
+        runner.record_end();
+        let (run, status) = (&runner.run, runner.run.statuses()[index]);
+        report.result(run, index, status)?;
+        if status == TaskStatus::Merged && (run.state.verify.is_some() || run.indexes().any(|it| run.needs_work(it))) {
+            surroundings.progress.say("repeat the run's command to start the tasks that waited, and to verify");
+        }
+        Ok(if status == run.goal() { Exit::Done } else { Exit::Failed })
+    })
+}
+
+impl Runner<'_> {
+    /// Readies a task that has begun for its next execution.
+    fn reopen(&mut self, index: usize, models: Assignment) -> Result<()> {
+        let (launcher, id) = (self.session.launcher, self.run.id(index));
+        let mut work = self.run.works[index].clone().expect("the task has begun");
+        let has_new_worker = work.attempt.worker != models.worker;
+        if let Some(Landing::Conflict { files, .. }) = self.run.landing(index) {
+            self.bring_up_to_date(index, &mut work)?;
+            let reason = format!(
+                "It passed, but conflicts with work that was merged meanwhile. That work is now in the files too. \
+                 Resolve the conflicts, which are marked, and keep what both sides meant: {}.",
+                serde_json::Value::from(files.clone())
+            );
+            work.follow(Trigger::Human, Some(reason));
+        } else if !work.is_finished() {
+            if has_new_worker && work.attempt.called.is_some() {
+                return Err(Error::input(format!("the worker of {id:?} is done; retry without changing it")));
+            }
+        } else if work.awaits_judgement() && !(has_new_worker && work.attempt.called.is_some()) {
+            work.reopen();
+        } else {
+            if let Some(checkout) = work.checkout.as_mut().filter(|checkout| checkout.owner == Owner::User) {
+                checkout.take_users_edits(launcher)?;
+            }
+            work.follow(Trigger::Human, None);
+        }
+        let attempt = &mut work.attempt;
+        let roles = [
+            (Role::Worker, &mut attempt.worker, models.worker),
+            (Role::Reviewer, &mut attempt.reviewer, models.reviewer),
+        ];
+        for (role, old, new) in roles.into_iter().filter(|(_, old, new)| **old != *new) {
+            let change = Action::ModelChange { attempt: attempt.number, role, from: (&*old).into(), to: (&new).into() };
+            self.session.recorder.for_task(id).record(change);
+            *old = new;
+        }
+        self.run.works[index].insert(work).save()
+    }
+
+    /// Makes the run's tip the start of a task that conflicts with it.
+    fn bring_up_to_date(&self, index: usize, work: &mut Work) -> Result<()> {
+        let ends = self.run.integration_tip().zip(self.run.commit(index)).zip(work.checkout.as_mut());
+        let ((tip, commit), checkout) = ends.expect("a conflict is between two commits");
+        checkout.rebase(self.session.launcher, &tip, &self.repository.merge(&tip, &commit)?.tree)?;
+        work.base = Some(tip);
+        Ok(())
+    }
+
+    fn accept(&mut self, index: usize, reason: Option<String>) -> Result<()> {
+        let (id, status) = (self.run.id(index).to_owned(), self.run.statuses()[index]);
+        if matches!(status, TaskStatus::Pass | TaskStatus::Merged) {
+            return Ok(());
+        } else if status == TaskStatus::Conflict {
+            return Err(Error::input(format!("{id:?} conflicts with merged work; `forge-run retry` resolves that")));
+        }
+        let work = self.run.works[index].as_ref().filter(|work| work.is_finished());
+        let has_diff = |work: &&Work| work.attempt.diff.as_ref().is_some_and(|diff| !diff.files.is_empty());
+        let Some(checkout) = work.filter(has_diff).and_then(|work| work.checkout.as_ref()) else {
+            return Err(Error::input(format!("{id:?} is {status}, and has no finished work to accept")));
+        };
+        if checkout.has_moved(self.session.launcher)? {
+            return Err(Error::stale(format!(
+                "the work in {} has moved since its review; `forge-run retry` has it reviewed again",
+                checkout.root.display()
+            )));
+        }
+        let (attempt, commit) = (self.run.attempt(index), self.run.commit(index));
+        self.session.recorder.for_task(&id).record(Action::Accept { attempt, commit, reason: reason.clone() });
+        self.run.state.accepted.insert(id, Acceptance { attempt, reason });
+        self.run.save()
+    }
+}
