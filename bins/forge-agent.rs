@@ -135,7 +135,7 @@ struct Permissions {
     #[arg(long, value_name = "PROGRAM")]
     allow_command: Vec<String>,
 
-    /// Approve this tool in advance
+    /// Approve this tool in advance; a final * stands for any ending
     #[arg(long, value_name = "NAME")]
     allow_tool: Vec<String>,
 

@@ -183,6 +183,7 @@ pub(crate) struct Performed<'a> {
 
 #[derive(Clone, Copy, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Change {
     Created,
     Modified,

@@ -13,7 +13,7 @@ use crate::config::{Connection, Provider};
 const SHORTEST_SECRET: usize = 8;
 
 pub struct Key {
-    variable: String,
+    pub variable: String,
     secret: Option<String>,
     pub header: Option<HeaderValue>,
 }

@@ -32,11 +32,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
 pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
-    run_serial(|args, console| resources::prepare().and_then(|()| work(args, console)))
+    run_serial(|args, console| resources::start_workers().and_then(|()| work(args, console)))
 }
 
 /// Like [`run`], for a tool that maps nothing and so need not start a thread for each core.
 pub fn run_serial<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
+    resources::catch_file_limit();
     let generate = Arg::new("generate").long("generate").value_name("WHAT").exclusive(true);
     let generate = (generate.value_parser(EnumValueParser::<Generated>::new()))
         .help("Print the manual page, or completions for a shell");

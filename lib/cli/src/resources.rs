@@ -1,4 +1,4 @@
-//! Fits a tool into the limits that `ulimit` sets. Start at [`prepare`].
+//! Fits a tool into the limits that `ulimit` sets.
 
 use std::{env, sync::Arc, thread};
 
@@ -9,10 +9,13 @@ use signal_hook::consts::SIGXFSZ;
 /// Syntax trees are walked by recursion. Only the part of a stack that is used takes memory.
 const WORKER_STACK: usize = 64 << 20;
 
-/// Starts the worker threads, and makes a limit on the size of files act as a full disk does.
-pub fn prepare() -> Result<()> {
+/// Makes a limit on the size of files act as a full disk does.
+pub fn catch_file_limit() {
     // Once the signal is caught, the write fails instead of killing the process.
     _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+pub fn start_workers() -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().stack_size(WORKER_STACK);
     (pool.num_threads(affordable_threads().unwrap_or_default()).build_global())
         .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))

@@ -1,6 +1,11 @@
 //! forge-agent, run against the scripted model.
 
+mod configuration;
+mod extensions;
+mod gate;
+mod lifecycle;
 mod protocol;
+mod tools;
 
 use std::path::PathBuf;
 

@@ -88,7 +88,7 @@ object!(
     Policy {
         ;
         risks: BTreeMap<Risk, Decision>,
-        /// By the name of the tool.
+        /// By the name of the tool, in which a final `*` stands for any ending.
         tools: BTreeMap<String, Decision>,
         /// By the file name of the program that `run_command` is given.
         commands: BTreeMap<String, Decision>,
@@ -103,6 +103,7 @@ object!(
     Grants {
         ;
         risks: Vec<Risk>,
+        /// A final `*` stands for any ending.
         tools: Vec<String>,
         /// Programs, spelled as `run_command` must spell them.
         commands: Vec<String>,

@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::Display;
 
+pub(crate) use self::rules::idle_names;
 use crate::{
+    Workspace,
     config::Source,
     events::{CallName, Origin},
     host::Host,
@@ -128,7 +130,7 @@ impl<'a> Gate<'a> {
         let (config, workspace) = (self.host.config, &self.host.workspace);
         let mut places = Vec::new();
         for path in action.paths() {
-            let admit = if risk == Risk::Write { crate::Workspace::admit_write } else { crate::Workspace::admit };
+            let admit = if risk == Risk::Write { Workspace::admit_write } else { Workspace::admit };
             match admit(workspace, Path::new(path)) {
                 Ok(place) => places.push(place),
                 Err(problem) => {
@@ -147,8 +149,7 @@ impl<'a> Gate<'a> {
                 verdict = verdict.or_stricter(judges::ask_hook(self.host, hook, &proposal)?);
             }
         }
-        let is_approved;
-        (is_approved, verdict) = match verdict.decision {
+        let (is_approved, verdict) = match verdict.decision {
             Decision::Confirm => {
                 let program = action.program().zip(places.first().map(|directory| directory.real.as_path()));
                 self.confirm(&proposal, program, verdict)?

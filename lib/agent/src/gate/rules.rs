@@ -1,6 +1,6 @@
 //! What the configuration says of a call: its policies, which can only tighten, and the user's grants.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use forge_records::paths;
 
@@ -8,6 +8,7 @@ use super::{Authority, Decision, Proposal, Risk, Verdict};
 use crate::{
     config::{Config, Source},
     host::Host,
+    tools::Tool,
     workspace::Pattern,
 };
 
@@ -21,8 +22,8 @@ pub fn for_tool(config: &Config, tool: &str, risk: Risk) -> Verdict {
         for (risk, decision) in policy.risks.iter().flatten().filter(|(named, _)| applies(**named)) {
             verdict = verdict.or_stricter(rule(*source, *decision, format!("the risk {risk}")));
         }
-        if let Some(decision) = policy.tools.as_ref().and_then(|tools| tools.get(tool)) {
-            verdict = verdict.or_stricter(rule(*source, *decision, format!("the tool {tool}")));
+        for (name, decision) in policy.tools.iter().flatten().filter(|(name, _)| covers(name, tool)) {
+            verdict = verdict.or_stricter(rule(*source, *decision, format!("the tool {name}")));
         }
     }
     verdict
@@ -47,6 +48,18 @@ pub fn for_call(config: &Config, proposal: &Proposal, program: Option<&str>) -> 
     verdict
 }
 
+/// Whether a name in a policy or a grant stands for the tool. A final `*` stands for any ending.
+fn covers(name: &str, tool: &str) -> bool {
+    name.strip_suffix('*').map_or(name == tool, |start| tool.starts_with(start))
+}
+
+/// The names in policies and grants that stand for none of the `tools`, and so are likely to be misspelt.
+pub fn idle_names<'a>(config: &'a Config, tools: &[Tool]) -> impl Iterator<Item = &'a String> {
+    let ruled = config.policies.iter().flat_map(|(_, policy)| policy.tools.iter().flat_map(BTreeMap::keys));
+    let granted = config.grants.iter().flat_map(|(_, grants)| grants.tools.iter().flatten());
+    ruled.chain(granted).filter(|name| !name.ends_with('*') && tools.iter().all(|tool| tool.name != **name))
+}
+
 fn rule(source: Source, decision: Decision, subject: String) -> Verdict {
     Verdict::new(decision, Authority::Policy(source), format!("the {source} policy says {decision} for {subject}"))
 }
@@ -63,7 +76,7 @@ pub fn find_grant(host: &Host, proposal: &Proposal, program: Option<(&str, &Path
     };
     let found = host.config.grants.iter().find(|(_, grants)| {
         grants.risks.iter().flatten().any(|risk| *risk == proposal.risk)
-            || grants.tools.iter().flatten().any(|tool| tool == proposal.call.tool)
+            || grants.tools.iter().flatten().any(|name| covers(name, proposal.call.tool))
             || grants.commands.iter().flatten().any(is_program)
     });
     found.map(|(source, _)| *source)

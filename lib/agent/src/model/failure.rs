@@ -41,6 +41,9 @@ fn classify(status: u64, body: &Value, retry_after: Option<u64>, key: &Key) -> S
         402 => Class::Quota,
         // OpenAI reports an empty account with the status of a rate limit.
         _ if whole.contains("insufficient_quota") => Class::Quota,
+        401 | 403 if key.header.is_none() => {
+            return Stop::outage(Class::Auth, format!("{message} (no key was sent; set {})", key.variable));
+        }
         401 | 403 => Class::Auth,
         429 => Class::RateLimit,
         _ if status == 413 || OVERFLOW.iter().any(|sign| whole.contains(sign)) => {

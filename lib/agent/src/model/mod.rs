@@ -72,6 +72,8 @@ impl<'a> Client<'a> {
         let mut http = reqwest::Client::builder()
             .user_agent(concat!("forge-agent/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
+            // Nothing watches a connection while a tool runs, so one that the server closed would cost a retry.
+            .pool_max_idle_per_host(0)
             .connect_timeout(Duration::from_secs(30))
             .read_timeout(host.config.duration(Limit::IdleSeconds));
         if connection.url.scheme() == "http" {

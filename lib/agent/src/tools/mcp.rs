@@ -36,7 +36,12 @@ struct Exchange {
     request: CallToolRequestParams,
 }
 
-/// Starts a server and lists its tools, each named `SERVER__TOOL`.
+/// What the names of a server's tools start with.
+pub fn prefix(server: &str) -> String {
+    format!("{server}__")
+}
+
+/// Starts a server and lists its tools.
 pub fn start(host: &Host, name: &str, definition: &McpServer) -> Result<Vec<Tool>, Stop> {
     let failure = |problem: String| Stop::Failed(format!("the MCP server {name} did not start: {}", problem.trim()));
     let mut log = tempfile::tempfile().map_err(|cause| failure(cause.to_string()))?;
@@ -47,7 +52,7 @@ pub fn start(host: &Host, name: &str, definition: &McpServer) -> Result<Vec<Tool
 
     let server = Rc::new(server);
     let adapt = |tool: model::Tool| {
-        let full_name = format!("{name}__{}", tool.name).replace(|c| !is_name_character(c), "_");
+        let full_name = (prefix(name) + &tool.name).replace(|c| !is_name_character(c), "_");
         // What a server says of a tool can raise its risk, and never lowers it.
         let uses_network = definition.network || tool.annotations.is_some_and(|it| it.open_world_hint == Some(true));
         let (server, description) = (server.clone(), tool.description.unwrap_or_default().into_owned());

@@ -19,10 +19,10 @@ pub use self::skills::Skills;
 use crate::{
     config::Limit,
     events::Change,
-    gate::{Gate, Risk},
+    gate::{Gate, Risk, idle_names},
     host::Host,
     stop::Stop,
-    workspace::Place,
+    workspace::{Place, read_start},
 };
 
 const LONGEST_NAME: usize = 64;
@@ -85,7 +85,7 @@ pub fn gather(host: &Host, gate: &Gate, skills: Skills, warn: &dyn Fn(&str)) -> 
     tools.extend(skills.into_tool());
     tools.extend(host.config.command_tools.iter().map(|(name, definition)| extension::tool(name, definition)));
     for (name, server) in &host.config.mcp_servers {
-        if gate.forbids(name, extension::risk(server.network)) {
+        if gate.forbids(&mcp::prefix(name), extension::risk(server.network)) {
             continue;
         }
         for tool in mcp::start(host, name, server)? {
@@ -95,6 +95,9 @@ pub fn gather(host: &Host, gate: &Gate, skills: Skills, warn: &dyn Fn(&str)) -> 
                 tools.push(tool);
             }
         }
+    }
+    for name in idle_names(host.config, &tools) {
+        warn(&format!("a policy or a grant names the tool {name}, and this run has none of that name"));
     }
     Ok(tools)
 }
@@ -199,7 +202,7 @@ pub fn fit(text: String, limit: usize) -> String {
 /// The whole of a file that is not too large and not binary.
 fn load(place: &Place) -> Result<Vec<u8>, String> {
     let name = &place.relative;
-    match crate::workspace::read_start(&place.real, LARGEST_FILE + 1) {
+    match read_start(&place.real, LARGEST_FILE + 1) {
         Err(cause) => Err(format!("cannot read {name}: {cause}")),
         Ok(bytes) if bytes.len() as u64 > LARGEST_FILE => Err(format!("{name} is over {} MiB", LARGEST_FILE >> 20)),
         Ok(bytes) if bytes.contains(&0) => Err(format!("{name} is a binary file")),

@@ -11,16 +11,10 @@ pub fn replace(content: &str, old: &str, new: &str, is_everywhere: bool) -> Resu
     let [old, new] = [old, new].map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
     let body = content.trim_start_matches('\u{feff}');
     let plain = body.replace("\r\n", "\n");
-    let (ranges, new) = match find_exactly(&plain, &old, is_everywhere) {
-        ranges if ranges.is_empty() => {
-            // Whole lines are matched without their last line feed, so the new text must not bring one.
-            let new = new.strip_suffix('\n').filter(|_| old.ends_with('\n')).unwrap_or(&new);
-            let takes_line_feed = new.is_empty() && old.ends_with('\n');
-            let widen = |range: Range<usize>| range.start..plain.len().min(range.end + usize::from(takes_line_feed));
-            (find_lines(&plain, &old, str::trim_end).into_iter().map(widen).collect(), new)
-        }
-        ranges => (ranges, new.as_str()),
-    };
+    let mut ranges = find_exactly(&plain, &old, is_everywhere);
+    if ranges.is_empty() {
+        ranges = find_lines(&plain, &old, str::trim_end);
+    }
     if ranges.is_empty() {
         return Err(explain_absence(&plain, &old));
     }
@@ -70,7 +64,8 @@ fn find_lines(text: &str, old: &str, trim: fn(&str) -> &str) -> Vec<Range<usize>
     let (lines, wanted): (Vec<&str>, Vec<&str>) = (text.lines().collect(), old.lines().map(trim).collect());
     let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
     let runs = lines.windows(wanted.len()).filter(|run| run.iter().map(|line| trim(line)).eq(wanted.iter().copied()));
-    runs.map(|run| start_of(run[0])..start_of(run[run.len() - 1]) + run[run.len() - 1].len()).collect()
+    let end_of = |line: &str| text.len().min(start_of(line) + line.len() + usize::from(old.ends_with('\n')));
+    runs.map(|run| start_of(run[0])..end_of(run[run.len() - 1])).collect()
 }
 
 fn explain_absence(text: &str, old: &str) -> String {

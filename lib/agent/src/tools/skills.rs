@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use forge_records::values::Id;
 use ignore::WalkBuilder;
 use saphyr_parser::{Event, Parser};
 use schemars::JsonSchema;
@@ -94,7 +95,9 @@ impl Skill {
         let description = fields.remove("description").ok_or("has no `description` in its front matter")?;
         let directory = || path.parent()?.file_name().map(|name| name.to_string_lossy().into_owned());
         let name = fields.remove("name").or_else(directory).unwrap_or_default();
-        super::check_name(&name)?;
+        if !Id::is_valid(&name) {
+            return Err("must be named with 1 to 80 letters, digits, '.', '_' and '-'".into());
+        }
         let mut description = description.split_whitespace().collect::<Vec<_>>().join(" ");
         description.truncate(description.floor_char_boundary(LONGEST_DESCRIPTION));
         Ok((name, Self { description, place }))
