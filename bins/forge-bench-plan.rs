@@ -111,7 +111,7 @@ impl Args {
         let (cases, model) = (Case::all_in(&Document::read(cases, LARGEST_DEFINITION)?)?, Model::read(model)?);
         let mut baseline = None;
         let map = self.map.open_without(console, |root| {
-            Ok(baseline.insert(Baseline::of(root, &model, &[self.output.destination()])?).withheld.clone())
+            Ok(baseline.insert(Baseline::of(root, Some(&model), &[self.output.destination()])?).withheld.clone())
         })?;
         let baseline = baseline.expect("a map that is verified has a tree");
         if !baseline.withheld.is_empty() {

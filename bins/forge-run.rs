@@ -9,11 +9,12 @@ use clap::{Parser, Subcommand};
 use forge_cli::{CacheArgs, Console, OutputArgs, PlainFormat};
 use forge_context::pack::LARGEST_INPUT;
 use forge_dataset::vocabulary::{Mode, Severity, Tier};
-use forge_experiment::model::Model;
+use forge_experiment::{model::Model, plan::RunLine};
 use forge_harness::{Models, parse_timeout};
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, typed::Document};
 use forge_run::{
+    bench,
     progress::Progress,
     session::{Options, Surroundings},
     tasks::{self, Integrate, Retry, Settings, Start, Task, report::Report},
@@ -30,7 +31,10 @@ Examples:
   forge-run tasks tasks.jsonl --models models.json --run-dir ../run --execute --allow-checks --jobs 3
   forge-run status --run-dir ../run
   forge-run retry overdue --run-dir ../run --tier high --execute
-  forge-run integrate --run-dir ../run --execute --apply"
+  forge-run integrate --run-dir ../run --execute --apply
+  forge-bench-plan --runs-of plan.jsonl | forge-run bench --models models.json --execute --allow-checks
+  forge-run checkout --plan plan.jsonl ../baseline
+  forge-run doctor --models models.json"
 )]
 struct Args {
     #[command(subcommand)]
@@ -53,6 +57,12 @@ enum Verb {
     Accept(AcceptArgs),
     /// Merge a run with your tip on a branch of forge's, and verify the result
     Integrate(IntegrateArgs),
+    /// Perform the runs of a benchmark's plan, and print an observation for each; repeat the command to resume
+    Bench(BenchArgs),
+    /// Copy a benchmark's baseline into a new repository
+    Checkout(CheckoutArgs),
+    /// Test that the harnesses can start; this calls no model, so it tests no login or quota
+    Doctor(DoctorArgs),
 }
 
 #[derive(clap::Args)]
@@ -280,6 +290,58 @@ struct IntegrateArgs {
 }
 
 #[derive(clap::Args)]
+struct BenchArgs {
+    /// Run lines, or a whole plan; - is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    runs: PathBuf,
+
+    /// Where the source lies on this machine [default: the plan's root]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+
+    #[command(flatten)]
+    attempt: AttemptArgs,
+
+    /// Pass this variable to the agents, or with `login` their login files; they get no other. May be repeated
+    #[arg(long, value_name = "NAME", help_heading = "Permissions")]
+    credential: Vec<String>,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct CheckoutArgs {
+    /// A new or empty directory
+    #[arg(value_name = "DEST")]
+    destination: PathBuf,
+
+    /// The source [default: the plan's root, or else the repository here]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+
+    /// Exit 3 unless the source is the baseline of this plan or these run lines; - is standard input
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
+struct DoctorArgs {
+    /// The harnesses to test [default: those of the models file, or else the shipped ones]
+    harness: Vec<String>,
+
+    /// Harnesses, the reviewer, and the worker of each tier
+    #[arg(long, value_name = "FILE")]
+    models: Option<PathBuf>,
+
+    #[command(flatten)]
+    print: PrintArgs,
+}
+
+#[derive(clap::Args)]
 struct PrintArgs {
     /// [default: text on a terminal, jsonl elsewhere]
     #[arg(long, help_heading = "Output")]
@@ -298,6 +360,9 @@ fn main() -> ExitCode {
         Some(Verb::Retry(args)) => retry(args, console),
         Some(Verb::Accept(args)) => accept(args, console),
         Some(Verb::Integrate(args)) => integrate(args, console),
+        Some(Verb::Bench(args)) => bench(args, console),
+        Some(Verb::Checkout(args)) => checkout(args, console),
+        Some(Verb::Doctor(args)) => doctor(args, console),
         None => Err(Error::input("give a verb; --help lists them")),
     })
 }
@@ -355,6 +420,40 @@ fn integrate(args: IntegrateArgs, console: &Console) -> Result<Exit> {
     args.print.with(console, |report| {
         args.execution.with(report.progress, None, |it| tasks::integrate(&args.run_dir, request, it, report))
     })
+}
+
+fn bench(args: BenchArgs, console: &Console) -> Result<Exit> {
+    let AttemptArgs { models, run_dir, execution, .. } = &args.attempt;
+    forge_cli::check_stdin([&args.runs].into_iter().chain(models), "run lines or a plan")?;
+    let request = bench::Start {
+        options: args.attempt.options()?,
+        runs: RunLine::read_all(&args.runs)?,
+        root: args.root,
+        directory: run_dir.clone(),
+        credentials: args.credential,
+        may_execute: execution.execute,
+        destination: args.print.output.destination(),
+    };
+    args.print.with(console, |report| {
+        execution.with(report.progress, models.as_deref(), |it| bench::start(&request, it, report))
+    })
+}
+
+fn checkout(args: CheckoutArgs, console: &Console) -> Result<Exit> {
+    forge_cli::check_stdin(&args.plan, "run lines or a plan")?;
+    let run = args.plan.as_deref().map(RunLine::read_all).transpose()?.and_then(|runs| runs.into_iter().next());
+    let root = args.root.or_else(|| Some(run.as_ref()?.binding.root.clone().into()));
+    let root = root.map_or_else(|| forge_scan::find_root(None), Ok)?;
+    args.print.with(console, |report| {
+        let copied = bench::checkout(&root, run.as_ref(), &args.destination, &Interrupt::catch()?)?;
+        report.print("checkout", &copied, bench::Copied::to_text).map(|()| Exit::Done)
+    })
+}
+
+fn doctor(args: DoctorArgs, console: &Console) -> Result<Exit> {
+    forge_cli::check_stdin(&args.models, "a models file")?;
+    let models = Models::read(args.models.as_deref())?;
+    args.print.with(console, |report| forge_run::doctor::doctor(&models, &args.harness, &Interrupt::catch()?, report))
 }
 
 impl StartArgs {

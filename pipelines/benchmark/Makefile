@@ -1,21 +1,18 @@
-# From cases to a report, with the example runner. `runner.py --help` says what WORKER and REVIEWER read and print.
+# From cases to a report in each format.
 #
-#   make -f pipelines/benchmark/Makefile CASES=../cases.json MODEL=../model.json \
-#     WORKER=my-agent REVIEWER=my-reviewer RUNNER_FLAGS=--run-checks
+#   make -f pipelines/benchmark/Makefile CASES=../cases.json MODEL=../model.json MODELS=../models.json \
+#     RUN_FLAGS='--execute --allow-checks --credential OPENAI_API_KEY'
 #
-# The planner always runs, since only it can tell whether the tree changed. It leaves an equal plan untouched, so the
-# runs, which cost money, are repeated only for a new plan.
+# The planner always runs, since only it can tell whether the tree changed. It leaves an equal plan untouched, and
+# forge-run resumes a plan that it has begun, so no run is paid for twice.
 
 ROOT ?= .
 REPETITIONS ?= 1
 # Inside the repository this must be a directory that the scan skips, as it does .forge.
 OUT ?= .forge/benchmark
-RUNNER := $(dir $(lastword $(MAKEFILE_LIST)))runner.py
 
-# Recipes read these from the environment, so that no shell parses a path or a command.
-export ROOT CASES MODEL REPETITIONS WORKER REVIEWER
-SHELL := bash
-.SHELLFLAGS := -e -o pipefail -c
+# Recipes read these from the environment, so that no shell parses a path.
+export ROOT CASES MODEL MODELS REPETITIONS
 
 .PHONY: report always
 
@@ -26,11 +23,9 @@ $(OUT)/plan.jsonl: always | $(OUT)/.gitignore
 	forge-bench-plan --root="$$ROOT" --cases="$${CASES:?}" --model-config="$${MODEL:?}" \
 	  --repetitions="$$REPETITIONS" --output $@
 
-# If the runner stops, what it had observed stays in the partial file, which can be evaluated as it is.
+# If the runs stop, what was observed stays in the partial file, which can be evaluated as it is.
 $(OUT)/observations.jsonl: $(OUT)/plan.jsonl
-	mkdir -p $(OUT)/evidence
-	forge-bench-plan --runs-of $< | python3 $(RUNNER) --worker="$${WORKER:?}" --reviewer="$${REVIEWER:?}" \
-	  --evidence $(OUT)/evidence $(RUNNER_FLAGS) > $@.partial
+	forge-run bench $< --models="$${MODELS:?}" $(RUN_FLAGS) > $@.partial
 	mv $@.partial $@
 
 $(OUT)/report.%: $(OUT)/plan.jsonl $(OUT)/observations.jsonl
@@ -38,4 +33,4 @@ $(OUT)/report.%: $(OUT)/plan.jsonl $(OUT)/observations.jsonl
 
 $(OUT)/.gitignore:
 	mkdir -p $(@D)
-	printf '/%s\n' .gitignore evidence plan.jsonl 'observations.*' 'report.*' > $@
+	printf '/%s\n' .gitignore plan.jsonl 'observations.*' 'report.*' > $@

@@ -87,7 +87,7 @@ fn holds(graph: &Graph, expectation: &str) -> bool {
     }
 }
 
-fn includes(value: &Value, wanted: &Value) -> bool {
+pub fn includes(value: &Value, wanted: &Value) -> bool {
     wanted
         .as_object()
         .map_or(value == wanted, |fields| fields.iter().all(|(name, field)| includes(&value[name], field)))

@@ -25,6 +25,7 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("agent-event", written::<forge_agent::events::Record>()),
         ("agent-proposal", written::<forge_agent::gate::Proposal>()),
         ("agent-session", schema_for!(forge_agent::session::Saved)),
+        ("run-models", schema_for!(forge_harness::ModelsFile)),
         ("bench-model", schema_for!(forge_experiment::model::Model)),
         ("bench-plan", schema_for!(forge_experiment::plan::records::PlanObject)),
         ("bench-plan-stream", schema_for!(forge_experiment::plan::records::PlanLine)),

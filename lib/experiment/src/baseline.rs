@@ -20,14 +20,15 @@ use serde::{Deserialize, de::IgnoredAny};
 use crate::{LARGEST_DEFINITION, LARGEST_RECORDS, model::Model, plan::Plan};
 
 pub struct Baseline {
-    inputs: Inputs,
+    pub inputs: Inputs,
     /// The benchmark's files inside the root, which a checkout must not hold.
     pub withheld: Vec<String>,
 }
 
 impl Baseline {
     /// `named` are files to withhold whatever they hold, such as the one that the output is about to fill.
-    pub fn of(root: &Path, model: &Model, named: &[&Path]) -> Result<Self> {
+    /// If the plan's `model` is not known, every file that holds a model is withheld.
+    pub fn of(root: &Path, model: Option<&Model>, named: &[&Path]) -> Result<Self> {
         let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
         let named: Vec<_> = named.iter().filter_map(|path| identity(path)).collect();
         let is_withheld = |path: &&String| {
@@ -55,7 +56,7 @@ impl Baseline {
 
 /// It is stale unless `tree` is the one that the plan is bound to. `named` is as for [`Baseline::of`].
 pub fn require_bound(plan: &Plan, tree: Tree, named: &[&Path]) -> Result<()> {
-    let Baseline { inputs, withheld } = Baseline::of(&tree.root, &plan.model, named)?;
+    let Baseline { inputs, withheld } = Baseline::of(&tree.root, Some(&plan.model), named)?;
     let header = forge_scan::scan(&Tree { withheld, ..tree }, &Survey::default())?.0.header;
     let (origin, manifest) = (&header.origin, &header.origin.manifest);
     let found =
@@ -84,13 +85,14 @@ pub(crate) fn differences(one: &Binding, other: &Binding) -> Vec<&'static str> {
 }
 
 /// `None` for a file that cannot be read as JSON.
-fn belongs_to_benchmark(absolute: &Path, path: &str, model: &Model) -> Option<bool> {
+fn belongs_to_benchmark(absolute: &Path, path: &str, model: Option<&Model>) -> Option<bool> {
     const START: u64 = 256;
     let (mut file, mut start) = (File::open(absolute).ok()?, Vec::new());
     file.by_ref().take(START).read_to_end(&mut start).ok()?;
     if start.is_empty() {
         // At the end of a pipe, as in `| tee plan.jsonl`, the shell has made the file and nothing has filled it yet.
-        return Some(paths::stem(path).contains("plan") && matches!(paths::extension(path), "json" | "jsonl"));
+        let is_named_so = ["plan", "observations"].iter().any(|word| paths::stem(path).contains(word));
+        return Some(is_named_so && matches!(paths::extension(path), "json" | "jsonl"));
     }
     if !String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) {
         return None;
@@ -101,7 +103,7 @@ fn belongs_to_benchmark(absolute: &Path, path: &str, model: &Model) -> Option<bo
     Some(
         marks.is_of_a_plan()
             || (is_small && Case::all_in(&document).is_ok())
-            || (is_small && document.value::<Model>().is_ok_and(|found| found == *model)),
+            || (is_small && document.value::<Model>().is_ok_and(|found| model.is_none_or(|model| found == *model))),
     )
 }
 

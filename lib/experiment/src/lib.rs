@@ -6,7 +6,7 @@
 pub mod baseline;
 mod canonical;
 mod evidence;
-mod figure;
+pub mod figure;
 pub mod model;
 pub mod observation;
 pub mod plan;

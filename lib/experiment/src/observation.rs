@@ -13,6 +13,8 @@ use crate::{
     model::Model,
 };
 
+pub const MOST_READS: usize = 20_000;
+
 forge_records::object! {
     /// One run that ended, however it ended. What was not measured is left out: never null, and never zero.
     Observation {
@@ -49,7 +51,7 @@ forge_records::object! {
         #[schemars(range(min = 0, max = LARGEST_COUNT as u64))]
         latency_ms: Figure,
         /// One for each event. An empty list says that nothing was read.
-        source_reads: List<SourceRead, 0, 20_000>,
+        source_reads: List<SourceRead, 0, MOST_READS>,
     }
 }
 

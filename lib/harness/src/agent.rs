@@ -78,7 +78,10 @@ impl Agent {
 
     /// The variables from which the agent takes a key.
     pub fn credentials(&self) -> impl Iterator<Item = &str> {
-        self.harness.layers.iter().flat_map(|layer| layer.credentials.iter().flatten()).map(String::as_str)
+        let usual = self.harness.layers.iter().flat_map(|layer| layer.credentials.iter().flatten());
+        let names_one = |name: &str| self.harness.setting(name).is_some_and(|it| it.names_credential == Some(true));
+        let chosen = self.model.settings.iter().filter(move |(name, _)| names_one(name));
+        usual.map(String::as_str).chain(chosen.filter_map(|(_, value)| value.0.as_str()))
     }
 
     /// Runs the agent to its end, in place of any earlier call with these `records`. An error means that it could

@@ -67,6 +67,8 @@ forge_records::object! {
         values: Vec<Value>,
         /// Another setting, without which this one would have no effect.
         needs: SettingName,
+        /// Whether its value is the name of a variable that holds a key.
+        names_credential: bool,
     }
 }
 

@@ -14,7 +14,7 @@ const LONGEST_HELP: usize = 1 << 20;
 
 /// What the probes found of one harness.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(tag = "type", rename = "harness", rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Health {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]

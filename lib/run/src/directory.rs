@@ -36,6 +36,17 @@ pub struct RunDirectory {
 impl RunDirectory {
     /// Makes the directory if it is absent, and locks it. Waits for the children of a killed command to die.
     pub fn open(path: &Path) -> Result<Self> {
+        let path = Self::claim(path)?;
+        let open = |name| File::options().append(true).create(true).open(path.join(name));
+        let owner = open(OWNER).map_err(|cause| unwritable(&path, &cause))?;
+        lock(&owner, &path, "is in use by another forge-run; wait for it, or see `forge-run status`")?;
+        let children = open(CHILDREN).and_then(|file| file.lock().map(|()| file));
+        let children = children.map_err(|cause| unwritable(&path, &cause))?;
+        Ok(Self { path, _owner: owner, children })
+    }
+
+    /// Makes the directory a run's, without locking it, and gives its canonical path.
+    pub fn claim(path: &Path) -> Result<PathBuf> {
         let is_foreign = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some());
         if is_foreign && !path.join(OWNER).exists() {
             return Err(Error::input(format!(
@@ -45,14 +56,21 @@ impl RunDirectory {
         }
         create(path)?;
         let path = path.canonicalize().map_err(|cause| unwritable(path, &cause))?;
-        let open = |name| File::options().append(true).create(true).open(path.join(name));
-        let owner = open(OWNER).map_err(|cause| unwritable(&path, &cause))?;
-        lock(&owner, &path, "is in use by another forge-run; wait for it, or see `forge-run status`")?;
-        let children = open(CHILDREN).and_then(|file| file.lock().map(|()| file));
-        let children = children.map_err(|cause| unwritable(&path, &cause))?;
+        File::options().append(true).create(true).open(path.join(OWNER)).map_err(|cause| unwritable(&path, &cause))?;
         // A run directory inside a repository is then no part of anybody's changes.
-        write(&path.join(".gitignore"), b"*\n")?;
-        Ok(Self { path, _owner: owner, children })
+        let ignore = path.join(".gitignore");
+        if !ignore.exists() {
+            write(&ignore, b"*\n")?;
+        }
+        Ok(path)
+    }
+
+    /// Like [`Self::claim`] and [`Self::settle`], for a directory whose parts several commands work on at once.
+    pub fn share(path: &Path, settings: &impl Serialize) -> Result<PathBuf> {
+        let path = Self::claim(path)?;
+        let turn = File::open(&path).and_then(|directory| directory.lock().map(|()| directory));
+        let _turn = turn.map_err(|cause| unwritable(&path, &cause))?;
+        Self::settle_in(&path, settings).map(|()| path)
     }
 
     /// Whether a command is working in the directory now.
@@ -70,8 +88,12 @@ impl RunDirectory {
 
     /// Saves the `settings`, an object, in a new run. Refuses them if the run began with others.
     pub fn settle(&self, settings: &impl Serialize) -> Result<()> {
+        Self::settle_in(&self.path, settings)
+    }
+
+    fn settle_in(directory: &Path, settings: &impl Serialize) -> Result<()> {
         let given = serde_json::to_value(settings).map_err(|cause| Error::input(cause.to_string()))?;
-        let path = self.path.join(SETTINGS);
+        let path = directory.join(SETTINGS);
         let Some(saved) = load::<Value>(&path)? else { return save(&path, &given) };
         let differs = |name: &&String| Hash::of_json(&saved[name]) != Hash::of_json(&given[name]);
         let mut changed: Vec<&str> = ([&saved, &given].into_iter().filter_map(Value::as_object))
@@ -85,7 +107,7 @@ impl RunDirectory {
         Err(Error::input(format!(
             "the run in {} began with other settings: {}\n\
              repeat the first command to resume it, or name a new --run-dir to start again",
-            self.path.display(),
+            directory.display(),
             changed.join(", ")
         )))
     }

@@ -3,7 +3,9 @@
 //! Every mode opens a [`directory::RunDirectory`] and a [`session::Session`], and advances [`attempt::Work`] in them.
 
 pub mod attempt;
+pub mod bench;
 pub mod directory;
+pub mod doctor;
 pub mod git;
 pub mod launch;
 pub mod progress;

@@ -1,5 +1,6 @@
 //! Paired runs, and the digests that tie each to its case and tree. Start at [`Plan::make`] and [`Plan::read`].
 
+mod lines;
 mod read;
 pub mod records;
 mod write;
@@ -18,8 +19,11 @@ use forge_store::Map;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-pub use self::records::{Arm, REPETITIONS};
 use self::records::{Authorization, Comparison, Kind, PlanRecord, RunRecord, WorkerInput};
+pub use self::{
+    lines::RunLine,
+    records::{Arm, REPETITIONS},
+};
 use crate::{
     baseline::Baseline,
     canonical::{self, Canonical},
@@ -170,25 +174,36 @@ impl Assignment {
         input.repository_context = None;
         let task_digest =
             Canonical::object([("case", Canonical::of(case)), ("common", Canonical::of(&input))]).digest();
-        let execution = Canonical::object([
-            ("binding", Canonical::of(binding)),
-            ("taskDigest", Canonical::of(&task_digest)),
-            ("workerInput", Canonical::Shared(&worker_input)),
-        ]);
-        let (execution_digest, check_ids) = (execution.digest(), input.checks.into_iter().map(|it| it.id).collect());
+        let execution_digest = execution_digest(binding, &task_digest, &worker_input);
+        let check_ids = input.checks.into_iter().map(|check| check.id).collect();
         Self { case: index, arm, task_digest, execution_digest, check_ids, worker_input }
     }
 
     /// `binding` is canonical.
     fn run_id(&self, binding: &RawValue, repetition: u32) -> Digest {
-        let run = Canonical::object([
-            ("binding", Canonical::Shared(binding)),
-            ("taskDigest", Canonical::of(&self.task_digest)),
-            ("arm", Canonical::of(&self.arm)),
-            ("repetition", Canonical::of(&repetition)),
-        ]);
-        run.digest()
+        run_id(binding, &self.task_digest, self.arm, repetition)
     }
+}
+
+/// `worker_input` is canonical.
+fn execution_digest(binding: &Binding, task_digest: &Digest, worker_input: &RawValue) -> Digest {
+    let execution = Canonical::object([
+        ("binding", Canonical::of(binding)),
+        ("taskDigest", Canonical::of(task_digest)),
+        ("workerInput", Canonical::Shared(worker_input)),
+    ]);
+    execution.digest()
+}
+
+/// `binding` is canonical.
+fn run_id(binding: &RawValue, task_digest: &Digest, arm: Arm, repetition: u32) -> Digest {
+    let run = Canonical::object([
+        ("binding", Canonical::Shared(binding)),
+        ("taskDigest", Canonical::of(task_digest)),
+        ("arm", Canonical::of(&arm)),
+        ("repetition", Canonical::of(&repetition)),
+    ]);
+    run.digest()
 }
 
 fn scope_of(case: &Case) -> List<RelativePath, 1, 200> {

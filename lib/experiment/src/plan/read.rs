@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use forge_context::pack::cases::Case;
+use forge_context::{binding::Binding, pack::cases::Case};
 use forge_records::{
     Error, Result,
     stream::{Line, Reader, Stream},
@@ -21,7 +21,7 @@ use super::{
 use crate::{LARGEST_RECORDS, canonical, evidence::in_record};
 
 const UNKNOWN: &str = "is an unknown field here";
-const DOES_NOT_RECOMPUTE: &str = "is not the digest of what it covers";
+pub(super) const DOES_NOT_RECOMPUTE: &str = "is not the digest of what it covers";
 
 /// The text of a plan's own fields, and of each of its runs.
 struct Parts<'a> {
@@ -39,8 +39,11 @@ struct Written<'a> {
 impl Plan {
     /// Reads the stream, the single object, or an object that holds it under `plan`. `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
-        let document = Document::read(path, LARGEST_RECORDS)?;
-        let Parts { head, lines } = Parts::of(&document)?;
+        Self::in_document(&Document::read(path, LARGEST_RECORDS)?)
+    }
+
+    pub(super) fn in_document(document: &Document) -> Result<Self> {
+        let Parts { head, lines } = Parts::of(document)?;
         let record: PlanRecord<&RawValue> = document.decode(head)?;
         let is_stream = lines.is_some();
         document.check(head, |problems| check_form(&record, is_stream, problems))?;
@@ -53,10 +56,10 @@ impl Plan {
             let record = record.map_err(|error| in_record(error, &format!("run {}", index + 1)))?;
             Ok(Written { text: text.get(), record })
         }))?;
-        plan.take_runs(&document, &written)?;
-        plan.check_runs(&document, &written, is_stream)?;
+        plan.take_runs(document, &written)?;
+        plan.check_runs(document, &written, is_stream)?;
         document.check(head, |problems| plan.check_completeness(problems))?;
-        plan.check_pairs(&document, &written)?;
+        plan.check_pairs(document, &written)?;
         document.check(head, |problems| problems.require("planId", plan.id == plan.digest(), DOES_NOT_RECOMPUTE))?;
         Ok(plan)
     }
@@ -92,19 +95,7 @@ impl Plan {
         problems.require("prompt", input.prompt == case.query, "differs from the case's query");
         problems.require("scope", input.scope == scope_of(case), "differs from the case's scope");
         problems.inside("model", |problems| input.model.compare(&self.model, problems));
-        check_suggestions(&input.checks, problems);
-        problems.inside("repositoryContext", |problems| match (arm, &input.repository_context) {
-            (Arm::WithoutMaps, None) => {}
-            (Arm::WithoutMaps, Some(_)) => problems.add("the without-maps arm must have no packet"),
-            (Arm::WithMaps, None) => problems.add("the packet of the with-maps arm is missing"),
-            (Arm::WithMaps, Some(packet)) => {
-                let is_bound = packet.get("snapshotId").is_some_and(|id| *id == *self.binding.snapshot_id);
-                problems.require("snapshotId", is_bound, "is not the snapshot of the plan's binding");
-                for answers in ["expectedFiles", "forbiddenFiles", "expectedTests", "forbiddenTests"] {
-                    problems.require(answers, !packet.contains_key(answers), "gives the case's answers away");
-                }
-            }
-        });
+        check_work(input, arm, &self.binding, problems);
     }
 
     fn check_runs(&self, document: &Document, written: &[Written], is_stream: bool) -> Result<()> {
@@ -177,7 +168,24 @@ impl Written<'_> {
     }
 }
 
-fn describe(case_id: &str, repetition: u32, arm: Arm) -> String {
+/// Reports what is wrong with an input, whatever its case.
+pub(super) fn check_work(input: &WorkerInput, arm: Arm, binding: &Binding, problems: &mut Problems) {
+    check_suggestions(&input.checks, problems);
+    problems.inside("repositoryContext", |problems| match (arm, &input.repository_context) {
+        (Arm::WithoutMaps, None) => {}
+        (Arm::WithoutMaps, Some(_)) => problems.add("the without-maps arm must have no packet"),
+        (Arm::WithMaps, None) => problems.add("the packet of the with-maps arm is missing"),
+        (Arm::WithMaps, Some(packet)) => {
+            let is_bound = packet.get("snapshotId").is_some_and(|id| *id == *binding.snapshot_id);
+            problems.require("snapshotId", is_bound, "is not the snapshot of the plan's binding");
+            for answers in ["expectedFiles", "forbiddenFiles", "expectedTests", "forbiddenTests"] {
+                problems.require(answers, !packet.contains_key(answers), "gives the case's answers away");
+            }
+        }
+    });
+}
+
+pub(super) fn describe(case_id: &str, repetition: u32, arm: Arm) -> String {
     format!("the {arm} run of case {case_id:?}, repetition {repetition}")
 }
 

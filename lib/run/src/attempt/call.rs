@@ -48,6 +48,16 @@ struct Start {
     is_written_off: bool,
 }
 
+impl Called {
+    /// The last call in a slot's `directory` that left a reply, however that ended.
+    pub(super) fn last(directory: &Path, agent: &Agent, checkout: &Path) -> Result<Option<Self>> {
+        let starts: Vec<Start> = directory::load(&directory.join(STARTS))?.unwrap_or_default();
+        let records = directory.join(starts.len().to_string());
+        let reply = agent.recall(&records, checkout)?.zip(starts.last());
+        Ok(reply.map(|(reply, start)| Self { reply, records, started_at: start.time }))
+    }
+}
+
 impl Slot<'_> {
     /// Whether any call was begun.
     pub fn is_used(&self) -> bool {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use forge_context::{checks::Suggestion, pack::Packet};
 use forge_dataset::vocabulary::{Finding, Role, TaskStatus, Tier, Trigger, Verdict};
 use forge_experiment::{model::Model, observation::CheckStatus};
-use forge_harness::{Ending as CallEnding, Isolation};
+use forge_harness::{Agent, Ending as CallEnding, Isolation};
 use forge_records::{
     Result,
     digest::Hash,
@@ -36,6 +36,8 @@ use crate::{
 };
 
 const STATE: &str = "work.json";
+/// The directory of the worker's calls, in that of an attempt.
+const WORKER: &str = "worker";
 
 /// What is to be done, and where.
 pub struct Brief<'a> {
@@ -215,6 +217,12 @@ impl Work {
         self.attempt =
             Attempt::new(last.number + 1, trigger, last.worker.clone(), last.reviewer.clone(), Some(feedback));
         self.execution += 1;
+    }
+
+    /// The latest call of the attempt's `worker`, even one that was interrupted.
+    pub fn last_call(&self, worker: &Agent) -> Result<Option<Called>> {
+        let Some(checkout) = &self.checkout else { return Ok(None) };
+        Called::last(&self.attempt_directory().join(WORKER), worker, &checkout.root)
     }
 
     /// Holds the latest attempt's prompts, streams, diff and logs.

@@ -258,7 +258,7 @@ impl<'a> Execution<'a> {
         let (attempt, trial, options) = (&self.work.attempt, self.brief.trial.as_ref(), self.session.options);
         let (name, agent, isolation) = if role == Role::Worker {
             let agent = options.agent(&attempt.worker, forge_harness::Role::Worker)?;
-            ("worker".to_owned(), agent, trial.and_then(|trial| trial.worker))
+            (super::WORKER.to_owned(), agent, trial.and_then(|trial| trial.worker))
         } else {
             let agent = options.agent(&attempt.reviewer, forge_harness::Role::Reviewer)?;
             (format!("review-{}", attempt.earlier_reviews + 1), agent, trial.and_then(|trial| trial.reviewer))

@@ -28,10 +28,11 @@ pub use self::{
     task::Task,
 };
 use self::{
-    report::Report,
+    report::{Report, Summary},
     run::{Assignment, Run, State},
 };
 use crate::{
+    bench,
     directory::{self, RunDirectory},
     git::Repository,
     launch::Launcher,
@@ -95,11 +96,13 @@ pub fn start(request: Start, surroundings: &Surroundings, report: &mut Report) -
 /// Prints where each task of a run stands. Without a `directory`, that is the latest run of the current repository.
 pub fn status(directory: Option<&Path>, report: &mut Report) -> Result<Exit> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
-    let latest = || recent(report).into_iter().find(|run| here.starts_with(&run.settings.root));
-    let run = match directory {
-        Some(directory) => Run::require(directory)?,
-        None => latest().ok_or_else(|| Error::input("this repository has no run; name one with --run-dir"))?,
-    };
+    let latest = || recent(report).into_iter().find(|run| here.starts_with(&run.root));
+    let directory = directory.map(Path::to_owned).or_else(|| Some(latest()?.run_dir));
+    let directory = directory.ok_or_else(|| Error::input("this repository has no run; name one with --run-dir"))?;
+    if bench::status(&directory, report)? {
+        return Ok(Exit::Done);
+    }
+    let run = Run::require(&directory)?;
     let is_active = RunDirectory::is_in_use(&run.directory);
     let statuses = report::statuses(&run, is_active);
     run.indexes().try_for_each(|index| report.result(&run, index, statuses[index]))?;
@@ -110,18 +113,22 @@ pub fn status(directory: Option<&Path>, report: &mut Report) -> Result<Exit> {
 /// Prints a line for each of the latest runs.
 pub fn list(limit: usize, report: &mut Report) -> Result<Exit> {
     let runs = recent(report);
-    runs.iter().take(limit).try_for_each(|run| report.run(run, RunDirectory::is_in_use(&run.directory)))?;
+    runs.iter().take(limit).try_for_each(|run| report.summary(run))?;
     Ok(Exit::Done)
 }
 
-fn recent(report: &Report) -> Vec<Run> {
-    let load = |directory: &PathBuf| Run::load(directory).inspect_err(|it| report.progress.warn(&it.message)).ok()?;
-    let mut runs: Vec<Run> = registry::directories().iter().filter_map(load).collect();
-    runs.sort_by_key(|run| std::cmp::Reverse(run.state.created_at));
+fn recent(report: &Report) -> Vec<Summary> {
+    let summary = |directory: &Path| match Run::load(directory)? {
+        Some(run) => Ok(Some(Summary::of(&run, RunDirectory::is_in_use(directory)))),
+        None => bench::summary(directory),
+    };
+    let load = |directory: &PathBuf| summary(directory).inspect_err(|it| report.progress.warn(&it.message)).ok()?;
+    let mut runs: Vec<Summary> = registry::directories().iter().filter_map(load).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
     runs
 }
 
-fn require_execute(may_execute: bool) -> Result<()> {
+pub(crate) fn require_execute(may_execute: bool) -> Result<()> {
     may_execute.then_some(()).ok_or_else(|| Error::input("the input is valid, but nothing starts without --execute"))
 }
 

@@ -25,6 +25,9 @@ pub enum RunRecord {
     Verification(Verification),
     Integration(Integration),
     Run(Summary),
+    Trial(crate::bench::Standing),
+    Checkout(crate::bench::Copied),
+    Harness(forge_harness::Health),
 }
 
 /// Where one task stands.
@@ -118,23 +121,14 @@ impl Report<'_> {
     }
 
     pub(super) fn run(&mut self, run: &Run, active: bool) -> Result<()> {
-        let mut counts = BTreeMap::new();
-        statuses(run, active).into_iter().for_each(|status| *counts.entry(status).or_default() += 1);
-        let summary = Summary {
-            name: run.state.name.clone(),
-            mode: run.settings.mode,
-            run_dir: run.directory.clone(),
-            root: run.settings.root.clone(),
-            created_at: run.state.created_at,
-            active,
-            branch: (!run.is_solo()).then(|| run.integration_branch()),
-            commit: run.integration_tip(),
-            counts,
-        };
-        self.print("run", &summary, text::summary)
+        self.summary(&Summary::of(run, active))
     }
 
-    fn print<T: Serialize>(&mut self, kind: &str, record: &T, text: fn(&T) -> String) -> Result<()> {
+    pub(crate) fn summary(&mut self, summary: &Summary) -> Result<()> {
+        self.print("run", summary, text::summary)
+    }
+
+    pub fn print<T: Serialize>(&mut self, kind: &str, record: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
         self.progress.above(|| {
             if self.is_text { self.output.text(&text(record)) } else { self.output.record(kind, record) }?;
             self.output.flush().map_err(Error::output)
@@ -150,6 +144,24 @@ pub(super) fn statuses(run: &Run, active: bool) -> Vec<TaskStatus> {
         _ => status,
     };
     run.statuses().into_iter().zip(&run.works).map(seen).collect()
+}
+
+impl Summary {
+    pub(super) fn of(run: &Run, active: bool) -> Self {
+        let mut counts = BTreeMap::new();
+        statuses(run, active).into_iter().for_each(|status| *counts.entry(status).or_default() += 1);
+        Self {
+            name: run.state.name.clone(),
+            mode: run.settings.mode,
+            run_dir: run.directory.clone(),
+            root: run.settings.root.clone(),
+            created_at: run.state.created_at,
+            active,
+            branch: (!run.is_solo()).then(|| run.integration_branch()),
+            commit: run.integration_tip(),
+            counts,
+        }
+    }
 }
 
 impl TaskResult {

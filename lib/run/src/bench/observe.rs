@@ -1,0 +1,94 @@
+//! Says what an attempt came to in the words of a benchmark. Start at [`observation`].
+
+use std::path::Path;
+
+use forge_dataset::vocabulary::Verdict;
+use forge_experiment::{
+    figure::{Figure, LARGEST_COUNT},
+    observation::{
+        CheckResult, CheckStatus, Count, MOST_READS, Measurements, Observation, Outcome, Provenance, Review, RunStatus,
+        SourceRead,
+    },
+    plan::RunLine,
+};
+use forge_harness::{Ending, Read, Reply, STREAM_FILE};
+use forge_records::{
+    text::printable_line,
+    values::{Digest, List, Name, Reference, entries},
+};
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::attempt::{self, Attempt, Called};
+
+/// `called` is the worker's call. A session's id does not serve as the worker's, since a harness may repeat it.
+pub(super) fn observation(run: &RunLine, attempt: &Attempt, called: &Called) -> Observation {
+    let status = match called.reply.ending {
+        Ending::Interrupted => RunStatus::Cancelled,
+        Ending::Completed if attempt.diff.is_some() => RunStatus::Completed,
+        _ => RunStatus::Failed,
+    };
+    let digest = attempt.diff.as_ref().map(|diff| Digest(diff.hash.digest()));
+    let review = attempt.review.as_ref().zip(digest.clone()).map(|(review, digest)| {
+        let outcome = match review.verdict {
+            Some(Verdict::Pass) => Outcome::Accepted,
+            Some(Verdict::Fail) => Outcome::ChangesRequested,
+            Some(Verdict::Unknown) | None => Outcome::Inconclusive,
+        };
+        let reviewer = format!("{}/{}", attempt.reviewer.provider, attempt.reviewer.name).chars().take(256).collect();
+        Review::new(Name(reviewer), digest, reference(&review.called.records.join(STREAM_FILE)), outcome)
+    });
+    let check = |check: &attempt::CheckResult| CheckResult {
+        evidence_ref: check.log.as_deref().map(reference),
+        ..CheckResult::new(check.id.clone(), check.status)
+    };
+    Observation {
+        artifact_digest: digest,
+        artifact_evidence_ref: attempt.diff.as_ref().map(|diff| reference(&diff.path)),
+        metrics: Some(measurements(&called.reply, reference(&called.records.join(STREAM_FILE)))),
+        checks: attempt.checks.as_ref().map(|checks| checks.iter().map(check).collect()),
+        review,
+        ..run.observation(Name(Uuid::new_v4().to_string()), status)
+    }
+}
+
+/// Counts that cannot be true are left out, since one of them would have the whole evaluation refused.
+fn measurements(reply: &Reply, stream: Reference) -> Measurements {
+    let up_to = |most: f64, count: Option<u64>| Some(Count(Figure(count? as f64))).filter(|count| count.0.0 <= most);
+    let read = |read: &Read| SourceRead {
+        chars: up_to(LARGEST_COUNT / MOST_READS as f64, read.chars),
+        ..SourceRead::new(read.path.as_str().into(), Reference(format!("{stream}:{}", read.line)))
+    };
+    let input_tokens = up_to(LARGEST_COUNT, reply.usage.input_tokens);
+    Measurements {
+        input_tokens,
+        output_tokens: up_to(LARGEST_COUNT, reply.usage.output_tokens),
+        cached_input_tokens: up_to(input_tokens.map_or(LARGEST_COUNT, |all| all.0.0), reply.usage.cached_input_tokens),
+        latency_ms: reply.duration_ms.map(|duration| Figure(duration as f64)),
+        source_reads: reply.reads.as_ref().map(|reads| reads.iter().take(MOST_READS).map(read).collect()),
+        ..Measurements::new(Provenance::ExecutorObserved, List(vec![stream.clone()]))
+    }
+}
+
+fn reference(path: &Path) -> Reference {
+    Reference(printable_line(&path.to_string_lossy()).into_owned())
+}
+
+/// One line for a person.
+pub(super) fn text(run: &RunLine, observation: &Observation) -> String {
+    fn word(value: impl Serialize) -> String {
+        serde_json::json!(value).to_string().replace('"', "")
+    }
+    let (checks, metrics) = (entries(&observation.checks), observation.metrics.as_ref());
+    let passed = checks.iter().filter(|check| check.status == CheckStatus::Passed).count();
+    let parts = [
+        Some(word(observation.status)),
+        observation.review.as_ref().map(|review| format!("review {}", word(review.outcome))),
+        (!checks.is_empty()).then(|| format!("{passed} of {} checks passed", checks.len())),
+        metrics.and_then(|it| it.input_tokens).map(|count| format!("{} tokens in", word(count))),
+        metrics.and_then(|it| it.output_tokens).map(|count| format!("{} out", word(count))),
+        metrics.and_then(|it| it.latency_ms).map(|latency| format!("{:.1} s", latency.0 / 1000.0)),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    format!("{} #{} {:12}  {}\n", printable_line(&run.case_id), run.repetition, run.arm, parts.join(", "))
+}

@@ -1,0 +1,100 @@
+//! One planned run, as an attempt. Start at [`perform`].
+
+use std::{
+    cell::Cell,
+    path::{Path, PathBuf},
+};
+
+use forge_context::pack::Packet;
+use forge_dataset::vocabulary::{Mode, TaskStatus};
+use forge_experiment::{observation::Observation, plan::RunLine};
+use forge_harness::{Agent, Ending as CallEnding, Isolation};
+use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_store::Observer;
+
+use super::{Bench, baseline, observe};
+use crate::{
+    attempt::{Brief, Owner, Trial, Work},
+    directory::{self, RunDirectory},
+    launch,
+    session::{Identity, Session},
+};
+
+/// Where the run's checkout and the agents' homes lie until it is observed. That is apart from the run directory,
+/// which holds the other arm's packet and diff, and may itself lie in the source, beside the cases.
+pub(super) fn place(directory: &RunDirectory) -> Result<PathBuf> {
+    let home = forge_dataset::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
+    Ok(home.join("checkouts").join(&Hash::of(directory.path().as_os_str().as_encoded_bytes()).to_string()[..16]))
+}
+
+pub(super) fn packet(run: &RunLine) -> Result<Option<Packet>> {
+    let packet = run.worker_input.repository_context.clone().map(|packet| serde_json::from_value(packet.into()));
+    let refuse = |cause| Error::input(format!("the packet of {} cannot be read ({cause}); plan again", run.name()));
+    packet.transpose().map_err(refuse)
+}
+
+/// Carries the run to its end, or resumes it. It fails, with nothing observed, if the run has not ended.
+pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, place: &Path) -> Result<Observation> {
+    let baseline = bench.ready()?;
+    let label = format!("{} {} {}", run.case_id, run.arm, run.repetition);
+    let identity = Identity { name: &label, mode: Mode::Bench, repository: &bench.root };
+    let session = Session::new(bench.surroundings, &bench.request.options, directory, &identity, &bench.agents);
+
+    // An attempt keeps only the words of an error, and a stale baseline has an exit status of its own.
+    let exit = Cell::new(Exit::Failed);
+    let create = || {
+        let root = place.join("repository");
+        let copied = directory::remove(&root).and_then(|()| baseline::copy(baseline, &root, session.launcher));
+        copied.inspect_err(|error| exit.set(error.exit)).map(|_| root)
+    };
+    let ([worker, reviewer], input) = (&bench.agents, &run.worker_input);
+    let homes = [(worker, reviewer), (reviewer, worker)].map(|(own, other)| isolation(bench, place, own, other));
+    let (packet, files) = (packet(run)?, Vec::from_iter(input.scope.iter().map(ToString::to_string)));
+    let trial =
+        Trial { packet: packet.as_ref(), checks: &input.checks, worker: Some(&homes[0]), reviewer: Some(&homes[1]) };
+    let brief = Brief {
+        id: &run.case_id,
+        label: &label,
+        prompt: &input.prompt,
+        files: &files,
+        deps: &[],
+        tier: None,
+        owner: Owner::Forge,
+        create: &create,
+        trial: Some(trial),
+    };
+
+    let new = || Work::new(directory.path(), None, worker.model.clone(), reviewer.model.clone());
+    let mut work = Work::load(directory.path())?.unwrap_or_else(new);
+    // An error that came before any call was forge's own, and may be gone now.
+    if work.is_finished() && work.attempt.called.is_none() {
+        work.reopen();
+    }
+    let observed = work.advance(&session, &brief).and_then(|ending| {
+        if let Some(stop) = ending.stop {
+            return Err(stop.into());
+        }
+        if ending.status == TaskStatus::Interrupted {
+            // Work that is paid for is not given up: the repeat checks and reviews it.
+            let cut = work.last_call(worker)?.filter(|called| called.reply.ending == CallEnding::Interrupted);
+            return cut.map(|called| observe::observation(run, &work.attempt, &called)).ok_or_else(launch::interrupted);
+        }
+        let reason = ending.reason.map(|reason| format!("{}: {reason}", run.name()));
+        let Some(called) = &work.attempt.called else {
+            return Err(Error { exit: exit.get(), message: reason.unwrap_or_default() });
+        };
+        reason.iter().for_each(|reason| session.progress().warn(reason));
+        Ok(observe::observation(run, &work.attempt, called))
+    });
+    session.progress().finish(&label);
+    let summary = observed.as_ref().map(|_| Exit::Done);
+    _ = session.finish(summary.map_err(|error| Error { exit: error.exit, message: String::new() }));
+    observed
+}
+
+/// Neither agent is given a key that only the other's harness takes.
+fn isolation(bench: &Bench, place: &Path, own: &Agent, other: &Agent) -> Isolation {
+    let takes = |agent: &Agent, name: &str| agent.credentials().any(|known| known == name);
+    let credentials = bench.request.credentials.iter().filter(|name| takes(own, name) || !takes(other, name));
+    Isolation { home: place.join("home"), credentials: credentials.cloned().collect() }
+}
