@@ -64,7 +64,7 @@ pub struct Proposal<'a> {
 /// A decision with its grounds.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Verdict {
-    /// The strictest that any source gave. A call that was approved or denied under `confirm` was so by `source`.
+    /// The strictest that any source gave. For a `confirm`, `source` is who answered it, or else who asked for it.
     pub decision: Decision,
     pub source: Authority,
     pub reason: String,
