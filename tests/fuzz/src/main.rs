@@ -8,7 +8,14 @@ mod mutator;
 mod streams;
 mod trees;
 
-use std::{env, fs, path::PathBuf, process, sync::LazyLock};
+use std::{
+    env, fs, panic,
+    path::PathBuf,
+    process,
+    sync::{LazyLock, Mutex},
+};
+
+use libfuzzer_sys::Corpus;
 
 /// What is done with each input, and the inputs to start from.
 struct Target {
@@ -29,7 +36,18 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| match &*env::var("FORGE_FUZZ"
     name => panic!("there is no target {name:?}"),
 });
 
-libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| (TARGET.test)(input));
+/// Where an input that panics is saved. Without it, a panic ends the program.
+static FINDINGS: LazyLock<Option<PathBuf>> = LazyLock::new(|| env::var_os("FORGE_FUZZ_FINDINGS").map(PathBuf::from));
+
+/// The place of the current input's first panic, whether or not forge caught it.
+static PANIC: Mutex<Option<String>> = Mutex::new(None);
+
+libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| -> Corpus {
+    _ = panic::catch_unwind(|| (TARGET.test)(input));
+    let (Some(place), Some(directory)) = (PANIC.lock().unwrap().take(), &*FINDINGS) else { return Corpus::Keep };
+    fs::write(directory.join(format!("panic-{}", place.replace('/', "-"))), input).unwrap();
+    Corpus::Reject
+});
 
 /// With `FORGE_FUZZ_SEEDS`, only writes the target's seeds to that directory.
 fn start() {
@@ -40,6 +58,14 @@ fn start() {
             fs::write(directory.join(format!("seed-{index}")), seed).unwrap();
         }
         process::exit(0);
+    }
+    // Going on in this process is several times as fast as libFuzzer's fork mode, and keeps one input for each place.
+    if FINDINGS.is_some() {
+        panic::set_hook(Box::new(|panic| {
+            let place =
+                panic.location().map(|at| format!("{}:{}", at.file().rsplit("/lib/").next().unwrap(), at.line()));
+            PANIC.lock().unwrap().get_or_insert(place.unwrap_or_default());
+        }));
     }
 }
 
