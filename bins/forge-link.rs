@@ -1,11 +1,12 @@
 use std::{
+    panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use clap::Parser;
 use forge_cli::{CacheArgs, OutputArgs, STDIN};
-use forge_records::{Exit, stream::Stream};
+use forge_records::{Error, Exit, stream::Stream};
 
 /// Reads the facts streams of all shards and writes a graph stream: the map
 #[derive(Parser)]
@@ -43,7 +44,10 @@ fn main() -> ExitCode {
         if let Some(root) = &args.root {
             parsed.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
         }
-        let graph = forge_link::link(&parsed);
+        // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
+        let graph = panic::catch_unwind(AssertUnwindSafe(|| forge_link::link(&parsed))).map_err(|_| {
+            Error::input("the linker failed on these facts; give them to it exactly as `forge-parse` wrote them")
+        })?;
         if args.write {
             let root = Path::new(&parsed.origin.root);
             let manifest = parsed.origin.manifest_path.as_ref().map(|path| root.join(path));

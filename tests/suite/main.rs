@@ -8,6 +8,7 @@ mod checks;
 mod collectors;
 mod configuration;
 mod distributed;
+mod forged_streams;
 mod freshness;
 mod gc;
 mod graph_cases;

@@ -1,5 +1,5 @@
-//! Half of all changes move whole words and lines. These keep a text well formed, so they get past the parsers, and
-//! they make what troubles a linker: cycles, repeats, and names that mean something else.
+//! Half of all changes move whole words, strings and lines. These keep a text well formed, so they get past the parsers, and
+//! they make what troubles a linker: cycles, chains, and names that mean something else.
 
 use std::ops::Range;
 
@@ -20,11 +20,19 @@ fn rearranged(text: &[u8], random: &mut Rng) -> Option<Vec<u8>> {
     let mut pick = |is_inside| run_around(text, random.choice(0..text.len())?, is_inside);
     let [word, other_word] = [(); 2].map(|()| pick(u8::is_ascii_alphanumeric as fn(&u8) -> bool));
     let [line, other_line] = [(); 2].map(|()| pick(|&byte| byte != b'\n'));
-    let (place, replacement) = match random.u8(..12) {
+    let [quoted, other_quoted] = [(); 2].map(|()| pick(|byte| !b"\"'`\n".contains(byte)));
+    let repeated;
+    let (place, replacement) = match random.u8(..18) {
         0..3 => (word?, &text[other_word?]),
         3 => (word?, random.choice(EXTREMES)?.as_bytes()),
         4 => (line?, &text[other_line?]),
         5 => (line.map(|line| line.start..line.start)?, text.get(other_line.map(|it| it.start..it.end + 1)?)?),
+        6..9 => (quoted?, &text[other_quoted?]),
+        9 if random.u8(..4) == 0 => {
+            let start = word?.start;
+            repeated = text.get(start..start + random.usize(1..24))?.repeat(1 << random.u8(1..9));
+            (start..start, &repeated[..])
+        }
         _ => return None,
     };
     Some([&text[..place.start], replacement, &text[place.end..]].concat())

@@ -2,11 +2,11 @@
 //!
 //! Nearly every change would stop at the digest in the end line, so inputs are given a right one first.
 
-use std::{io, path::Path};
+use std::{collections::HashSet, io, path::Path, sync::LazyLock};
 
 use forge_parse::stream as facts;
 use forge_records::{
-    digest::Hasher,
+    digest::{Hash, Hasher},
     graph::Graph,
     scan::{self, FileRecord, Scan, Shard},
 };
@@ -18,13 +18,25 @@ pub fn scan(mut input: &[u8]) {
     let mut stream = Vec::new();
     if let Ok(scan) = Scan::read(&mut input, "scan")
         && facts::write(&scan, &trees::sample().root, &mut stream, &|| ()).is_ok()
+        && let Ok(parsed) = facts::read(&mut &stream[..], "facts")
     {
-        link(&stream);
+        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
     }
 }
 
+/// The linker trusts the indexes inside a file's `facts`, which only the digest guards. So those are read in any
+/// state, but linked only as a parser made them, whatever has become of the records and the header around them.
 pub fn facts(input: &[u8]) {
-    link(&resealed(input, |header, _| header["parser"] = forge_parse::version().into()));
+    static GENUINE: LazyLock<HashSet<Hash>> = LazyLock::new(|| {
+        let parsed = facts_seeds().into_iter().map(|seed| facts::read(&mut &seed[..], "seed").unwrap());
+        parsed.flat_map(|parsed| parsed.files).map(|file| Hash::of_json(&file.facts)).collect()
+    });
+    let stream = resealed(input, |header, _| header["parser"] = forge_parse::version().into());
+    if let Ok(parsed) = facts::read(&mut &stream[..], "facts")
+        && parsed.files.iter().all(|file| GENUINE.contains(&Hash::of_json(&file.facts)))
+    {
+        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
+    }
 }
 
 pub fn graph(input: &[u8]) {
@@ -65,12 +77,6 @@ pub fn graph_seeds() -> Vec<Vec<u8>> {
 
 fn from_each_case(stream: fn(Scan) -> Vec<u8>) -> Vec<Vec<u8>> {
     trees::cases(&[""]).iter().filter_map(|case| trees::scan(&trees::unpack(case))).map(stream).collect()
-}
-
-fn link(mut stream: &[u8]) {
-    if let Ok(parsed) = facts::read(&mut stream, "facts") {
-        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
-    }
 }
 
 /// The input with a mended header and an end line that vouches for it, or as it is if it lacks either line.

@@ -187,20 +187,33 @@ impl Graph {
         let mut reader = Reader::open(input, source, Stream::Graph);
         let header: GraphHeader = reader.header()?;
         let builder = Builder::new(header.origin.clone());
-        let (entries, files, nodes) = Default::default();
-        let mut loader = Loader { builder, header: &header, entries, files, nodes };
+        let (entries, last_path, files, nodes, node_count) = Default::default();
+        let mut loader = Loader { builder, header: &header, entries, last_path, files, nodes, node_count };
         let records = reader.records(decode, |record| loader.take(record))?;
         reader.require_intact(records)?;
         reader.require_exhausted()?;
-        if loader.nodes.len() < loader.files.len() {
+        if loader.node_count < loader.files.len() {
             return Err(reader.error("some files have no node"));
         }
         let graph = loader.builder.finish(header.adapters.clone());
         if graph.header().snapshot_id != header.snapshot_id {
             return Err(reader.error("the header's snapshotId is not that of its manifest and files"));
         }
-        Ok(graph)
+        match node_inside_itself(&graph) {
+            Some(node) => Err(reader.error(&format!("the node {:?} contains itself", node.id()))),
+            None => Ok(graph),
+        }
     }
+}
+
+/// Readers climb from a node to what contains it, which must come to an end.
+fn node_inside_itself(graph: &Graph) -> Option<Node<'_>> {
+    let mut climbed_from = vec![None; graph.nodes().len()];
+    graph.nodes().find_map(|start| {
+        let mut way = std::iter::successors(Some(start), |node| node.parent());
+        let met = way.find_map(|node| Some((node, climbed_from[node.index.index()].replace(start.index)?)));
+        met.filter(|&(_, from)| from == start.index).map(|(node, _)| node)
+    })
 }
 
 fn decode(line: &Line) -> Result<GraphRecord<'static>> {
@@ -222,8 +235,10 @@ struct Loader<'a> {
     builder: Builder,
     header: &'a GraphHeader,
     entries: Entries,
+    last_path: String,
     files: FxHashMap<String, FileId>,
     nodes: FxHashMap<String, NodeId>,
+    node_count: usize,
 }
 
 impl Loader<'_> {
@@ -231,6 +246,10 @@ impl Loader<'_> {
         match record {
             GraphRecord::File(MappedFile { file, status }) => {
                 self.entries.admit_file(&self.header.origin, &file)?;
+                if !self.nodes.is_empty() || file.path < self.last_path {
+                    return Err("files must come before nodes, in the order of their paths".to_owned());
+                }
+                self.last_path.clone_from(&file.path);
                 let id = self.builder.file(&file, status);
                 self.files.insert(file.path, id);
             }
@@ -261,13 +280,24 @@ impl Loader<'_> {
     }
 
     fn node(&mut self, node: NodeRecord) -> Result<(), String> {
-        let key = node.file.as_deref().and_then(|path| node.id.strip_prefix(path));
+        let file = node.file.as_deref().map(|path| earlier(&self.files, path)).transpose()?;
+        let is_file = node.kind == NodeKind::File;
+        if is_file != (self.node_count < self.files.len())
+            || is_file && file.map(FileId::index) != Some(self.node_count)
+        {
+            return Err("the nodes of the files must come first, in the order of the files".to_owned());
+        }
+        let key = match node.file.as_deref() {
+            Some(path) if is_file => (node.id == path).then_some(""),
+            Some(path) => node.id.strip_prefix(path).and_then(|rest| rest.strip_prefix('#')),
+            None => Some(&*node.id),
+        };
         let id = self.builder.node(&NewNode {
             kind: node.kind,
             symbol_kind: node.symbol_kind,
-            file: node.file.as_deref().map(|path| earlier(&self.files, path)).transpose()?,
+            file,
             component: node.component.and_then(|id| self.builder.component_index(&id)),
-            key: key.map_or(&node.id, |key| key.strip_prefix('#').unwrap_or(key)),
+            key: key.ok_or_else(|| format!("the id {:?} is not of the node's file", node.id))?,
             name: &node.name,
             signature: &node.signature,
             location: node.location,
@@ -275,6 +305,7 @@ impl Loader<'_> {
             metadata: Some(&node.metadata),
         });
         self.nodes.insert(node.id, id);
+        self.node_count += 1;
         Ok(())
     }
 }
