@@ -7,6 +7,7 @@ mod changes;
 mod checks;
 mod collectors;
 mod configuration;
+mod dataset;
 mod distributed;
 mod forged_streams;
 mod freshness;

@@ -67,20 +67,29 @@ impl Blob {
         let (n, kept) = (original.len() as u64, bytes.len() as u64);
         (Self { sha, original_sha, n, kept, cut: n - kept }, bytes)
     }
+
+    /// The start and the end of the original, given the kept bytes. The end is empty if nothing was cut.
+    pub(crate) fn ends<'a>(&self, kept: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        kept.split_at(if self.cut == 0 { kept.len() } else { kept.len() / 2 })
+    }
 }
 
 /// A directory of blobs. A store and a journal each have one.
 pub struct Blobs(pub PathBuf);
 
 impl Blobs {
-    fn path(&self, sha: Hash) -> PathBuf {
+    pub fn path(&self, sha: Hash) -> PathBuf {
         let name = format!("{sha}.gz");
         self.0.join(&name[..2]).join(&name)
     }
 
-    /// A power cut can leave a file empty, and such a one is written again.
+    /// The size on disk. A power cut can leave a file empty, and such a one counts as missing.
+    pub fn size(&self, sha: Hash) -> Option<u64> {
+        self.path(sha).metadata().ok().filter(|it| it.is_file() && it.len() > 0).map(|it| it.len())
+    }
+
     pub fn has(&self, sha: Hash) -> bool {
-        self.path(sha).metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
+        self.size(sha).is_some()
     }
 
     pub fn add(&self, sha: Hash, bytes: &[u8]) -> io::Result<()> {
@@ -96,6 +105,11 @@ impl Blobs {
     pub fn add_packed(&self, sha: Hash, packed: &[u8]) -> io::Result<()> {
         let path = self.path(sha);
         private::draft(&path, packed)?.persist(path).map(drop).map_err(|cause| cause.error)
+    }
+
+    /// The bytes, once they are seen to have the hash.
+    pub fn read(&self, sha: Hash) -> io::Result<Vec<u8>> {
+        self.read_both(sha).map(|(_, bytes)| bytes)
     }
 
     /// The gzipped bytes, once they are seen to have the hash.
@@ -115,4 +129,9 @@ impl Blobs {
         }
         Ok((packed, bytes))
     }
+}
+
+/// The hash that 64 hex digits stand for.
+pub fn parse_hash(digits: &str) -> Option<Hash> {
+    serde_json::from_value(digits.into()).ok()
 }

@@ -53,7 +53,7 @@ impl Event {
             Self::Verification(check) => json!(["verification", check.commit, check.started_at]),
             Self::VerifyRun(run) => json!(["verify_run", run.commit, run.started_at, run.number]),
             Self::Invocation(command) => json!(["invocation", command.arguments, command.started_at]),
-            Self::Outcome(it) => json!(["outcome", it.integration, it.commit, it.horizon_days, it.horizon]),
+            Self::Outcome(outcome) => outcome.identity(),
             Self::Plan(_) | Self::RunEnd(_) | Self::Action(_) => json!(self),
         }
     }
@@ -294,6 +294,18 @@ pub struct Outcome {
     pub files: Vec<Survival>,
     /// The commits up to the horizon whose message reverts the task, its merge or the integration.
     pub reverts: Vec<String>,
+}
+
+impl Outcome {
+    pub(crate) fn identity(&self) -> Value {
+        json!(["outcome", self.integration, self.commit, self.horizon_days, self.horizon])
+    }
+
+    /// The added lines and the surviving ones, over all files.
+    pub(crate) fn lines(&self) -> (u64, u64) {
+        let sum = |count: fn(&Survival) -> u64| self.files.iter().map(count).fold(0, u64::saturating_add);
+        (sum(|file| file.added), sum(|file| file.surviving))
+    }
 }
 
 /// The lines that a task added to one text file.

@@ -14,6 +14,7 @@ use crate::{blobs::Blobs, private};
 
 pub const DIRECTORY: &str = "journal";
 pub const EVENTS: &str = "events.jsonl";
+pub const BLOBS: &str = "blobs";
 
 pub struct Journal {
     directory: PathBuf,
@@ -23,7 +24,11 @@ pub struct Journal {
 impl Journal {
     pub fn of(run_directory: &Path) -> Self {
         let directory = run_directory.join(DIRECTORY);
-        Self { blobs: Blobs(directory.join("blobs")), directory }
+        Self { blobs: Blobs(directory.join(BLOBS)), directory }
+    }
+
+    pub fn events(&self) -> PathBuf {
+        self.directory.join(EVENTS)
     }
 
     /// The id of the run. The first to ask draws it, and it travels with the directory.
@@ -42,7 +47,7 @@ impl Journal {
 
     /// Appends a line. If a writer was killed in the middle of the last one, that is ended first.
     pub fn append(&self, line: &str) -> io::Result<()> {
-        let mut file = private::file().read(true).append(true).create(true).open(self.directory.join(EVENTS))?;
+        let mut file = private::file().read(true).append(true).create(true).open(self.events())?;
         file.lock()?;
         let mut last = [b'\n'];
         if let Some(offset) = file.metadata()?.len().checked_sub(1) {

@@ -76,26 +76,45 @@ impl Record {
 
     pub(crate) fn line(&self) -> Line {
         let text = serde_json::to_string(self).expect("records have string keys");
-        Line::parse(&text).expect("a record has an envelope")
+        Line::parse(&text).ok().expect("a record has an envelope")
     }
 }
 
-/// A record of any kind, even one of a later release. Its text is kept whole, so no field is lost.
+/// A record of any kind, even one of a later release: the fields that file it, and its whole text.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Line {
-    pub envelope: Envelope,
+    pub rid: Hash,
     pub kind: String,
+    pub time: Timestamp,
+    pub run: String,
+    pub run_id: String,
+    pub temporary: bool,
+    pub task: Option<String>,
+    pub execution: Option<u32>,
+    #[serde(skip)]
     pub text: String,
     /// The blobs that it refers to.
+    #[serde(skip)]
     pub blobs: Vec<Hash>,
 }
 
+pub(crate) enum Unreadable {
+    Damaged,
+    /// It has this format, which is later than [`FORMAT`].
+    Newer(u64),
+}
+
 impl Line {
-    pub fn parse(text: &str) -> Option<Self> {
-        let value: Value = serde_json::from_str(text).ok().filter(|value: &Value| value["type"] == "event")?;
-        let mut blobs = Vec::new();
-        find_blobs(&value, &mut blobs);
-        let (envelope, kind) = (Envelope::deserialize(&value).ok()?, value["kind"].as_str()?.to_owned());
-        Some(Self { envelope, kind, text: text.to_owned(), blobs })
+    pub fn parse(text: &str) -> Result<Self, Unreadable> {
+        let value: Value = serde_json::from_str(text).map_err(|_| Unreadable::Damaged)?;
+        let format = value["format"].as_u64().filter(|_| value["type"] == "event").ok_or(Unreadable::Damaged)?;
+        if format > FORMAT.into() {
+            return Err(Unreadable::Newer(format));
+        }
+        let mut line = Self { text: text.to_owned(), ..Self::deserialize(&value).map_err(|_| Unreadable::Damaged)? };
+        find_blobs(&value, &mut line.blobs);
+        Ok(line)
     }
 }
 

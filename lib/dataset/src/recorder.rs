@@ -8,7 +8,7 @@ use std::{
 };
 
 use forge_context::history::git::Git;
-use forge_records::{Error, Result, digest::Hash};
+use forge_records::{Result, digest::Hash};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -159,18 +159,15 @@ impl Recorder {
         }
     }
 
-    fn capture(&self, store: &mut Option<Store>, directory: &Path, line: Line) -> Result<(), Error> {
+    fn capture(&self, store: &mut Option<Store>, directory: &Path, line: Line) -> Result<()> {
         let store = match store {
             Some(store) => store,
             empty => empty.insert(Store::create(directory)?),
         };
-        for &sha in &line.blobs {
-            if let Err(cause) = store.add_blob(sha, &self.shared.journal.blobs).map_err(std::io::Error::other).flatten()
-            {
-                self.log(&format!("cannot capture the blob {sha}: {cause}"));
-            }
+        for (sha, cause) in store.add(&[line], &self.shared.journal.blobs)?.lost_blobs {
+            self.log(&format!("cannot capture the blob {sha}: {cause}"));
         }
-        store.add(&[line]).map(drop)
+        Ok(())
     }
 
     fn log(&self, message: &str) {
@@ -214,7 +211,7 @@ fn content_hash(path: &Path) -> Option<Hash> {
 }
 
 /// The absolute path without links or `..`, even if its end does not exist yet.
-fn resolved(path: &Path) -> PathBuf {
+pub(crate) fn resolved(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
     for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
         match component {

@@ -1,6 +1,7 @@
 //! The store: events in SQLite, and their blobs beside it. Start at [`Store::create`].
 
 use std::{
+    collections::HashSet,
     error::Error as StdError,
     fs::File,
     io::{self, Write},
@@ -10,17 +11,20 @@ use std::{
 
 use forge_records::{Error, Result, digest::Hash, text::printable_line};
 use jiff::Timestamp;
-use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
 
 use crate::{blobs::Blobs, private, record::Line};
 
 const DATABASE: &str = "dataset.sqlite";
+pub const ERRORS: &str = "errors.log";
 
 /// How long a writer waits for the others.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The steps from an empty database to the current schema. A store's version is the number that it has had. A release
 /// may append a step that adds something, and never changes an earlier one.
+///
+/// `time` is in microseconds. `blobs` names one event that refers to each blob, the same one in any order of writing.
 const UPGRADES: [&str; 1] = ["
     CREATE TABLE events (
         rid TEXT PRIMARY KEY, kind TEXT NOT NULL, time INTEGER NOT NULL, run TEXT NOT NULL, run_id TEXT NOT NULL,
@@ -30,12 +34,21 @@ const UPGRADES: [&str; 1] = ["
     CREATE TABLE blobs (sha TEXT PRIMARY KEY, rid TEXT NOT NULL) WITHOUT ROWID;
 "];
 
-type Fallible<T> = Result<T, Box<dyn StdError>>;
+pub type Fallible<T> = Result<T, Box<dyn StdError>>;
 
 pub struct Store {
-    directory: PathBuf,
+    pub directory: PathBuf,
+    pub blobs: Blobs,
     connection: Connection,
-    blobs: Blobs,
+}
+
+/// What was new to the store.
+#[derive(Default)]
+pub struct Added {
+    pub events: usize,
+    pub blobs: Vec<Hash>,
+    /// The blobs that the source could not give either, and why.
+    pub lost_blobs: Vec<(Hash, io::Error)>,
 }
 
 /// Where the store lies, by the environment. `None` for a user without a home.
@@ -55,7 +68,7 @@ pub fn data_home() -> Option<PathBuf> {
 pub fn log_failure(directory: &Path, message: &str) {
     let line = format!("{} {}\n", Timestamp::now(), printable_line(message));
     _ = private::create_directory(directory)
-        .and_then(|()| private::file().append(true).create(true).open(directory.join("errors.log")))
+        .and_then(|()| private::file().append(true).create(true).open(directory.join(ERRORS)))
         .and_then(|mut log| log.write_all(line.as_bytes()));
 }
 
@@ -71,47 +84,95 @@ impl Store {
             turn.unlock()?;
             connection
         };
-        let connection = connect().map_err(|cause| failure(directory, cause))?;
-        Ok(Self { directory: directory.to_owned(), connection, blobs: Blobs(directory.join("blobs")) })
+        Ok(Self::new(directory, connect().map_err(|cause| failure(directory, cause))?))
     }
 
-    /// Copies a blob unless the store has it. The inner error is the source's: the blob is missing or damaged there.
-    pub fn add_blob(&self, sha: Hash, source: &Blobs) -> Result<io::Result<()>> {
-        if self.blobs.has(sha) {
-            return Ok(Ok(()));
+    /// Opens the store without making it. One that does not exist is empty.
+    pub fn open(directory: &Path) -> Result<Self> {
+        if directory.join(DATABASE).try_exists().map_err(|cause| failure(directory, cause.into()))? {
+            return Self::create(directory);
         }
-        match source.read_packed(sha) {
-            Ok(packed) => {
-                self.blobs.add_packed(sha, &packed).map(Ok).map_err(|cause| failure(&self.directory, cause.into()))
-            }
-            Err(cause) => Ok(Err(cause)),
-        }
+        let mut connection = Connection::open_in_memory().map_err(|cause| failure(directory, cause.into()))?;
+        upgrade(&mut connection, &UPGRADES).map_err(|cause| failure(directory, cause))?;
+        Ok(Self::new(directory, connection))
     }
 
-    /// Appends, all or none, the lines whose ids are new. Gives their number.
-    pub fn add(&mut self, lines: &[Line]) -> Result<usize> {
-        let mut add = || -> Fallible<usize> {
-            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let mut added = 0;
-            {
-                let mut event = transaction.prepare(
-                    "INSERT OR IGNORE INTO events (rid, kind, time, run, run_id, task, line) VALUES (?,?,?,?,?,?,?)",
-                )?;
-                let mut blob = transaction.prepare(
-                    "INSERT INTO blobs (sha, rid) VALUES (?,?) ON CONFLICT DO UPDATE SET rid = min(rid, excluded.rid)",
-                )?;
-                for Line { envelope: it, kind, text, blobs } in lines {
-                    let (rid, time) = (it.rid.to_string(), it.time.as_microsecond());
-                    if event.execute(params![rid, kind, time, it.run, it.run_id, it.task, text])? > 0 {
-                        added += 1;
-                        blobs.iter().try_for_each(|sha| blob.execute(params![sha.to_string(), rid]).map(drop))?;
+    fn new(directory: &Path, connection: Connection) -> Self {
+        Self { directory: directory.to_owned(), connection, blobs: Blobs(directory.join("blobs")) }
+    }
+
+    /// Whether it is on disk.
+    pub fn exists(&self) -> bool {
+        self.connection.path() != Some("")
+    }
+
+    /// Appends, all or none, the lines whose ids are new. Their blobs are first copied from `source`, as are those that
+    /// the store has lost.
+    pub fn add(&mut self, lines: &[Line], source: &Blobs) -> Result<Added> {
+        let mut add = || -> Fallible<Added> {
+            let added = self.survey(lines, source, |sha, packed| self.blobs.add_packed(sha, packed))?;
+            Ok(Added { events: self.insert(lines)?, ..added })
+        };
+        add().map_err(|cause| failure(&self.directory, cause))
+    }
+
+    /// What [`Self::add`] would do.
+    pub fn preview(&self, lines: &[Line], source: &Blobs) -> Result<Added> {
+        self.survey(lines, source, |_, _| Ok(())).map_err(|cause| failure(&self.directory, cause))
+    }
+
+    /// Counts the new lines, and gives `take` each blob that the store needs, verified.
+    fn survey(&self, lines: &[Line], source: &Blobs, take: impl Fn(Hash, &[u8]) -> io::Result<()>) -> Fallible<Added> {
+        let mut known_event = self.connection.prepare("SELECT 1 FROM events WHERE rid = ?")?;
+        let mut known_blob = self.connection.prepare("SELECT 1 FROM blobs WHERE sha = ?")?;
+        let (mut added, mut seen) = (Added::default(), HashSet::new());
+        for line in lines {
+            let is_new = !known_event.exists([line.rid.to_string()])?;
+            added.events += usize::from(is_new);
+            for &sha in &line.blobs {
+                if (is_new || known_blob.exists([sha.to_string()])?) && seen.insert(sha) && !self.blobs.has(sha) {
+                    match source.read_packed(sha) {
+                        Ok(packed) => take(sha, &packed).map(|()| added.blobs.push(sha))?,
+                        Err(cause) => added.lost_blobs.push((sha, cause)),
                     }
                 }
             }
-            transaction.commit()?;
-            Ok(added)
+        }
+        Ok(added)
+    }
+
+    fn insert(&mut self, lines: &[Line]) -> Fallible<usize> {
+        const EVENT: &str =
+            "INSERT OR IGNORE INTO events (rid, kind, time, run, run_id, task, line) VALUES (?,?,?,?,?,?,?)";
+        const BLOB: &str =
+            "INSERT INTO blobs (sha, rid) VALUES (?,?) ON CONFLICT DO UPDATE SET rid = min(rid, excluded.rid)";
+        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let (mut event, mut blob, mut added) = (transaction.prepare(EVENT)?, transaction.prepare(BLOB)?, 0);
+        for it in lines {
+            let rid = it.rid.to_string();
+            if event.execute(params![rid, it.kind, it.time.as_microsecond(), it.run, it.run_id, it.task, it.text])? > 0
+            {
+                added += 1;
+                it.blobs.iter().try_for_each(|sha| blob.execute(params![sha.to_string(), rid]).map(drop))?;
+            }
+        }
+        drop((event, blob));
+        transaction.commit()?;
+        Ok(added)
+    }
+
+    /// Gives `take` each row of a query.
+    pub fn each(&self, query: &str, values: impl Params, mut take: impl FnMut(&Row) -> Fallible<()>) -> Result<()> {
+        let each = || -> Fallible<()> {
+            let mut statement = self.connection.prepare(query)?;
+            let mut rows = statement.query(values)?;
+            while let Some(row) = rows.next()? {
+                take(row)?;
+            }
+            Ok(())
         };
-        add().map_err(|cause| failure(&self.directory, cause))
+        // An error of forge's own, such as a closed output, is not the store's.
+        each().map_err(|cause| cause.downcast().map_or_else(|cause| failure(&self.directory, cause), |error| *error))
     }
 }
 

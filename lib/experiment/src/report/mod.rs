@@ -5,7 +5,7 @@ mod effects;
 mod html;
 mod outline;
 mod results;
-mod text;
+pub mod text;
 mod wording;
 
 use std::{collections::BTreeMap, io::Write};

@@ -17,7 +17,7 @@ struct Notation {
 }
 
 /// The text of each cell, and whether it is set flush right.
-type Row = Vec<(String, bool)>;
+pub type Row = Vec<(String, bool)>;
 
 impl Report<'_> {
     pub fn to_text(&self) -> String {
@@ -54,10 +54,12 @@ impl Report<'_> {
     }
 }
 
-fn plain_table(rows: &[Row]) -> String {
+/// Rows of equal length, set in columns.
+pub fn plain_table(rows: &[Row]) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].0.chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Row| {
-        let cells = row.iter().enumerate().map(|(column, (text, is_right))| match (width(column), is_right) {
+        let cells = row.iter().enumerate().map(|(column, (text, is_right))| match (widths[column], is_right) {
             (width, true) => format!("  {text:>width$}"),
             (width, false) => format!("  {text:width$}"),
         });

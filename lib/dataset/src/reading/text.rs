@@ -1,0 +1,184 @@
+//! What each command prints for people.
+
+use std::{fmt::Display, path::Path};
+
+use forge_experiment::{report::text::plain_table, statistics::Interval};
+use forge_records::text::printable_line;
+use serde_json::Value;
+
+use super::{
+    export::Manifest,
+    import::Imported,
+    outcomes::TaskOutcome,
+    routing::{Advice, Arm, Observational, Randomized, Routing},
+    status::{Gap, Status},
+};
+use crate::vocabulary::ModelName;
+
+pub fn status(status: &Status, gaps: &[Gap]) -> String {
+    let Status { location, runs, events, blobs, unknown_events, capture_errors, .. } = status;
+    let size = status.blob_bytes as f64 / 1e6;
+    let mut text =
+        format!("{}\n{runs} runs, {events} events, {blobs} blobs ({size:.1} MB)\n", printable_line(location));
+    text += &table("kind|>events", status.kinds.iter().map(|(kind, count)| vec![kind.clone(), count.to_string()]));
+    if *unknown_events > 0 {
+        text += &format!("\n{unknown_events} events come from a later release, and are only kept.\n");
+    }
+    if *capture_errors > 0 {
+        text += &format!("\nCapture failed {capture_errors} times; see errors.log there.\n");
+    }
+    let row = |it: &Gap| {
+        vec![words(it.gap), it.run.clone(), or_dash(it.task.as_ref()), or_dash(it.execution), or_dash(it.sha)]
+    };
+    text + &if gaps.is_empty() {
+        "\nNo gaps.\n".to_owned()
+    } else {
+        table("gap|run|task|>execution|blob", gaps.iter().map(row))
+    }
+}
+
+/// One line for the line of an event.
+pub fn event(line: &str) -> String {
+    const TELLING: [&str; 10] =
+        ["action", "role", "model", "attempt", "status", "verdict", "result", "infra", "exit", "arm"];
+    let event: Value = serde_json::from_str(line).unwrap_or_default();
+    let field = |name: &str| match &event[name] {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    };
+    let place: Vec<String> = ["run", "task", "execution"].into_iter().filter_map(field).collect();
+    let details: String = TELLING.iter().filter_map(|name| Some(format!("  {name} {}", field(name)?))).collect();
+    let (time, kind) = (or_dash(field("time")), or_dash(field("kind")));
+    format!("{}\n", printable_line(&format!("{time:19.19}Z  {kind:12}  {}{details}", place.join("/"))))
+}
+
+pub fn import(counts: &Imported) -> String {
+    let Imported { runs, added, skipped, blobs_added, blobs_missing, .. } = counts;
+    let verb = if counts.dry_run { "Would add" } else { "Added" };
+    let remarks = [
+        (skipped.duplicate, "events were known already"),
+        (skipped.unfinished, "events were skipped, as their executions have not ended"),
+        (skipped.temporary, "events were skipped, as their repositories were temporary; --include-temp takes them"),
+        (skipped.damaged, "lines were damaged"),
+        (*blobs_missing, "blobs were missing or damaged"),
+    ];
+    let remarks: String =
+        remarks.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}.\n")).collect();
+    format!("{verb} {added} events and {blobs_added} blobs from {runs} runs.\n{remarks}")
+}
+
+pub fn export(manifest: &Manifest, directory: &Path) -> String {
+    let rows = manifest.slices.iter().map(|(slice, it)| {
+        let counts = [it.cases, it.available, it.censored.values().sum(), it.dropped.values().sum()];
+        [slice.to_string()].into_iter().chain(counts.map(|count| count.to_string())).collect()
+    });
+    format!(
+        "Wrote {} cases and {} assignments to {}\n{}\nThe files are not redacted, and can hold secrets.\n",
+        manifest.cases,
+        manifest.assignments,
+        printable_line(&directory.to_string_lossy()),
+        table("slice|>cases|>available|>censored|>dropped", rows)
+    )
+}
+
+pub fn outcomes(tasks: &[TaskOutcome]) -> String {
+    let row = |it: &TaskOutcome| {
+        let (result, reverts) = (words(it.outcome.result), it.added.map(|_| it.outcome.reverts.len()));
+        vec![it.run.clone(), it.task.clone(), result, or_dash(it.added), or_dash(it.surviving), or_dash(reverts)]
+    };
+    format!(
+        "{} integrated tasks\n{}",
+        tasks.len(),
+        table("run|task|result|>added|>surviving|>reverts", tasks.iter().map(row))
+    )
+}
+
+pub fn routing(routing: &Routing) -> String {
+    const COLUMNS: &str = "tier|model|>tasks|>censored|>pass|>95% interval|>worker|>attempts|>open|>through|>by hand";
+    let row = |it: &Observational| {
+        vec![
+            or_dash(it.tier),
+            it.model.to_string(),
+            it.tasks.to_string(),
+            it.censored.to_string(),
+            percent(it.pass_rate),
+            or_dash(it.interval.map(|it| format!("{} to {}", percent(Some(it.low)), percent(Some(it.high))))),
+            seconds(it.median_worker_ms),
+            or_dash(it.mean_attempts.map(|mean| format!("{mean:.1}"))),
+            it.open.to_string(),
+            percent(Some(it.eventual_rate)),
+            it.by_hand.to_string(),
+        ]
+    };
+    let mut text = if routing.observational.is_empty() {
+        "No task has had an attempt.\n".to_owned()
+    } else {
+        let heading = "First attempts. These rows are confounded: hard tasks go to chosen models.\n";
+        heading.to_owned() + &table(COLUMNS, routing.observational.iter().map(row))
+    };
+    if routing.randomized.is_empty() {
+        text += "\nNo task was drawn at random. `forge-run tasks --explore` gives a fair comparison.\n";
+    }
+    text + &routing.randomized.iter().map(randomized).collect::<String>()
+}
+
+fn randomized(row: &Randomized) -> String {
+    let arm = |name: &str, model: &ModelName, it: &Arm| {
+        let (assigned, effective) = (it.assigned.to_string(), format!("{:.1}", it.effective_n));
+        let (pass, attrition) = (percent(it.pass_rate), percent(it.attrition));
+        vec![name.to_owned(), model.to_string(), assigned, pass, effective, attrition, seconds(it.median_worker_ms)]
+    };
+    let comparison = &row.comparison;
+    let arms = [
+        arm("usual", &row.usual_model, &comparison.usual),
+        arm("neighbour", &row.neighbour_model, &comparison.neighbour),
+    ];
+    let points = |share: f64| format!("{:+.0}", share * 100.0);
+    let interval = match comparison.interval {
+        Some(Interval { low, high }) => format!("95% interval {} to {}", points(low), points(high)),
+        None => "too few tasks or runs for an interval".to_owned(),
+    };
+    let advice = match row.advice {
+        Advice::TooEarly => "No advice before the neighbour's 30th task",
+        Advice::KeepUsual => "Keep the usual model",
+        Advice::Recommended => "The neighbour is recommended",
+        Advice::NonInferior => "The neighbour is faster, and non-inferior",
+    };
+    let moment =
+        row.checkpoints.last().map(|it| format!(", as of the neighbour's {}th task", it.tasks)).unwrap_or_default();
+    format!(
+        "\nRandomized, tier {}\n{}\n  Difference in pass rate: {} points ({interval}).\n  {advice}{moment}.\n",
+        row.tier,
+        table("arm|model|>assigned|>pass|>effective n|>attrition|>worker", arms),
+        or_dash(comparison.difference.map(points)),
+    )
+}
+
+/// A blank line and a table, or nothing without rows. `columns` has a `|` between headings, and a `>` before those of
+/// figures.
+fn table(columns: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let heading: Vec<_> =
+        columns.split('|').map(|name| (name.trim_start_matches('>').to_owned(), name.starts_with('>'))).collect();
+    let cells = |row: Vec<String>| {
+        row.iter().zip(&heading).map(|(cell, (_, is_figure))| (printable_line(cell).into_owned(), *is_figure)).collect()
+    };
+    let rows: Vec<_> = [heading.clone()].into_iter().chain(rows.into_iter().map(cells)).collect();
+    if rows.len() > 1 { format!("\n{}", plain_table(&rows)) } else { String::new() }
+}
+
+fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+fn words(name: impl Display) -> String {
+    name.to_string().replace('_', " ")
+}
+
+fn percent(share: Option<f64>) -> String {
+    or_dash(share.map(|share| format!("{:.0}%", share * 100.0)))
+}
+
+fn seconds(milliseconds: Option<f64>) -> String {
+    or_dash(milliseconds.map(|milliseconds| format!("{:.1} s", milliseconds / 1000.0)))
+}
