@@ -46,6 +46,7 @@ fn report(traffic: &mut Traffic, file: FileId, location: Location, words: &[&str
             location,
             method: method.parse().unwrap(),
             path: path.to_owned(),
+            startup_segments: 0,
             handler: None,
             framework: if verb == "nitro" { "nitro" } else { "other" },
             evidence: Evidence::SYNTACTIC,

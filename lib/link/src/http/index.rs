@@ -49,7 +49,7 @@ impl Index {
         let mut at = 0;
         let mut segments = url::segments(pattern);
         while let Some(segment) = segments.next() {
-            if segment == "**" || segment.starts_with("{*") {
+            if url::is_wildcard(segment) {
                 // What follows such a wildcard cannot be checked here, so the pattern is left out.
                 return self.branches[at].open_ends.extend(segments.next().is_none().then_some(number));
             }

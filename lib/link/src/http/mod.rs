@@ -5,6 +5,7 @@ mod gateway;
 mod hints;
 mod hosts;
 mod index;
+mod patterns;
 mod proxies;
 mod router;
 mod routes;
@@ -20,11 +21,15 @@ use forge_records::{
 };
 use rayon::prelude::*;
 
-pub use self::traffic::*;
 use self::{
     backends::Backends,
+    patterns::Patterns,
     router::{Miss, Outcome, Router},
     url::{Address, HOLES, Origin, Port},
+};
+pub use self::{
+    traffic::*,
+    url::{bracketed, flatten},
 };
 use crate::{Fragment, Limitations, Repository, docker::Deployment, fragment::LinkedNode, modules::Modules};
 
@@ -47,6 +52,7 @@ enum Failure {
     UnknownBase,
     UnknownHost,
     UnknownMethod,
+    UnknownPattern,
     UnknownPort,
     UnknownPrefix,
     UnknownRewrite,
@@ -68,16 +74,17 @@ pub fn link<'a>(
 ) -> Fragment<'a> {
     traffic.endpoints.sort_by_key(|endpoint| endpoint.file);
     let backends = Backends::new(repository, modules, &traffic);
+    let mut patterns = Vec::new();
     for endpoint in &mut traffic.endpoints {
         if endpoint.path.contains("${") {
             endpoint.path = backends.expand(backends.home(endpoint.file), &endpoint.path);
         }
-        endpoint.path = url::join([&*endpoint.path]);
+        patterns.push(Patterns::take_from(&mut endpoint.path));
         endpoint.path.extend(endpoint.path.is_empty().then_some('/'));
     }
     let mut fragment = Fragment::default();
     let endpoints: Vec<NodeId> = traffic.endpoints.iter().map(|it| add_endpoint(&mut fragment, it)).collect();
-    let router = Router::new(repository, &backends, deployment, &traffic);
+    let router = Router::new(repository, &backends, deployment, &traffic, patterns);
     let tails = tails::Tails::new(&traffic.endpoints);
     let outcomes: Vec<Outcome> =
         traffic.requests.par_iter().map(|request| tails.suggest(request.method, router.route(request))).collect();
@@ -88,7 +95,7 @@ pub fn link<'a>(
 }
 
 fn add_endpoint(fragment: &mut Fragment, endpoint: &Endpoint) -> NodeId {
-    let Endpoint { file, location, method, path, handler, framework, evidence } = endpoint;
+    let Endpoint { file, location, method, path, handler, framework, evidence, .. } = endpoint;
     let name = format!("{method} {path}");
     let node_evidence = if path.contains("${") { evidence.with(Resolution::Partial) } else { *evidence };
     let node = LinkedNode::new(NodeKind::Endpoint, &name, &name, node_evidence).in_file(*file, Some(*location));

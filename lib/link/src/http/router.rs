@@ -7,6 +7,7 @@ use super::{
     backends::{BackendId, Backends, Home},
     hints::Hints,
     hosts::Hosts,
+    patterns::Patterns,
     proxies::Proxies,
     routes::{EndpointId, Query, Routes},
     url::{self, Address, ENVIRONMENT, HOLES, Origin, Port, UNKNOWN},
@@ -62,11 +63,12 @@ impl<'r, 'a> Router<'r, 'a> {
         backends: &'r Backends<'r, 'a>,
         deployment: &'r Deployment,
         traffic: &'r Traffic,
+        patterns: Vec<Patterns>,
     ) -> Self {
         Self {
             repository,
             backends,
-            routes: Routes::new(repository, backends, &traffic.endpoints),
+            routes: Routes::new(repository, backends, &traffic.endpoints, patterns),
             hosts: Hosts::new(&backends.all, deployment),
             proxies: Proxies::new(repository, &traffic.proxies),
             hints: Hints::new(repository),
@@ -236,9 +238,13 @@ impl Journey<'_, '_, '_> {
             segments: &segments,
             file: request.file,
             may_omit_context,
+            is_bare: false,
             accepts: &accepts,
         };
         let mut findings = routes.search(query);
+        if request.caller == Caller::Test && findings.best.is_empty() && findings.wrong_method.is_empty() {
+            findings = routes.search(Query { is_bare: true, ..query });
+        }
         let forwarded = self.through_gateways(query, &|id| reach(id) && !findings.best.contains_key(&id));
 
         // A pattern such as `/**` is no sign that its backend is the one that was meant.
@@ -246,6 +252,9 @@ impl Journey<'_, '_, '_> {
             findings.best.retain(|_, (looseness, _)| !looseness.fits_anything());
         }
         let mut fits: Vec<EndpointId> = findings.best.into_values().flat_map(|(_, closest)| closest).collect();
+        if fits.iter().any(|id| findings.doubtful.contains(id)) {
+            return Err((Failure::UnknownPattern, fits));
+        }
         let mut miss = (!findings.wrong_method.is_empty()).then_some((Failure::WrongMethod, findings.wrong_method));
         for outcome in forwarded {
             match outcome {

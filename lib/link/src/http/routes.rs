@@ -12,6 +12,7 @@ use super::{
     Endpoint, Method,
     backends::{BackendId, Backends, Home},
     index::{Index, Looseness},
+    patterns::Patterns,
     url,
 };
 use crate::Repository;
@@ -26,7 +27,10 @@ pub struct Routes<'r, 'a> {
     pub homes: Vec<Home<'a>>,
     /// Whether each endpoint is declared by a test, for its own use.
     is_fixture: Vec<bool>,
+    patterns: Vec<Patterns>,
     index: Index,
+    /// The paths without what their application adds as it starts.
+    bare_index: Index,
     context_paths: FxHashSet<&'r str>,
     /// The starts of paths, such as `/api/v1`, that a base URL commonly holds.
     pub api_prefixes: BTreeSet<String>,
@@ -42,6 +46,8 @@ pub struct Query<'q> {
     pub file: FileId,
     /// Whether the path may lack the backend's context path.
     pub may_omit_context: bool,
+    /// Whether it lacks what the application adds as it starts, such as Nest's global prefix.
+    pub is_bare: bool,
     pub accepts: &'q dyn Fn(BackendId, EndpointId) -> bool,
 }
 
@@ -51,16 +57,25 @@ pub struct Findings {
     pub best: BTreeMap<BackendId, (Looseness, Vec<EndpointId>)>,
     /// Those whose path fits, but not their method.
     pub wrong_method: Vec<EndpointId>,
+    /// Those that fit only if a pattern does that cannot be read.
+    pub doubtful: Vec<EndpointId>,
 }
 
 impl<'r, 'a> Routes<'r, 'a> {
-    pub fn new(repository: &Repository, backends: &'r Backends<'r, 'a>, endpoints: &'r [Endpoint]) -> Self {
+    pub fn new(
+        repository: &Repository,
+        backends: &'r Backends<'r, 'a>,
+        endpoints: &'r [Endpoint],
+        patterns: Vec<Patterns>,
+    ) -> Self {
         let mut routes = Self {
             backends,
             endpoints,
             homes: Vec::new(),
             is_fixture: Vec::new(),
+            patterns,
             index: Index::new(),
+            bare_index: Index::new(),
             context_paths: backends.all.iter().filter_map(|it| it.context_path.as_deref()).collect(),
             api_prefixes: BTreeSet::new(),
             endings: OnceLock::new(),
@@ -73,6 +88,9 @@ impl<'r, 'a> Routes<'r, 'a> {
         }
         for (id, endpoint) in endpoints.iter().enumerate().filter(|(_, it)| !it.path.contains("${")) {
             routes.index.insert(&endpoint.path, id);
+            for skipped in 1..=usize::from(endpoint.startup_segments) {
+                routes.bare_index.insert(&url::join(url::segments(&endpoint.path).skip(skipped)), id);
+            }
             let start: Vec<&str> = url::segments(&endpoint.path).take(3).take_while(|it| is_api_segment(it)).collect();
             routes.api_prefixes.extend((1..=start.len()).map(|length| url::join(start[..length].iter().copied())));
         }
@@ -83,10 +101,15 @@ impl<'r, 'a> Routes<'r, 'a> {
         let mut findings = Findings::default();
         let mut ranks = BTreeMap::new();
         for (context, rest) in self.splits(query.segments) {
-            for (id, looseness) in self.index.find(rest) {
+            for (id, looseness) in if query.is_bare { &self.bare_index } else { &self.index }.find(rest) {
                 let endpoint = &self.endpoints[id];
                 if self.is_fixture[id] && endpoint.file != query.file {
                     continue;
+                }
+                match self.patterns[id].admit(rest) {
+                    Some(true) => {}
+                    Some(false) => continue,
+                    None => findings.doubtful.push(id),
                 }
                 let serving = self.backends.of(self.homes[id]).iter().copied();
                 for backend in serving.filter(|&it| self.has_context(it, &context, query) && (query.accepts)(it, id)) {

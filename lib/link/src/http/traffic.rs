@@ -15,9 +15,11 @@ pub struct Endpoint {
     pub file: FileId,
     pub location: Location,
     pub method: Method,
-    /// With its prefixes, but without the context path. A variable is `{name}` and the rest of the path is
-    /// `{*name}`. Doubled, missing and final slashes do not matter. A Spring `${property}` may be left in.
+    /// With its prefixes, but without the context path. A variable is `{name}` or `{name:pattern}`, and the rest of
+    /// the path is `{*name}`. Doubled, missing and final slashes do not matter. A Spring `${property}` may be left in.
     pub path: String,
+    /// How many of the path's first segments the application adds as it starts, which a test of it may skip.
+    pub startup_segments: u8,
     pub handler: Option<NodeId>,
     /// Such as `spring`, `express` or `nitro`.
     pub framework: &'static str,
@@ -39,6 +41,13 @@ pub struct Request {
     /// The identifier that the source calls, which a manifest may give hints for.
     pub client: String,
     pub caller: Caller,
+}
+
+impl Request {
+    /// Whether both send the same, wherever they stand.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.method, &self.base, &self.url) == (other.method, &other.base, &other.url)
+    }
 }
 
 /// Who makes a request, which decides what a URL without a host means.

@@ -63,9 +63,29 @@ pub fn open_template(template: &str) -> String {
     text
 }
 
+/// What stands between the bracket that starts `text` and its partner, and what follows that. A backslash hides the
+/// next character, as in a regular expression.
+pub fn bracketed(text: &str, [open, close]: [char; 2]) -> (&str, &str) {
+    let (mut depth, mut characters) = (0, text.char_indices());
+    while let Some((at, character)) = characters.next() {
+        depth += i32::from(character == open) - i32::from(character == close);
+        if depth == 0 {
+            return (&text[1..at], characters.as_str());
+        } else if character == '\\' {
+            characters.next();
+        }
+    }
+    (&text[1..], "")
+}
+
 /// The segments of a path. Doubled and final slashes make none.
 pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split('/').filter(|segment| !matches!(*segment, "" | "."))
+}
+
+/// Whether a segment of a route stands for all the rest of the path.
+pub fn is_wildcard(segment: &str) -> bool {
+    segment == "**" || segment.starts_with("{*")
 }
 
 /// Joins paths into one that starts with a slash and does not end with one. The root is empty.

@@ -46,6 +46,7 @@ pub fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
         edges::link(&mut evaluator, file, fragment);
         frameworks::link(&mut evaluator, file, fragment);
     });
+    http::link_instances(&program, &mut fragments);
     fragments.extend([http::link_servers(&program), project]);
     fragments
 }

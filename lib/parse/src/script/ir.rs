@@ -266,6 +266,8 @@ pub enum Condition {
     Tagged(Str, Str),
     /// The value is read in a Vue template, where a ref stands for what it holds.
     Unwrapped,
+    /// The value is a reassigned variable, which holds this where it is read.
+    Holds(ExprId),
 }
 
 row! {

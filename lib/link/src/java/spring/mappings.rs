@@ -122,7 +122,8 @@ fn endpoints(scope: Scope, fragment: &mut Fragment) {
                 file,
                 location,
                 method,
-                path: endpoint_path(&path),
+                path: path.clone(),
+                startup_segments: 0,
                 handler: Some(node),
                 framework: "spring",
                 evidence,
@@ -178,23 +179,11 @@ fn joined(prefixes: &[Url], paths: &[Url]) -> Vec<Url> {
     prefixes.iter().flat_map(|prefix| paths.iter().map(move |path| join(prefix, path))).collect()
 }
 
+/// A path that is known, but perhaps for the pattern of a variable, as in `"/{login:" + LOGIN + "}"`.
 fn literal(url: &Url) -> Option<String> {
-    url.iter().map(|part| if let UrlPart::Text(text) = part { Some(text.as_str()) } else { None }).collect()
-}
-
-/// A path pattern with its variables as `{name}`, without their regular expressions.
-pub fn endpoint_path(pattern: &str) -> String {
-    let (mut path, mut depth, mut is_property, mut is_skipping) = (String::from("/"), 0, false, false);
-    for c in pattern.trim_start_matches('/').chars() {
-        match c {
-            '{' if depth == 0 => (depth, is_property) = (1, path.ends_with('$')),
-            '{' => depth += 1,
-            '}' if depth > 0 => depth -= 1,
-            ':' if depth > 0 && !is_property => is_skipping = true,
-            _ => {}
-        }
-        is_skipping &= depth > 0;
-        path.extend((!is_skipping).then_some(c));
-    }
-    path
+    let is_in_pattern = |before: &[UrlPart]| {
+        http::flatten(before).rsplit_once('{').is_some_and(|(_, open)| open.contains(':') && !open.contains('}'))
+    };
+    let is_known = |(index, part): (usize, &UrlPart)| matches!(part, UrlPart::Text(_)) || is_in_pattern(&url[..index]);
+    url.iter().enumerate().all(is_known).then(|| http::flatten(url))
 }

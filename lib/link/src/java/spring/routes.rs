@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::{
     annotations::Annotations,
-    mappings::endpoint_path,
     values::{MOST_STEPS, Scope},
 };
 use crate::{
@@ -100,7 +99,8 @@ pub fn link<'a>(
                     .filter(|_| route.handler != route.owner)
                     .map_or(route.at, |it| it.location),
                 method: method.unwrap_or(Method::Any),
-                path: endpoint_path(&path),
+                path,
+                startup_segments: 0,
                 handler: Some(route.handler),
                 framework: "spring",
                 evidence,

@@ -1,23 +1,14 @@
 //! What is written behind a name, whatever type it is declared to have: the literal objects, arrays and strings of
 //! configuration and of requests. Start at [`Evaluator::constant`].
 
-use forge_parse::script::{BindingId, BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Member, MemberKind};
+use forge_parse::script::{
+    BindingId, BindingKind, CallId, CallKind, Condition, Expr, ExprId, FunctionId, Guard, Member, MemberKind,
+};
 
 use super::*;
 
-/// Longer texts are cut off with an unknown piece.
-const MOST_PIECES: usize = 64;
-
 /// A file with more is not searched for what it assigns to a name.
-const MOST_ASSIGNMENTS: usize = 1000;
-
-/// A part of a folded string.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
-    Text(&'a str),
-    /// Whatever is not a string that is known, such as a number, a union, or the library value `process.env.HOST`.
-    Value(Value<'a>),
-}
+pub(super) const MOST_ASSIGNMENTS: usize = 1000;
 
 impl<'a> Evaluator<'_, 'a> {
     /// Like [`Self::value`], but looks through annotations and casts, and into calls of functions that only return.
@@ -28,6 +19,12 @@ impl<'a> Evaluator<'_, 'a> {
     fn written(&mut self, scope: Scope, expr: ExprId) -> Option<Value<'a>> {
         let script = self.script(scope);
         let (scope, expr) = match script[expr] {
+            Expr::Narrowed(_, Guard(Condition::Holds(held), _)) => {
+                return Some(match self.constant(scope, held) {
+                    Value::Unknown => Value::Primitive,
+                    held => held,
+                });
+            }
             Expr::Cast(inner, _) | Expr::Narrowed(inner, _) => (scope, inner),
             Expr::Binding(binding) if let Some(value) = self.overwritten(scope, expr, binding) => return Some(value),
             Expr::Binding(binding) => match self.frame_of(scope, binding).map(|frame| self.frames[frame].slot) {
@@ -35,13 +32,7 @@ impl<'a> Evaluator<'_, 'a> {
                 None if script[binding].kind == BindingKind::Constant && script[binding].value.is_some() => {
                     (if script[binding].is_top_level { Scope::of(scope.file) } else { scope }, script[binding].value)
                 }
-                None if matches!(
-                    script[script[binding].value],
-                    Expr::String(_) | Expr::Joined(_) | Expr::Number(_)
-                ) =>
-                {
-                    return Some(self.variable(scope, expr, binding));
-                }
+                None if self.starts_as_literal(scope, binding) => return Some(self.variable(scope, expr, binding)),
                 _ => return None,
             },
             Expr::Import(import, name) => {
@@ -60,6 +51,8 @@ impl<'a> Evaluator<'_, 'a> {
                 let options: Values = script[options].iter().map(|&option| self.constant(scope, option)).collect();
                 return Some(self.either(options));
             }
+            Expr::Call(call) if script[call].kind == CallKind::New => return self.constructed(scope, expr),
+            Expr::Call(call) if let Some(text) = self.edited_text(scope, expr, call) => return Some(text),
             Expr::Call(call) if script[call].kind == CallKind::Call => {
                 let Value::Function(home, function) = self.constant(scope, script[call].callee) else { return None };
                 let &[returned] = &self.script(home)[self.script(home)[function].returned] else { return None };
@@ -98,33 +91,15 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The scope of a method in which its class's constructor has the arguments that made `receiver`.
-    pub fn constructed(&mut self, home: Scope, mut scope: Scope, mut receiver: ExprId) -> Option<Scope> {
-        const MOST_NAMES: usize = 8;
-        for _ in 0..MOST_NAMES {
-            let script = self.script(scope);
-            (scope, receiver) = match script[receiver] {
-                Expr::Binding(it) if script[it].kind == BindingKind::Constant => (scope, script[it].value),
-                Expr::Import(import, name) => {
-                    let module = self.program.target(scope.file, import).file()?;
-                    self.program.export(module, self.name(scope, name)).map(|(file, expr)| (Scope::of(file), expr))?
-                }
-                Expr::Call(call) if script[call].kind == CallKind::New => {
-                    let class @ Value::Class(..) = self.value(scope, script[call].callee) else { return None };
-                    let &(declaring, constructor) = self.signatures(class, MemberKind::Construct).first()?;
-                    return (declaring.file == home.file).then(|| self.called_with(home, constructor, scope, call));
-                }
-                Expr::Call(call) => {
-                    let Value::Function(maker, function) = self.constant(scope, script[call].callee) else {
-                        return None;
-                    };
-                    let &[returned] = &self.script(maker)[self.script(maker)[function].returned] else { return None };
-                    (self.called_with(maker, function, scope, call), returned)
-                }
-                _ => return None,
-            };
+    fn starts_as_literal(&mut self, scope: Scope, binding: BindingId) -> bool {
+        let script = self.script(scope);
+        match script[script[binding].value] {
+            Expr::String(_) | Expr::Joined(_) | Expr::Number(_) => true,
+            Expr::Binding(_) | Expr::Member(..) if script[binding].kind == BindingKind::Reassigned => {
+                matches!(self.value(scope, script[binding].value), Value::String(_) | Value::Joined(..))
+            }
+            _ => false,
         }
-        None
     }
 
     /// All that a variable may hold which starts as a literal. A parameter's default says nothing of its argument.
@@ -140,26 +115,6 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let options: Values = [script[binding].value].into_iter().chain(assigned).map(option).collect();
         self.either(options)
-    }
-
-    /// Whether an expression reads what a program changes as it runs, such as `this.id` or a `ref`. The literal behind
-    /// it is only where that starts.
-    fn is_state(&self, scope: Scope, mut expr: ExprId) -> bool {
-        let script = self.script(scope);
-        let mut is_member = false;
-        while let Expr::Member(object, name) = script[expr] {
-            if self.name(scope, name) == "value" {
-                return true;
-            }
-            (expr, is_member) = (object, true);
-        }
-        match script[expr] {
-            Expr::This(_) => true,
-            Expr::Binding(it) => {
-                is_member && (script[it].kind == BindingKind::This || matches!(script[script[it].value], Expr::Call(_)))
-            }
-            _ => false,
-        }
     }
 
     /// The scope of a function's body, in which its parameters stand for the arguments of one call.
@@ -197,7 +152,8 @@ impl<'a> Evaluator<'_, 'a> {
                     .filter(|(_, member)| written(member))
                     .map(|(scope, member)| (scope, member.value))
             }
-            Value::Instance(scope, class) | Value::Class(scope, class) => {
+            Value::Instance(..) if let Some(value) = self.field(object, name) => return value,
+            Value::Class(scope, class) => {
                 let members = self.named_members(scope, self.script(scope)[class].members, name);
                 members.into_iter().find(|member| written(member)).map(|member| (scope, member.value))
             }
@@ -248,45 +204,5 @@ impl<'a> Evaluator<'_, 'a> {
             }
         }
         items
-    }
-
-    /// Folds templates and sums, across files.
-    pub fn pieces(&mut self, value: Value<'a>) -> Vec<Piece<'a>> {
-        let mut pieces = Vec::new();
-        self.add_pieces(value, &mut pieces);
-        pieces
-    }
-
-    fn add_pieces(&mut self, value: Value<'a>, pieces: &mut Vec<Piece<'a>>) {
-        match value {
-            Value::String(text) => pieces.push(Piece::Text(text)),
-            Value::Joined(scope, expr) if let Expr::Joined(parts) = self.script(scope)[expr] => {
-                for &part in &self.script(scope)[parts] {
-                    let add = |evaluator: &mut Self| {
-                        let is_state = !pieces.is_empty() && evaluator.is_state(scope, part);
-                        let part = match evaluator.constant(scope, part) {
-                            Value::String(_) | Value::Number(_) if is_state => Value::Primitive,
-                            Value::String("") if matches!(pieces.last(), Some(Piece::Text(text)) if text.ends_with('/')) => {
-                                Value::Primitive
-                            }
-                            part => part,
-                        };
-                        (pieces.len() < MOST_PIECES).then(|| evaluator.add_pieces(part, pieces))
-                    };
-                    if self.bounded(None, add).is_none() {
-                        return pieces.push(Piece::Value(Value::Unknown));
-                    }
-                }
-            }
-            _ => pieces.push(Piece::Value(value)),
-        }
-    }
-
-    /// The string that a value folds to, if all of it is known.
-    pub fn text(&mut self, value: Value<'a>) -> Option<String> {
-        self.pieces(value)
-            .into_iter()
-            .map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None })
-            .collect()
     }
 }

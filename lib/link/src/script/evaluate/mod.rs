@@ -5,11 +5,13 @@
 
 mod calls;
 mod constants;
+mod fields;
 mod inference;
 mod libraries;
 mod members;
 mod names;
 mod narrowing;
+mod texts;
 mod types;
 mod values;
 
@@ -21,7 +23,7 @@ use forge_parse::{
 };
 use rustc_hash::FxHashMap;
 
-pub use self::{constants::Piece, libraries::*, values::*};
+pub use self::{libraries::*, texts::Piece, values::*};
 use super::{Program, frameworks, vue};
 
 /// How deep one question may lead, and how many steps it may take. Past either, the answer is unknown.

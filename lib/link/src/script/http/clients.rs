@@ -56,6 +56,40 @@ impl Client {
         Self { method: name.rsplit('.').next().and_then(verb), ..Self::new(Style::Axios) }
     }
 
+    /// A `fetch` that something has given a base.
+    pub fn configured() -> Self {
+        Self { base: vec![UrlPart::Environment], ..Self::new(Style::Fetch) }
+    }
+
+    /// What `client[key](…)` sends, with one request for each verb that the key may be.
+    pub fn sendings_by_key<'a>(
+        self,
+        evaluator: &mut Evaluator<'_, 'a>,
+        key: Value<'a>,
+        scope: Scope,
+        call: CallId,
+    ) -> Vec<Sending<'a>> {
+        if self.method.is_some() || matches!(self.style, Style::Fetch | Style::Ofetch) {
+            return Vec::new();
+        }
+        let named = |key| {
+            if let Value::String(name) = key { verb(&name.trim_start_matches('$').to_ascii_lowercase()) } else { None }
+        };
+        let methods: Vec<_> = evaluator.options(key).into_iter().map(named).collect();
+        let sending = |method: Option<Method>| {
+            // `POST` reads no options from the second argument, which an unknown verb may take as its body.
+            let client = Self { method: method.or(Some(Method::Post)), ..self.clone() };
+            Some(Sending { methods: Vec::from_iter(method), ..client.sending(evaluator, scope, call)? })
+        };
+        methods.into_iter().filter_map(sending).collect()
+    }
+
+    /// What it sends when it is given only a URL.
+    pub fn sending_to<'a>(self, evaluator: &Evaluator, file: FileId, url: Value<'a>) -> Sending<'a> {
+        let (methods, base) = (vec![self.method.unwrap_or(Method::Get)], self.default_base(evaluator, file));
+        Sending { methods, base: base.unwrap_or(self.base), url, caller: Caller::Script }
+    }
+
     pub fn of<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Option<Self> {
         match value {
             Value::Library(id) => evaluator.bounded(None, |evaluator| Self::of_library(evaluator, id)),
@@ -107,7 +141,7 @@ impl Client {
             | ("ofetch", "ofetch" | "$fetch") => Self::new(Style::Ofetch),
             ("axios" | "redaxios", "default") | ("", "axios") => Self::new(Style::Axios),
             ("ky" | "got", "default") => Self::new(Style::Ky),
-            ("axios", "AxiosInstance") => typed(Style::Axios),
+            ("axios", "AxiosInstance") | ("", "$axios") => typed(Style::Axios),
             ("ofetch" | "nitropack", "$Fetch") => typed(Style::Ofetch),
             ("ky", "KyInstance") => typed(Style::Ky),
             _ => return None,

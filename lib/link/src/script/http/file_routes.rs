@@ -31,7 +31,16 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
         if let Some((location, handler)) = exported(evaluator, file, export) {
             for path in route_paths(route) {
                 let evidence = Evidence::INFERRED;
-                traffic.endpoints.push(Endpoint { file, location, method, path, handler, framework, evidence });
+                traffic.endpoints.push(Endpoint {
+                    file,
+                    location,
+                    method,
+                    path,
+                    startup_segments: 0,
+                    handler,
+                    framework,
+                    evidence,
+                });
             }
         }
     };

@@ -4,15 +4,19 @@
 mod clients;
 mod file_routes;
 mod generated;
+mod instances;
 mod nest;
 mod proxies;
 mod requests;
+mod route_paths;
 mod routers;
+mod swr;
 mod urls;
 
 use forge_records::graph::FileId;
 
-pub use self::{requests::Senders, routers::link as link_servers};
+use self::route_paths::route_paths;
+pub use self::{instances::link as link_instances, requests::Senders, routers::link as link_servers};
 use super::Evaluator;
 use crate::{Fragment, http::Method};
 
@@ -30,37 +34,4 @@ fn verb(name: &str) -> Option<Method> {
         "get" | "post" | "put" | "patch" | "delete" | "head" | "options" => name.parse().ok(),
         _ => None,
     }
-}
-
-/// The path of a server's route, with `:id` as `{id}` and a wildcard as `{*name}`. An optional variable at its end
-/// makes two paths.
-fn route_paths(pattern: &str) -> Vec<String> {
-    let is_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut paths = Vec::new();
-    let mut path = String::new();
-    for segment in pattern.replace("{/", "/?").split('/').filter(|segment| !segment.is_empty()) {
-        if segment.starts_with('?') || (segment.starts_with(':') && segment.ends_with('?')) {
-            paths.push(path.clone());
-        }
-        let segment = segment.strip_prefix('?').map_or(segment, |optional| optional.trim_end_matches('}'));
-        let name = |text: &str| text.trim_start_matches([':', '*', '{']).chars().take_while(|&c| is_name(c)).collect();
-        let name: String = name(segment);
-        path.push('/');
-        if segment.starts_with(['*', '('])
-            || segment.starts_with("{*")
-            || segment.starts_with(':') && segment.ends_with(['*', '+'])
-        {
-            path.extend(["{*", if name.is_empty() { "path" } else { &name }, "}"]);
-            continue;
-        }
-        let mut pieces = segment.split(':');
-        path.extend(pieces.next());
-        for piece in pieces {
-            let (name, rest) = piece.split_at(piece.find(|c| !is_name(c)).unwrap_or(piece.len()));
-            // What follows the name is text, unless it is a pattern for the variable.
-            path.extend(["{", name, "}", if rest.starts_with(['(', '{', '?']) { "" } else { rest }]);
-        }
-    }
-    paths.push(path);
-    paths
 }

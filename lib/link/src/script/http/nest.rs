@@ -77,7 +77,11 @@ pub fn endpoints(repository: &Repository, files: &[&Found]) -> Vec<Endpoint> {
             for own in route_paths(&format!("{module}/{}", endpoint.path)) {
                 let Some(prefix) = prefix.before(endpoint.method, &own) else { continue };
                 let starts = versions.iter().flat_map(|version| route_paths(&format!("{prefix}/{version}")));
-                endpoints.extend(starts.map(|start| Endpoint { path: start + &own, ..*endpoint }));
+                // An end-to-end test makes an application of its own, with no prefix or version unless it sets them.
+                endpoints.extend(starts.map(|start| {
+                    let startup_segments = u8::try_from(start.matches('/').count()).unwrap_or_default();
+                    Endpoint { path: start + &own, startup_segments, ..*endpoint }
+                }));
             }
         }
     }
@@ -120,7 +124,7 @@ fn is_excluded(pattern: &str, path: &str) -> Option<bool> {
         let Some(segment) = segments.next() else { return Some(false) };
         match wanted.find(['{', '(', '*']) {
             _ if wanted.starts_with("{*") => return Some(true),
-            Some(0) if wanted.ends_with('}') => {}
+            Some(0) if wanted.ends_with('}') && !wanted.contains(':') => {}
             Some(at) if segment.starts_with(&wanted[..at]) => return None,
             _ if wanted == segment => {}
             _ => return Some(false),
@@ -181,7 +185,8 @@ fn read_controller(evaluator: &mut Evaluator, scope: Scope, class: &Class, found
             for own in paths(evaluator, own) {
                 for path in prefixes.iter().map(|prefix| format!("{prefix}/{own}")) {
                     let (framework, evidence) = ("nestjs", Evidence::RESOLVED);
-                    let endpoint = Endpoint { file, location, method, path, handler, framework, evidence };
+                    let endpoint =
+                        Endpoint { file, location, method, path, startup_segments: 0, handler, framework, evidence };
                     found.routes.push(Route { controller: (file, class.expr), versions: versions.clone(), endpoint });
                 }
             }

@@ -1,20 +1,22 @@
 //! Finds the calls that carry a URL: those of a client, and those of a function that passes its URL on to one.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use forge_parse::{
     DeclarationId,
-    script::{CallId, CallKind, Expr, FunctionId},
+    script::{BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Script},
 };
 use forge_records::{graph::FileId, values::entries};
 use rustc_hash::FxHashMap;
 
 use super::{
     clients::{Client, DefaultBase, Sending},
-    generated, urls,
+    generated,
+    instances::{self, Template},
+    swr, urls,
 };
 use crate::{
-    http::{Method, Request, Traffic, UrlPart},
+    http::{Caller, Method, Request, Traffic, Url, UrlPart},
     script::{Evaluator, Piece, Program, Scope, Slot, Value},
 };
 
@@ -24,6 +26,8 @@ const MOST_WRAPPERS: u32 = 4;
 const MOST_FORWARDS: usize = 4;
 /// How many of its arguments may hold a wrapper's URL.
 const MOST_ARGUMENTS: usize = 3;
+/// How many expressions, from the start of a function without a name, are searched for its calls.
+const LONGEST_CLOSURE: usize = 200;
 
 /// What is known of the whole repository about who sends requests.
 #[derive(Default)]
@@ -31,6 +35,7 @@ pub struct Senders {
     pub(super) default_bases: Vec<DefaultBase>,
     /// For each file, filled when first needed.
     bodies: Vec<OnceLock<FxHashMap<DeclarationId, Body>>>,
+    templates: Mutex<Vec<Template>>,
 }
 
 /// A named function.
@@ -45,7 +50,14 @@ struct Body {
 impl Senders {
     pub fn new(program: &Program) -> Self {
         let bodies = (0..=program.prelude.0).map(|_| OnceLock::new()).collect();
-        Self { default_bases: DefaultBase::all(program), bodies }
+        Self { default_bases: DefaultBase::all(program), bodies, templates: Mutex::default() }
+    }
+
+    /// Those of all files that have been linked, in the order of the source.
+    pub(super) fn take_templates(&self) -> Vec<Template> {
+        let mut templates = std::mem::take(&mut *self.templates.lock().unwrap_or_else(PoisonError::into_inner));
+        templates.sort_unstable_by_key(|template| (template.file, template.call));
+        templates
     }
 
     fn body(&self, program: &Program, file: FileId, declaration: Option<DeclarationId>) -> Option<&Body> {
@@ -79,47 +91,37 @@ pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, traffic: &mut T
         repository.component(file).is_some_and(|it| it.id == hint.component)
     };
     let hints: Vec<&str> = entries(&repository.manifest.http_clients).iter().filter(is_own).map(|it| &*it.id).collect();
-    let mut finder = Finder { evaluator, examined: None };
+    let mut finder = Finder::new(evaluator);
     for call in script.call_ids().filter(|&call| may_send(script[call])) {
+        if let Some((method, url)) = generated::request(finder.evaluator, scope, call) {
+            let request = finder.request(file, call, Some(method), url);
+            traffic.requests.push(Request { base: vec![UrlPart::Environment], ..request });
+            continue;
+        }
         let name = |finder: &Finder| urls::callee_name(finder.evaluator, scope, script[call].callee);
         let mut sendings = finder.sendings(scope, call, 0);
         if sendings.is_empty() && !hints.is_empty() && is_hinted(&name(&finder), &hints) {
             sendings.extend(Client::hinted(&name(&finder)).sending(finder.evaluator, scope, call));
         }
-        let generated = generated::request(finder.evaluator, scope, call);
-        if sendings.is_empty() && generated.is_none() {
-            continue;
-        }
-        let (location, owner) = (script[call].location(), repository.owner(file, script[call].owner));
-        let (client, first) = (name(&finder), traffic.requests.len());
-        let mut add = |method, base, url, caller| {
-            let is_same = |it: &Request| (it.method, &it.base, &it.url) == (method, &base, &url);
-            if !traffic.requests[first..].iter().any(is_same) {
-                traffic.requests.push(Request {
-                    file,
-                    location,
-                    owner,
-                    method,
-                    base,
-                    url,
-                    client: client.clone(),
-                    caller,
-                });
-            }
-        };
-        if let Some((method, url)) = generated {
-            add(Some(method), vec![UrlPart::Environment], url, crate::http::Caller::Script);
+        if sendings.is_empty() {
             continue;
         }
         // The callers of a wrapper carry its URLs. It stands for those that cannot be seen.
-        let is_forward = finder.forwards(file, script[call].owner, 0).contains(&call);
-        for Sending { methods, base, url, caller } in sendings {
-            for (method, url) in alternatives(finder.evaluator, &methods, url) {
-                let url = if is_forward { vec![UrlPart::Unknown] } else { urls::fold(finder.evaluator, url) };
-                add(method, base.clone(), url, caller);
-            }
+        let (is_forward, first) = (finder.is_forward(file, call), traffic.requests.len());
+        traffic.requests.extend(finder.requests(file, call, sendings, is_forward));
+        if !is_forward && instances::inputs(script, call).any(|input| instances::is_made_earlier(script, call, input)) {
+            let template = Template { file, call, requests: first..traffic.requests.len() };
+            program.frameworks.senders.templates.lock().unwrap_or_else(PoisonError::into_inner).push(template);
         }
     }
+}
+
+/// The first calls of a function, and perhaps some that follow it. The facts do not say where a function ends.
+pub fn calls_after(script: &Script, function: FunctionId) -> impl Iterator<Item = CallId> {
+    let later = script.exprs[script[function].expr.0 as usize..].iter().take(LONGEST_CLOSURE);
+    later
+        .filter_map(|expr| if let Expr::Call(call) = *expr { Some(call) } else { None })
+        .filter(|&it| may_send(script[it]))
 }
 
 /// Whether a callee is a client that the manifest names, or one of its verbs.
@@ -129,32 +131,77 @@ fn is_hinted(callee: &str, hints: &[&str]) -> bool {
 }
 
 /// Each request that a call may send. When both method and URL vary, it is not known which goes with which.
-fn alternatives<'a>(
-    evaluator: &Evaluator<'_, 'a>,
-    methods: &[Method],
-    url: Value<'a>,
-) -> Vec<(Option<Method>, Value<'a>)> {
-    let options = evaluator.options(url);
-    let is_written = |option: &Value| matches!(option, Value::String(_) | Value::Joined(..));
-    let urls = if options.iter().all(is_written) { options.to_vec() } else { vec![url] };
+fn alternatives(methods: &[Method], urls: Vec<Url>) -> Vec<(Option<Method>, Url)> {
     match (methods, &urls[..]) {
         ([method], _) => urls.into_iter().map(|url| (Some(*method), url)).collect(),
-        ([_, ..], &[url]) => methods.iter().map(|&method| (Some(method), url)).collect(),
+        ([_, ..], [url]) => methods.iter().map(|&method| (Some(method), url.clone())).collect(),
         _ => urls.into_iter().map(|url| (None, url)).collect(),
     }
 }
 
-struct Finder<'f, 'p, 'a> {
-    evaluator: &'f mut Evaluator<'p, 'a>,
+pub struct Finder<'f, 'p, 'a> {
+    pub evaluator: &'f mut Evaluator<'p, 'a>,
     /// While a body's forwards are worked out: those of the bodies that it leads to.
     examined: Option<FxHashMap<(FileId, FunctionId), Vec<CallId>>>,
 }
 
-impl<'a> Finder<'_, '_, 'a> {
-    fn sendings(&mut self, scope: Scope, call: CallId, depth: u32) -> Vec<Sending<'a>> {
+impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
+    pub fn new(evaluator: &'f mut Evaluator<'p, 'a>) -> Self {
+        Self { evaluator, examined: None }
+    }
+
+    /// The distinct requests of the sendings, as made by a call of `file`. With `hides_url`, their URLs are unknown.
+    pub fn requests(
+        &mut self,
+        file: FileId,
+        call: CallId,
+        sendings: Vec<Sending<'a>>,
+        hides_url: bool,
+    ) -> Vec<Request> {
+        let mut requests: Vec<Request> = Vec::new();
+        for Sending { methods, base, url, caller } in sendings {
+            let urls = if hides_url { vec![vec![UrlPart::Unknown]] } else { urls::fold_each(self.evaluator, url) };
+            for (method, url) in alternatives(&methods, urls) {
+                let request = Request { base: base.clone(), caller, ..self.request(file, call, method, url) };
+                requests.extend((!requests.iter().any(|it| it.is_like(&request))).then_some(request));
+            }
+        }
+        requests
+    }
+
+    fn request(&self, file: FileId, call: CallId, method: Option<Method>, url: Url) -> Request {
+        let (program, call) = (self.evaluator.program, self.evaluator.program.script(file)[call]);
+        let (owner, client) = (
+            program.repository.owner(file, call.owner),
+            urls::callee_name(self.evaluator, Scope::of(file), call.callee),
+        );
+        Request {
+            file,
+            location: call.location(),
+            owner,
+            method,
+            base: Url::new(),
+            url,
+            client,
+            caller: Caller::Script,
+        }
+    }
+
+    /// What a call sends, by itself or through at most so many wrappers as `depth` leaves.
+    pub fn sendings(&mut self, scope: Scope, call: CallId, depth: u32) -> Vec<Sending<'a>> {
         let callee = self.evaluator.script(scope)[call].callee;
+        if let Expr::Index(object, key) = self.evaluator.script(scope)[callee]
+            && let object = self.evaluator.constant(scope, object)
+            && let Some(client) = Client::of(self.evaluator, object)
+        {
+            let key = self.evaluator.constant(scope, key);
+            return client.sendings_by_key(self.evaluator, key, scope, call);
+        }
         // The declared type is known already, and rules out nearly every call.
         let declared = self.evaluator.value(scope, callee);
+        if swr::is_hook(self.evaluator, declared) && depth < MOST_WRAPPERS {
+            return swr::sendings(self, scope, call, depth);
+        }
         let typed = Client::of(self.evaluator, declared);
         let may_wrap = !self.evaluator.is_external(declared) && depth < MOST_WRAPPERS;
         if typed.is_none() && !(may_wrap && (depth > 0 || self.has_url_argument(scope, call))) {
@@ -167,14 +214,10 @@ impl<'a> Finder<'_, '_, 'a> {
         // Of overloads, the last has the body.
         let body = if let Value::All(parts) = written { self.evaluator.parts(parts).pop() } else { Some(written) };
         let Some(Value::Function(home, function)) = body else { return Vec::new() };
-        let forwards = self.forwards(home.file, self.evaluator.script(home)[function].declaration, depth + 1);
+        let forwards = self.forwards_of(home, function, depth + 1);
         if forwards.is_empty() {
             return Vec::new();
         }
-        let home = match self.evaluator.script(scope)[callee] {
-            Expr::Member(receiver, _) => self.evaluator.constructed(home, scope, receiver).unwrap_or(home),
-            _ => home,
-        };
         let inside = self.evaluator.called_with(home, function, scope, call);
         let mut sendings: Vec<_> =
             forwards.into_iter().flat_map(|call| self.sendings(inside, call, depth + 1)).collect();
@@ -187,7 +230,7 @@ impl<'a> Finder<'_, '_, 'a> {
         sendings
     }
 
-    /// Whether an argument is a text, a parameter of the function that is examined, or has such a `url`.
+    /// Whether an argument is a text, a parameter of the function that is examined, a path that its object holds, or has such a `url`.
     fn has_url_argument(&mut self, scope: Scope, call: CallId) -> bool {
         let script = self.evaluator.script(scope);
         script[script[call].arguments].iter().take(MOST_ARGUMENTS).any(|&argument| {
@@ -195,6 +238,16 @@ impl<'a> Finder<'_, '_, 'a> {
                 return false;
             }
             let mut value = self.evaluator.constant(scope, argument);
+            let url = if let Value::Object(home, object) = value
+                && home == scope
+            {
+                self.evaluator.own_member(scope, object, "url").map_or(argument, |member| member.value)
+            } else {
+                argument
+            };
+            if self.examined.is_none() && self.is_held_path(scope, call, url) {
+                return true;
+            }
             if let Value::Object(..) = value {
                 let mut members =
                     ["url", "path", "endpoint"].into_iter().map(|name| self.evaluator.property(value, name));
@@ -209,7 +262,48 @@ impl<'a> Finder<'_, '_, 'a> {
         })
     }
 
-    /// The calls in a function that send a URL that it was given.
+    /// As in `this.path`, or in the `path` of the function that made the one which has the call.
+    fn is_held_path(&self, scope: Scope, call: CallId, argument: ExprId) -> bool {
+        let script = self.evaluator.script(scope);
+        let (holder, name) = match script[argument] {
+            Expr::Member(object, name) if let Expr::Binding(holder) = script[object] => (holder, name),
+            Expr::Binding(holder) => (holder, script[holder].name),
+            _ => return false,
+        };
+        instances::is_made_earlier(script, call, script[holder].kind) && {
+            let name = self.evaluator.name(scope, name);
+            urls::names_path(name) || matches!(name, "base" | "prefix" | "resource")
+        }
+    }
+
+    /// Whether a call sends a URL that its owner was given, or a function without a name that is around it.
+    fn is_forward(&mut self, file: FileId, call: CallId) -> bool {
+        let script = self.evaluator.program.script(file);
+        self.forwards(file, script[call].owner, 0).contains(&call)
+            || instances::inputs(script, call).any(|input| {
+                matches!(input, BindingKind::Parameter(function, _) if script[function].declaration.is_none()
+                    && self.forwards_of(Scope::of(file), function, 0).contains(&call))
+            })
+    }
+
+    /// The calls in any function that send a URL that it was given. One without a name is often made by another, as
+    /// in `const get = sender('GET')`, so it is examined each time, with what `home` knows of its maker.
+    pub fn forwards_of(&mut self, home: Scope, function: FunctionId, depth: u32) -> Vec<CallId> {
+        let script = self.evaluator.script(home);
+        if script[function].declaration.is_some() {
+            return self.forwards(home.file, script[function].declaration, depth);
+        }
+        let (was_examining, is_given) = (self.examined.is_some(), |&call: &CallId| {
+            instances::inputs(script, call)
+                .any(|input| matches!(input, BindingKind::Parameter(it, _) if it == function))
+        });
+        self.examined.get_or_insert_default();
+        let forwards = self.examine(home, function, calls_after(script, function).filter(is_given), depth);
+        self.examined.take_if(|_| !was_examining);
+        forwards
+    }
+
+    /// Like [`Self::forwards_of`], for the function of a declaration.
     fn forwards(&mut self, file: FileId, declaration: Option<DeclarationId>, depth: u32) -> Vec<CallId> {
         let program = self.evaluator.program;
         let body = program.frameworks.senders.body(program, file, declaration);
@@ -225,18 +319,27 @@ impl<'a> Finder<'_, '_, 'a> {
             return known.clone();
         }
         examined.insert((file, body.function), Vec::new());
+        let forwards = self.examine(Scope::of(file), body.function, body.calls.iter().copied(), depth);
+        self.examined.get_or_insert_default().insert((file, body.function), forwards.clone());
+        forwards
+    }
 
-        let (script, mut scope) = (program.script(file), Scope::of(file));
-        for parameter in script[body.function].parameters.ids() {
-            let stand_in = urls::parameter(self.evaluator, program.text(file, script[parameter].name));
+    fn examine(
+        &mut self,
+        mut scope: Scope,
+        function: FunctionId,
+        calls: impl Iterator<Item = CallId>,
+        depth: u32,
+    ) -> Vec<CallId> {
+        let script = self.evaluator.script(scope);
+        for parameter in script[function].parameters.ids() {
+            let stand_in = urls::parameter(self.evaluator, self.evaluator.name(scope, script[parameter].name));
             scope = self.evaluator.bind(scope, parameter, Slot::Value(stand_in));
         }
         let is_forward = |&call: &CallId| {
             self.has_url_argument(scope, call)
                 && self.sendings(scope, call, depth).into_iter().any(|it| urls::is_passed_in(self.evaluator, it.url))
         };
-        let forwards: Vec<CallId> = body.calls.iter().copied().filter(is_forward).take(MOST_FORWARDS).collect();
-        self.examined.get_or_insert_default().insert((file, body.function), forwards.clone());
-        forwards
+        calls.filter(is_forward).take(MOST_FORWARDS).collect()
     }
 }

@@ -150,10 +150,18 @@ impl<'p, 'a> Reader<'p, 'a> {
         }
         let Some(own) = self.receiver(receiver) else { return false };
         let is_chained = own.framework == Some("express") && own.prefix.as_ref().is_some_and(|path| !path.is_empty());
+        let is_pathless = own.framework == Some("hono") && self.is_middleware(arguments[0]);
         match (name, method, &arguments[..]) {
             // `router.route('/a').get(handler)` has its path already.
             (_, Some(method), [Value::Function(..) | Value::Library(_), ..]) if is_chained => {
                 self.route(call, receiver, &[method], Value::String(""), None);
+            }
+            (_, Some(method), _) if is_pathless && let Some(path) = self.latest_path(receiver) => {
+                self.route(call, receiver, &[method], path, None);
+            }
+            // Koa lets a name come first.
+            (_, Some(method), &[Value::String(_), path @ (Value::String(_) | Value::Joined(..)), _, ..]) => {
+                self.route(call, receiver, &[method], path, None);
             }
             (_, Some(method), &[path, _, ..]) => self.route(call, receiver, &[method], path, None),
             ("on", _, &[methods, path, _, ..]) => {
@@ -186,6 +194,32 @@ impl<'p, 'a> Reader<'p, 'a> {
             _ => {}
         }
         true
+    }
+
+    /// In a chain of Hono's, a verb without a path has that of the call before it.
+    fn latest_path(&mut self, mut receiver: ExprId) -> Option<Value<'a>> {
+        let (scope, script) = (self.scope, self.evaluator.script(self.scope));
+        for _ in 0..LONGEST_CHAIN {
+            let Expr::Call(call) = script[receiver] else { return None };
+            let Expr::Member(earlier, name) = script[script[call].callee] else { return Some(Value::String("/")) };
+            let name = self.evaluator.name(scope, name);
+            match (name, self.evaluator.argument(scope, call, usize::from(name == "on"))) {
+                ("basePath", _) => return Some(Value::String("/")),
+                ("use", first) if self.is_middleware(first) => return Some(Value::String("*")),
+                (_, first) if name == "route" || self.is_middleware(first) => receiver = earlier,
+                (_, path @ (Value::String(_) | Value::Joined(..))) => return Some(path),
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// Whether a value is a function, or what a library's call gives, as `validator(…)` does.
+    fn is_middleware(&self, value: Value<'a>) -> bool {
+        match value {
+            Value::Library(id) => matches!(self.evaluator.origin(id), Library::Result(..)),
+            _ => matches!(value, Value::Function(..)),
+        }
     }
 
     /// Whether the receiver of `listen` is a library's server.
@@ -223,6 +257,7 @@ impl<'p, 'a> Reader<'p, 'a> {
                     location,
                     method,
                     path: path.clone(),
+                    startup_segments: 0,
                     handler,
                     framework: "",
                     evidence: Evidence::RESOLVED,
@@ -297,11 +332,24 @@ impl<'p, 'a> Reader<'p, 'a> {
 
     fn receiver(&mut self, expr: ExprId) -> Option<Receiver> {
         let script = self.evaluator.script(self.scope);
-        if let Expr::Binding(binding) = script[expr]
+        // These calls give their receiver back.
+        let gives_itself = |name| {
+            let name = self.evaluator.name(self.scope, name);
+            verb(name).is_some() || matches!(name, "withTypeProvider" | "register" | "addHook" | "use" | "all")
+        };
+        let earlier = |&expr: &ExprId| match script[expr] {
+            Expr::Binding(binding) if script[binding].kind == BindingKind::Constant => Some(script[binding].value),
+            Expr::Call(call) if let Expr::Member(receiver, name) = script[script[call].callee] => {
+                gives_itself(name).then_some(receiver)
+            }
+            _ => None,
+        };
+        let first = std::iter::successors(Some(expr), earlier).take(LONGEST_CHAIN).last().unwrap_or(expr);
+        if let Expr::Binding(binding) = script[first]
             && let BindingKind::Parameter(function, 0) = script[binding].kind
         {
             // Fastify loads whole directories of plugins, so its type is all that shows one.
-            let framework = match self.evaluator.value(self.scope, expr) {
+            let framework = match self.evaluator.value(self.scope, first) {
                 Value::Library(id) => self.evaluator.library_export(id).filter(|(_, name)| ROUTER_TYPES.contains(name)),
                 _ => None,
             };

@@ -4,7 +4,7 @@ use forge_parse::script::Expr;
 
 use crate::{
     http::{Url, UrlPart},
-    script::{Evaluator, Library, LibraryId, Piece, Value},
+    script::{Evaluator, Library, LibraryId, Piece, Value, nuxt},
 };
 
 /// The name of the global that stands for a parameter while its function is being examined. No source can spell it.
@@ -12,6 +12,9 @@ const PARAMETER: &str = "(parameter)";
 
 /// The longest chain of members that is followed back to its start.
 const LONGEST_CHAIN: usize = 16;
+
+/// How many ways through the branches of one URL are tried.
+const MOST_BRANCHES: usize = 64;
 
 /// A stand-in for the parameter called `name`. Its members remember it, as those of any library's value do.
 pub fn parameter<'a>(evaluator: &mut Evaluator<'_, 'a>, name: &'a str) -> Value<'a> {
@@ -36,21 +39,54 @@ pub fn is_passed_in<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bo
         if let Some(query) = pieces.iter().position(|piece| matches!(piece, Piece::Text(text) if text.contains('?'))) {
             pieces.truncate(query + usize::from(!matches!(pieces[query], Piece::Text(text) if text.starts_with('?'))));
         }
-        let is_path =
-            |name: &str| ["url", "uri", "path", "endpoint", "route"].iter().any(|it| name.to_lowercase().ends_with(it));
         pieces.iter().enumerate().any(|(index, &piece)| {
             let Piece::Value(value) = piece else { return false };
             let is_last = !pieces[index + 1..].iter().any(|piece| matches!(piece, Piece::Text(_)));
             let fills_segment = matches!(pieces[..index].last(), Some(Piece::Text(text)) if text.ends_with('/'));
-            parameter_name(evaluator, value).is_some_and(|name| is_last && (!fills_segment || is_path(name)))
+            parameter_name(evaluator, value).is_some_and(|name| is_last && (!fills_segment || names_path(name)))
         })
     })
 }
 
+/// Whether the name of a parameter or field says that it holds a path.
+pub fn names_path(name: &str) -> bool {
+    let ends_with =
+        |end: &str| name.as_bytes().rchunks(end.len()).next().is_some_and(|it| it.eq_ignore_ascii_case(end.as_bytes()));
+    ["url", "uri", "path", "endpoint", "route"].into_iter().any(ends_with)
+}
+
+/// The URL of each branch that a value may take.
+pub fn fold_each<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Url> {
+    let (mut urls, mut pending) = (Vec::new(), vec![pieces(evaluator, value)]);
+    for _ in 0..MOST_BRANCHES {
+        let Some(next) = pending.pop() else { return urls };
+        match next[..] {
+            [Piece::Value(union @ Value::Either(_)), ref rest @ ..] if is_branching(evaluator, union, rest) => {
+                // An empty text only holds the place of a whole URL.
+                let options =
+                    evaluator.options(union).into_iter().filter(|&it| it != Value::String("") || !rest.is_empty());
+                pending.extend(options.rev().map(|option| [&evaluator.pieces(option), rest].concat()));
+            }
+            _ => {
+                let mut url = Url::new();
+                add(evaluator, next, &mut url);
+                urls.extend((!urls.contains(&url)).then_some(url));
+            }
+        }
+    }
+    vec![vec![UrlPart::Unknown]]
+}
+
+/// Whether the options at the start of a URL are paths of their own, and not one base in several environments.
+fn is_branching<'a>(evaluator: &mut Evaluator<'_, 'a>, union: Value<'a>, rest: &[Piece]) -> bool {
+    evaluator.options(union).iter().all(|option| matches!(option, Value::String(_) | Value::Joined(..)))
+        && (rest.is_empty() || !matches!(choose_base(evaluator, union).first(), Some(UrlPart::Text(_))))
+}
+
 /// The URL that a value folds to. Nothing folds to the empty one.
 pub fn fold<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url {
-    let mut url = Url::new();
-    add(evaluator, value, &mut url);
+    let (mut url, pieces) = (Url::new(), pieces(evaluator, value));
+    add(evaluator, pieces, &mut url);
     url
 }
 
@@ -63,8 +99,8 @@ pub fn fold_base<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url
     url
 }
 
-fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>, url: &mut Url) {
-    for piece in pieces(evaluator, value) {
+fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, pieces: Vec<Piece<'a>>, url: &mut Url) {
+    for piece in pieces {
         match piece {
             Piece::Text("") | Piece::Value(Value::Nothing) if url.is_empty() => {}
             Piece::Text(text) => url.push(UrlPart::Text(text.to_owned())),
@@ -72,6 +108,13 @@ fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>, url: &mut Url) {
             Piece::Value(union @ Value::Either(_)) if url.is_empty() => *url = choose_base(evaluator, union),
             Piece::Value(union @ Value::Either(_)) if is_optional_query(evaluator, union) => {
                 url.push(UrlPart::Text("?".to_owned()));
+            }
+            Piece::Value(Value::Library(id)) if let Some(setting) = nuxt::runtime_setting(evaluator, id) => {
+                let pieces = evaluator.pieces(setting);
+                let fold = |evaluator: &mut Evaluator<'_, 'a>| { add(evaluator, pieces, url); true };
+ if !evaluator.bounded(false, fold) {
+                    url.push(UrlPart::Unknown);
+                }
             }
             Piece::Value(Value::Library(id)) if url.is_empty() => url.extend(start_of(evaluator, id)),
             Piece::Value(value) => url.push(port_default(evaluator, value, url).unwrap_or(UrlPart::Unknown)),
@@ -143,9 +186,15 @@ fn origin_of(piece: Piece) -> Piece {
 
 /// In `process.env.API ?? '/api'` the literal is what the project itself runs with, and of several it is the local one.
 fn choose_base<'a>(evaluator: &mut Evaluator<'_, 'a>, union: Value<'a>) -> Url {
-    let options = evaluator.options(union).into_iter();
+    let options = evaluator.options(union);
+    // A setting that has a value leaves its fallback unused.
+    if let [Value::Library(id), Value::String(_)] = options[..]
+        && nuxt::runtime_setting(evaluator, id).is_some()
+    {
+        return evaluator.bounded(vec![UrlPart::Unknown], |it| fold(it, options[0]));
+    }
     let options: Vec<Url> =
-        options.map(|option| evaluator.bounded(vec![UrlPart::Unknown], |it| fold(it, option))).collect();
+        options.into_iter().map(|option| evaluator.bounded(vec![UrlPart::Unknown], |it| fold(it, option))).collect();
     let starts_with =
         |url: &Url, test: fn(&str) -> bool| matches!(url.first(), Some(UrlPart::Text(text)) if test(text));
     let literals: Vec<&Url> = options.iter().filter(|url| starts_with(url, |_| true)).collect();

@@ -28,6 +28,8 @@ pub struct Layer {
     pub root: String,
     pub source: String,
     pub server: String,
+    /// Its `nuxt.config`.
+    pub(super) config: Option<FileId>,
     pub(super) plugins: String,
     /// `None` if pages are turned off.
     pub(super) pages: Option<String>,
@@ -143,6 +145,16 @@ fn application_roots<'a>(program: &Program<'_, 'a>) -> BTreeMap<String, Option<O
     roots
 }
 
+/// The object that a configuration exports, with or without `defineNuxtConfig`.
+pub fn exported<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId) -> Value<'a> {
+    match evaluator.property(Value::Module(file), "default") {
+        Value::Library(call) if let Library::Result(_, scope, call) = evaluator.origin(call) => {
+            evaluator.argument(scope, call, 0)
+        }
+        other => other,
+    }
+}
+
 struct Reader<'r, 'p, 'a> {
     evaluator: Evaluator<'p, 'a>,
     fragment: &'r mut Fragment<'a>,
@@ -180,7 +192,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             [("~", &source), ("@", &source), ("~~", &root), ("@@", &root), ("#shared", &shared), ("#server", &server)];
         let aliases = built_in.map(|(name, target)| (name.to_owned(), target.clone())).to_vec();
         let pages = (self.evaluator.property(config, "pages") != Value::Boolean(false)).then_some(pages);
-        self.layer = Layer { root, source, server, plugins, pages, aliases, ..Layer::default() };
+        self.layer = Layer { root, source, server, config: self.file, plugins, pages, aliases, ..Layer::default() };
 
         self.read_aliases(config);
         self.read_layers(config);
@@ -194,15 +206,9 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         self.layer
     }
 
-    /// The object that the file exports, with or without `defineNuxtConfig`.
     fn config(&mut self) -> Value<'a> {
         let Some(file) = self.file else { return Value::Nothing };
-        let config = match self.evaluator.property(Value::Module(file), "default") {
-            Value::Library(call) if let Library::Result(_, scope, call) = self.evaluator.origin(call) => {
-                self.evaluator.argument(scope, call, 0)
-            }
-            other => other,
-        };
+        let config = exported(&mut self.evaluator, file);
         if matches!(config, Value::Object(..)) {
             return config;
         }

@@ -1,12 +1,13 @@
 //! Links Nuxt 3 and 4, whose directories say what other applications say in code.
 //!
 //! `config` finds each application's layers and their directories. `components` and `imports` list what those provide
-//! without an import, and `pages` gives the routes.
+//! without an import, `pages` gives the routes, and `settings` the values of `runtimeConfig`.
 
 mod components;
 mod config;
 mod imports;
 mod pages;
+mod settings;
 
 use forge_parse::script::{Expr, ExprId};
 use forge_records::{
@@ -16,7 +17,7 @@ use forge_records::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::config::Layer;
+pub use self::{config::Layer, settings::runtime_setting};
 use super::{Evaluator, Library, LibraryId, Meaning, Program, Scope, Value, vue, vue::Place};
 use crate::{Fragment, Limitations};
 
@@ -171,6 +172,17 @@ pub fn auto_import<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &s
 pub fn template_import<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &'a str) -> Option<Meaning<'a>> {
     evaluator.program.frameworks.nuxt.application(evaluator.program, file)?;
     Some(evaluator.unbound(file, name))
+}
+
+/// What Nuxt, or its module for axios, gives to each component under a name with `$`.
+pub fn instance_property<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &'a str) -> Option<Meaning<'a>> {
+    let program = evaluator.program;
+    let is_given = match name {
+        "$config" | "$fetch" => program.frameworks.nuxt.application(program, file).is_some(),
+        "$axios" => file != program.prelude && program.resolver.is_dependency(file, "@nuxtjs/axios"),
+        _ => false,
+    };
+    is_given.then(|| evaluator.library(Library::Global(name)).into())
 }
 
 pub fn virtual_export<'a>(

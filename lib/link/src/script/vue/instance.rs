@@ -6,7 +6,7 @@ use forge_parse::script::{
 };
 use forge_records::graph::{EdgeKind, Evidence, FileId};
 
-use super::{Place, definition, facts, tags};
+use super::{Place, definition, facts, tags, vuex};
 use crate::{
     Fragment,
     script::{Evaluator, Meaning, Scope, Value, nuxt},
@@ -101,6 +101,7 @@ fn instance_member<'a>(
         return Some(Value::from(Made::Refs(scope.file)).into());
     }
     global_property(evaluator, scope.file, name)
+        .or_else(|| nuxt::instance_property(evaluator, scope.file, name))
         .or_else(|| name.starts_with('$').then_some(Value::EXTERNAL.into()))
         .or(vague)
         .or_else(|| {
@@ -241,6 +242,7 @@ fn mapped_member<'a>(
             let store = evaluator.apply(definition, scope, call);
             evaluator.find_member(store, original)
         }
+        (_, Value::String(original)) => vuex::mapped(evaluator, scope, call, original).or(Some(Meaning::UNKNOWN)),
         _ => Some(Meaning::UNKNOWN),
     }
 }

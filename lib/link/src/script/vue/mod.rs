@@ -1,13 +1,14 @@
-//! Links Vue 2 and 3, with Vue Router and Pinia.
+//! Links Vue 2 and 3, with Vue Router, Pinia and Vuex.
 //!
 //! A component is the object of its options. `instance` says what its `this` has, `api` what the functions of Vue and
-//! Pinia give, `registry` what an application makes global, and `tags` and `routes` add the edges.
+//! Pinia give, `registry` what an application makes global, and `tags`, `routes` and `vuex` add the edges.
 
 mod api;
 mod instance;
 mod registry;
 pub mod routes;
 mod tags;
+mod vuex;
 
 use forge_parse::script::{ExprId, vue::Vue as Facts};
 use forge_records::{Adapter, graph::FileId};
@@ -27,7 +28,8 @@ pub const LIMITATIONS: Limitations = &[
     (Adapter::Vue, "Templates in Pug, in strings or in other files are not read, nor is `v-bind()` in styles."),
     (Adapter::Vue, "Components and routes that are found by a glob or built at run time are not followed."),
     (Adapter::Vue, "Slot variables, `$parent` and values injected by name have no type."),
-    (Adapter::Vue, "An event does not lead to its listeners, nor a Vuex `dispatch` or `commit` to its action."),
+    (Adapter::Vue, "An event does not lead to its listeners."),
+    (Adapter::Vue, "Vuex getters are not linked, nor modules that are found by a glob or registered at run time."),
     (Adapter::Vue, "The listed props and emits leave out those of a type or mixin from another file."),
 ];
 
@@ -41,6 +43,8 @@ pub struct Vue {
     registries: FxHashMap<String, Registry>,
     /// The full path of each route record.
     paths: FxHashMap<Place, routes::FullPath>,
+    /// Vuex's, by the directory of the package.
+    stores: FxHashMap<String, vuex::Store>,
 }
 
 impl Vue {
@@ -57,6 +61,7 @@ pub fn prepare(program: &mut Program) {
     program.frameworks.vue.registries = registry::empty_registries(program);
     program.frameworks.vue.registries = registry::registries(program);
     program.frameworks.vue.paths = routes::full_paths(program);
+    program.frameworks.vue.stores = vuex::stores(program);
 }
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
@@ -65,6 +70,7 @@ pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut 
         facts.routes.iter().for_each(|route| routes::link(evaluator, file, route, fragment));
         instance::link_mixins(evaluator, file, facts, fragment);
     }
+    vuex::link(evaluator, file, fragment);
 }
 
 fn facts<'a>(program: &Program<'_, 'a>, file: FileId) -> Option<&'a Facts> {

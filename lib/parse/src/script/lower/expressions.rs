@@ -17,7 +17,8 @@ impl Lowerer<'_, '_> {
         if is_name(expression) {
             self.record_use(kind, expr, at);
         }
-        self.unwrapped(expr, self.narrowed_form(expr))
+        let read = self.with_held(expr, self.narrowed_form(expr));
+        self.unwrapped(expr, read)
     }
 
     /// Lowers an expression but records no use of its last name. Also gives where that name starts.

@@ -208,7 +208,7 @@ impl Lowerer<'_, '_> {
             let annotation = head.return_type.map_or(ExprId::NONE, |it| lowerer.type_expression(&it.type_annotation));
 
             let start = lowerer.returned.len();
-            body(lowerer);
+            lowerer.repeatedly(body);
             let returned: List = lowerer.returned.drain(start..).collect();
             let mut wants_context = lowerer.script[parameters].iter().any(|parameter| !parameter.annotation.is_some());
             for &value in &returned {

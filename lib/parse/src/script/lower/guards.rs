@@ -31,24 +31,32 @@ impl Known {
 impl Lowerer<'_, '_> {
     pub(super) fn if_statement(&mut self, it: &ast::IfStatement) {
         let (_, known) = self.condition(&it.test);
+        let before = self.flow.now.clone();
         self.assuming(&known.when_true, |lowerer| lowerer.visit_statement(&it.consequent));
+        let after_consequent = self.flow.resume(before);
         if let Some(alternate) = &it.alternate {
             self.assuming(&known.when_false, |lowerer| lowerer.visit_statement(alternate));
         } else if leaves(&it.consequent) {
             // This holds until the end of the block.
             self.assume(&known.when_false);
         }
+        self.meet(after_consequent);
     }
 
     pub(super) fn switch_statement(&mut self, it: &ast::SwitchStatement) {
         let subject = self.expression(&it.discriminant);
         let mut is_fallen_into = false;
+        let (before, breaks) = (self.flow.now.clone(), self.flow.broken.len());
+        self.flow.now.is_unreachable = true;
         for case in &it.cases {
+            self.meet(before.clone());
             let label = case.test.as_ref().map(|label| self.expression(label));
             let guard = label.filter(|_| !is_fallen_into).and_then(|label| self.tag_guard(subject, label));
             self.assuming(&Known::of(guard).when_true, |lowerer| lowerer.statements(&case.consequent));
             is_fallen_into = !case.consequent.last().is_some_and(leaves);
         }
+        let unmatched = it.cases.iter().all(|case| case.test.is_some()).then_some(before);
+        self.flow.broken.split_off(breaks).into_iter().chain(unmatched).for_each(|state| self.meet(state));
     }
 
     /// Lowers an expression whose truth is tested.

@@ -21,9 +21,13 @@ impl Lowerer<'_, '_> {
             ([Argument::StringLiteral(path), _, ..], _) if path.value.starts_with(['/', '*']) => {
                 super::super::literals::kept(&path.value)?
             }
-            // `router.route('/users').get(handler)`
-            (_, Expression::CallExpression(earlier))
-                if earlier.callee.is_member_expression() && it.arguments.len() == 1 =>
+            // Koa lets a name come first.
+            ([Argument::StringLiteral(_), Argument::StringLiteral(path), _, ..], _) if path.value.starts_with('/') => {
+                super::super::literals::kept(&path.value)?
+            }
+            // `router.route('/users').get(handler)`, perhaps after middleware such as `validate(schema)`.
+            ([_] | [Argument::CallExpression(_), ..], Expression::CallExpression(earlier))
+                if earlier.callee.is_member_expression() =>
             {
                 "".into()
             }

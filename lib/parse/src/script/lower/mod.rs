@@ -3,6 +3,7 @@
 mod calls;
 mod classes;
 mod expressions;
+mod flow;
 mod functions;
 mod guards;
 mod handlers;
@@ -60,6 +61,7 @@ pub struct Lowerer<'b, 't> {
     assigned: BTreeMap<BindingId, List>,
     /// What is known of expressions at this point: each with its narrowed form, the latest last.
     narrowed: Vec<(ExprId, ExprId)>,
+    flow: flow::Flow,
     enclosing: Enclosing,
     /// What the open functions return.
     returned: Vec<ExprId>,
@@ -102,6 +104,7 @@ impl<'b, 't> Lowerer<'b, 't> {
             attached: BTreeMap::new(),
             assigned: BTreeMap::new(),
             narrowed: Vec::new(),
+            flow: flow::Flow::default(),
             enclosing: Enclosing::default(),
             returned: Vec::new(),
             inferred: Vec::new(),

@@ -10,7 +10,13 @@ use super::*;
 impl<'a> Visit<'a> for Lowerer<'_, '_> {
     fn visit_statement(&mut self, statement: &Statement<'a>) {
         self.nested(|lowerer| {
-            lowerer.statement(statement);
+            lowerer.flow.enter(statement);
+            if statement.is_iteration_statement() {
+                lowerer.repeatedly(|lowerer| lowerer.statement(statement));
+            } else {
+                lowerer.statement(statement);
+            }
+            lowerer.flow.now.is_unreachable |= statement.is_jump_statement();
             ExprId::NONE
         });
     }
@@ -38,9 +44,10 @@ impl<'a> Visit<'a> for Lowerer<'_, '_> {
 
 impl Lowerer<'_, '_> {
     pub fn statements(&mut self, statements: &[Statement]) {
-        let known = self.narrowed.len();
+        let (known, followed) = (self.narrowed.len(), self.flow.count());
         statements.iter().for_each(|statement| self.visit_statement(statement));
         self.narrowed.truncate(known);
+        self.flow.keep(followed);
     }
 
     fn statement(&mut self, statement: &Statement) {
@@ -53,6 +60,12 @@ impl Lowerer<'_, '_> {
             }
             Statement::IfStatement(it) => self.if_statement(it),
             Statement::SwitchStatement(it) => self.switch_statement(it),
+            Statement::TryStatement(it) => {
+                self.in_part(|lowerer| lowerer.visit_block_statement(&it.block));
+                it.handler.iter().for_each(|clause| self.in_part(|lowerer| lowerer.visit_catch_clause(clause)));
+                it.finalizer.iter().for_each(|block| self.visit_block_statement(block));
+            }
+            Statement::LabeledStatement(it) => self.in_part(|lowerer| lowerer.visit_statement(&it.body)),
             Statement::ForOfStatement(it) => {
                 let iterable = self.expression(&it.right);
                 let element = self.share(Expr::Element(iterable));

@@ -3,7 +3,7 @@
 use forge_records::graph::SymbolKind;
 use oxc_ast::ast::{self, BindingPattern, Expression};
 use oxc_ast_visit::Visit;
-use oxc_span::{GetSpan, Span};
+use oxc_span::Span;
 
 use super::{functions::is_function, *};
 
@@ -49,6 +49,7 @@ impl Lowerer<'_, '_> {
         if annotation.is_some() {
             self.give_context(value, Context::Like(annotation));
         }
+        self.follow(name, binding, value);
         let binding = &mut self.script[binding];
         if binding.value.is_some() && value.is_some() && binding.kind == BindingKind::Constant {
             binding.kind = BindingKind::Reassigned;
@@ -117,6 +118,7 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn assignment(&mut self, it: &ast::AssignmentExpression) -> ExprId {
+        let is_sure = self.flow.always_runs(it);
         let (target, name, at) = match (&it.left, it.left.as_member_expression()) {
             (ast::AssignmentTarget::AssignmentTargetIdentifier(name), _) => {
                 (self.value_name(name), name.name.as_str(), name.span.start)
@@ -127,15 +129,16 @@ impl Lowerer<'_, '_> {
             }
             _ => {
                 self.visit_assignment_target(&it.left);
-                return self.expression(&it.right);
+                let value = self.expression(&it.right);
+                self.flow.forget_all();
+                return value;
             }
         };
         if !it.operator.is_assign() && !it.operator.is_logical() {
             self.record_use(UseKind::Value, target, at);
-            self.expression(&it.right);
-            // Adding a query to a URL leaves its path as it was.
-            let is_query = self.text(it.right.span()).trim_start_matches(['\'', '"', '`']).starts_with(['?', '&']);
-            self.script.assignments.extend((!is_query).then_some((target, ExprId::PRIMITIVE)));
+            let value = self.expression(&it.right);
+            self.note_write(it, target, value, is_sure);
+            self.script.assignments.extend((!self.adds_query(it)).then_some((target, ExprId::PRIMITIVE)));
             return ExprId::PRIMITIVE;
         }
 
@@ -166,6 +169,7 @@ impl Lowerer<'_, '_> {
         self.give_context(value, Context::Like(target));
         self.script.assignments.push((target, value));
         self.forget(target);
+        self.note_write(it, target, value, is_sure);
 
         let member = |name| Member { name, value, declaration, ..Member::default() };
         match place {
