@@ -82,7 +82,7 @@ fn secrets_in_source_stay_out_of_the_facts() {
         export const options = { headers: { 'X-Auth-Token': 'hunter3' }, resetPassword: 'users/reset' }
         export const address = 'postgres://admin:hunter4@db/shop?password=hunter5'
         export const filled = (user: string) => `postgres://${user}:hunter6@db`
-        export function connect(secret = 'hunter7') { use('hunter8a1b2c3d4e5f6a7b8c9d0') }
+        export function connect(secret = 'hunter7') { use('hunter8a1b2c3d4e5f6a7b8c9d0', 'hunter-AKIAQWERTY7UIOPASDFG') }
         export class Client { private token = 'hunter9' }
     "#;
     let facts = Repo::new(&[("a.ts", source)]).sh("forge-scan | forge-parse").ok();

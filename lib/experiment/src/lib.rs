@@ -13,7 +13,18 @@ pub mod plan;
 pub mod report;
 pub mod statistics;
 
+use std::io::Write;
+
+use forge_records::{Error, Result};
+use serde::Serialize;
+
 /// The most bytes of a file of cases, or of a model.
 pub const LARGEST_DEFINITION: u64 = 4 << 20;
 /// The most bytes of a plan, or of its observations.
 pub const LARGEST_RECORDS: u64 = 512 << 20;
+
+/// Writes one object on one line.
+fn write_line(output: &mut dyn Write, object: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *output, object).map_err(|cause| Error::output(cause.into()))?;
+    output.write_all(b"\n").map_err(Error::output)
+}

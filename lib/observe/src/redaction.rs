@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use forge_parse::keys::looks_like_key;
+
 const LONGEST_NAME: usize = 512;
 const REDACTED: &str = "[redacted]";
 
@@ -44,14 +46,13 @@ fn is_email(text: &str) -> bool {
     })
 }
 
-/// Words are long runs of one case, with a capital now and then. Keys and hashes switch all the time.
+/// Words are long runs of one case, with a capital now and then. Keys and hashes switch all the time. So does
+/// `getUserByIdAndOrg`, which a recording can do without but the map cannot, so only this side goes by case.
 fn is_random(word: &str) -> bool {
     let class = |byte: u8| u8::from(byte.is_ascii_uppercase()) + 2 * u8::from(byte.is_ascii_digit());
     let switches = word
         .as_bytes()
         .windows(2)
         .filter(|pair| !matches!((class(pair[0]), class(pair[1])), (0, 0) | (1, 0 | 1) | (2, 2)));
-    let has_no_words = word.contains(|c: char| c.is_ascii_digit()) && !word.contains(|c: char| c.is_ascii_lowercase());
-    word.len() >= 16
-        && (has_no_words || word.bytes().all(|byte| byte.is_ascii_hexdigit()) || switches.count() * 4 > word.len())
+    looks_like_key(word) || (word.len() >= 16 && switches.count() * 4 > word.len())
 }

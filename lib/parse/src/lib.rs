@@ -8,6 +8,7 @@ pub mod docker;
 mod facts;
 pub mod gradle;
 pub mod java;
+pub mod keys;
 mod lines;
 pub mod maven;
 pub mod mybatis;

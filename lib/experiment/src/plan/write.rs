@@ -33,9 +33,7 @@ impl Plan {
     /// One object on one line.
     pub fn write_object(&self, output: &mut dyn Write) -> Result<()> {
         let runs = self.runs.iter().map(|run| self.run_record(run, &self.assignment(run).worker_input));
-        serde_json::to_writer(&mut *output, &self.record(Some(runs.collect())))
-            .map_err(|it| Error::output(it.into()))?;
-        output.write_all(b"\n").map_err(Error::output)
+        crate::write_line(output, &self.record(Some(runs.collect())))
     }
 
     /// What a person needs to approve it.

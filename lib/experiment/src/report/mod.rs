@@ -131,8 +131,7 @@ impl<'a> Report<'a> {
 
     /// One object on one line.
     pub fn write_object(&self, output: &mut dyn Write) -> Result<()> {
-        serde_json::to_writer(&mut *output, self).map_err(|cause| Error::output(cause.into()))?;
-        output.write_all(b"\n").map_err(Error::output)
+        crate::write_line(output, self)
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::borrow::Cow;
 
+use crate::keys::looks_like_key;
+
 const LONGEST: usize = 256;
-/// From this length on, a run of mixed letters and digits is taken for a key or token.
-const SHORTEST_TOKEN: usize = 20;
 
 /// What is kept of a literal. A URL loses its user info and all that follows `?`.
 pub fn kept(text: &str) -> Option<Cow<'_, str>> {
     let text = text.find('?').filter(|&at| text[at..].contains('=')).map_or(text, |at| &text[..=at]);
     let is_prose = |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b'=' | b'<' | b'"');
-    if text.len() > LONGEST || text.bytes().any(is_prose) || holds_token(text) {
+    if text.len() > LONGEST || text.bytes().any(is_prose) || text.split(['/', '.', ':']).any(looks_like_key) {
         return None;
     }
     let Some((scheme, rest)) = text.split_once("://") else {
@@ -34,13 +34,4 @@ pub fn is_named_secret(name: &str, text: &str) -> bool {
     (["pwd", "pass", "token", "key", "auth", "salt"].into_iter().any(ends_with)
         || ["passw", "passphrase", "secret", "credential", "authorization"].into_iter().any(contains))
         && !is_path()
-}
-
-fn holds_token(text: &str) -> bool {
-    text.len() >= SHORTEST_TOKEN
-        && text.split(['/', '.', ':']).any(|run| {
-            let switches =
-                run.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
-            run.len() >= SHORTEST_TOKEN && switches.count() > 4
-        })
 }
