@@ -28,6 +28,8 @@ enum Style {
     Ofetch,
     /// `(config)`, `(url, config)`, or a verb that takes the body before the configuration.
     Axios,
+    /// The verbs of `Axios`, and nothing else.
+    Angular,
     /// As `Ofetch`, with verbs and a `prefixUrl`.
     Ky,
     /// Only verbs, aimed at the application under test.
@@ -109,7 +111,9 @@ impl Client {
                 let method = verb(name.trim_start_matches('$').trim_end_matches("Form"));
                 match (client.style, name) {
                     (Style::Axios, "request" | "$request" | "default") | (Style::Ofetch, "raw") => Some(client),
-                    (Style::Axios | Style::Ky | Style::Supertest, _) => method.map(|_| Self { method, ..client }),
+                    (Style::Axios | Style::Angular | Style::Ky | Style::Supertest, _) => {
+                        method.map(|_| Self { method, ..client })
+                    }
                     _ => None,
                 }
             }
@@ -141,7 +145,8 @@ impl Client {
             | ("ofetch", "ofetch" | "$fetch") => Self::new(Style::Ofetch),
             ("axios" | "redaxios", "default") | ("", "axios") => Self::new(Style::Axios),
             ("ky" | "got", "default") => Self::new(Style::Ky),
-            ("axios", "AxiosInstance") | ("", "$axios") => typed(Style::Axios),
+            ("@angular/common/http", "HttpClient") => Self::new(Style::Angular),
+            ("axios", "AxiosInstance") | ("", "$axios") | ("@nestjs/axios", "HttpService") => typed(Style::Axios),
             ("ofetch" | "nitropack", "$Fetch") => typed(Style::Ofetch),
             ("ky", "KyInstance") => typed(Style::Ky),
             _ => return None,
@@ -159,8 +164,8 @@ impl Client {
         let arguments = evaluator.script(scope)[call].arguments.1;
         let is_text = |value: &Value| matches!(value, Value::String(_) | Value::Joined(..) | Value::Primitive);
         let (url, options) = match (self.style, self.method) {
-            (Style::Supertest, None) => return None,
-            (Style::Supertest, _) => (first, Value::Nothing),
+            (Style::Angular | Style::Supertest, None) => return None,
+            (Style::Angular | Style::Supertest, _) => (first, Value::Nothing),
             (Style::Axios, None) if arguments == 1 && !evaluator.options(first).iter().any(is_text) => {
                 (evaluator.property(first, "url"), first)
             }
@@ -181,7 +186,7 @@ impl Client {
         let name = match self.style {
             Style::Axios | Style::Ofetch => "baseURL",
             Style::Ky => "prefixUrl",
-            Style::Fetch | Style::Supertest => return None,
+            Style::Fetch | Style::Angular | Style::Supertest => return None,
         };
         // `useFetch` can be given another client to send with.
         if !evaluator.literal_members(options, Some("$fetch")).is_empty() {

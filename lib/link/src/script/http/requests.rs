@@ -279,9 +279,14 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     /// Whether a call sends a URL that its owner was given, or a function without a name that is around it.
     fn is_forward(&mut self, file: FileId, call: CallId) -> bool {
         let script = self.evaluator.program.script(file);
+        let program = self.evaluator.program;
+        let takes_path = |function: FunctionId| {
+            script[function].declaration.is_none()
+                && script[script[function].parameters].iter().any(|it| urls::names_path(program.text(file, it.name)))
+        };
         self.forwards(file, script[call].owner, 0).contains(&call)
             || instances::inputs(script, call).any(|input| {
-                matches!(input, BindingKind::Parameter(function, _) if script[function].declaration.is_none()
+                matches!(input, BindingKind::Parameter(function, _) if takes_path(function)
                     && self.forwards_of(Scope::of(file), function, 0).contains(&call))
             })
     }

@@ -111,8 +111,11 @@ fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, pieces: Vec<Piece<'a>>, url: &mut 
             }
             Piece::Value(Value::Library(id)) if let Some(setting) = nuxt::runtime_setting(evaluator, id) => {
                 let pieces = evaluator.pieces(setting);
-                let fold = |evaluator: &mut Evaluator<'_, 'a>| { add(evaluator, pieces, url); true };
- if !evaluator.bounded(false, fold) {
+                let fold = |evaluator: &mut Evaluator<'_, 'a>| {
+                    add(evaluator, pieces, url);
+                    true
+                };
+                if !evaluator.bounded(false, fold) {
                     url.push(UrlPart::Unknown);
                 }
             }
