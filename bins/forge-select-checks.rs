@@ -3,8 +3,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, ValueEnum};
 use forge_cli::{Console, MapArgs, OutputArgs};
 use forge_context::{
-    change::Change,
-    checks::{self, Marked, Selection, Task},
+    checks::{self, Marked, Selected, Selection, Subject, Task, Wanted},
     scope::Scope,
 };
 use forge_records::{Exit, Result, typed::Document, values::Id};
@@ -87,24 +86,19 @@ fn main() -> ExitCode {
         let task = args.task()?;
         let list = args.changed.as_deref().map(|path| Document::read(path, LARGEST_INPUT)).transpose()?;
         let map = args.map.open(console)?;
-        let change = match (&args.since, list) {
-            (Some(revision), _) => Some(Change::since(&map.graph, &map.root, revision)?),
-            (_, Some(list)) => Some(Change::from_list(&map.root, list.name(), list.text())?),
-            _ => None,
+        let subject = match (&args.since, &list) {
+            (Some(revision), _) => Subject::Since(revision),
+            (_, Some(list)) => Subject::Changed { source: list.name(), list: list.text() },
+            _ => Subject::Task,
         };
-        if args.tests {
-            let mut tests = match &change {
-                Some(change) => checks::tests_for_change(&map.graph, change)?,
-                None => checks::tests_for_task(&map.graph, &task)?,
-            };
-            tests.items.retain(|test| test.name.is_none() || args.format != Some(Format::GithubMatrix));
-            args.print(console, &map, "test", &tests, checks::text::tests)
-        } else {
-            let checks = match &change {
-                Some(change) => checks::for_change(&map.graph, change, task.capabilities.as_deref())?,
-                None => checks::for_task(&map.graph, &task)?,
-            };
-            args.print(console, &map, "check", &checks, checks::text::checks)
+        let wanted = match args.format {
+            _ if !args.tests => Wanted::Checks,
+            Some(Format::GithubMatrix) => Wanted::TestFiles,
+            _ => Wanted::TestCases,
+        };
+        match checks::select(&map, subject, &task, wanted)? {
+            Selected::Checks(checks) => args.print(console, &map, "check", &checks, checks::text::checks),
+            Selected::Tests(tests) => args.print(console, &map, "test", &tests, checks::text::tests),
         }
     })
 }

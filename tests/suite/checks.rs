@@ -44,6 +44,39 @@ fn faults(case: &Case) -> Vec<String> {
     case.expectations.iter().filter_map(fault).collect()
 }
 
+#[test]
+fn a_route_is_lost_only_if_the_base_had_one() {
+    let spring = "import org.springframework.web.bind.annotation.*;\n";
+    let cases = [
+        ("java/src/main/java/Text.java", "import org.springframework.util.Assert; class Text {}", false),
+        ("java/src/main/java/Text.java", "/** Not a controller. */ @org.mapstruct.Mapping class Text {}", false),
+        ("java/src/main/java/Text.java", &format!("{spring}class Text {{ @GetMapping void get() {{}} }}"), true),
+        ("java/src/main/java/Text.java", "@Served class Text extends Thread {}", true),
+        ("java/src/main/java/Text.java", "import org.springframework.web.servlet.function.*; class Text {}", true),
+        ("java/src/main/java/Text.java", "class Text { void broken( }", false),
+        ("node/text.js", "module.exports = (text) => text.trim()", false),
+        ("node/text.js", "module.exports = (app) => app.get('/posts', () => {})", true),
+        ("node/text.js", "require('express')()", true),
+    ];
+    for (path, before, is_lost) in cases {
+        let repo = Repo::new(&[
+            ("java/pom.xml", "<project><groupId>g</groupId><artifactId>java</artifactId></project>"),
+            ("java/src/main/java/Served.java", &format!("{spring}@RestController @interface Served {{}}")),
+            ("node/package.json", r#"{"dependencies": {"express": "4"}}"#),
+            ("web/package.json", r#"{"scripts": {"test": "vitest"}}"#),
+            ("web/api.ts", "export const posts = () => fetch('/posts')"),
+            (path, before),
+        ]);
+        repo.commit("Start");
+        let selects_web = || select(&repo, "--since HEAD").iter().any(|check| check.starts_with("web-test"));
+        repo.write(path, "class Text {}");
+        assert_eq!(selects_web(), is_lost, "edited: {before}");
+        fs::remove_file(repo.root.join(path)).unwrap();
+        // A deleted file that could not be read may have held anything.
+        assert_eq!(selects_web(), is_lost || before.contains("broken"), "deleted: {before}");
+    }
+}
+
 fn shop() -> Repo {
     let manifest = json!({"forgeProtocol": "2.0", "kind": "repository",
         "components": [
@@ -136,6 +169,10 @@ fn an_unknown_subject_is_a_diagnostic_and_an_unsafe_path_an_error() {
     assert_eq!(of_type(&records, "check").count(), 1);
     let codes: Vec<&Value> = of_type(&records, "diagnostic").map(|record| &record["code"]).collect();
     assert_eq!(codes, ["unknown-component", "unknown-node"]);
+    repo.write("apps/web/src/other.ts", "export function unused() {}");
+    let records = repo.sh("forge-select-checks --node unused").records();
+    let codes: Vec<&Value> = of_type(&records, "diagnostic").map(|record| &record["code"]).collect();
+    assert_eq!((of_type(&records, "check").count(), codes), (3, vec![&json!("ambiguous-node")]));
     for scope in ["../x", "/etc", "a/../..", "C:/x", "''"] {
         repo.sh(&format!("forge-select-checks --scope {scope}")).fails(2, &["unsafe", "repository root"]);
     }

@@ -92,6 +92,21 @@ fn checks_and_tests_are_selected_for_a_task_or_a_change() {
     assert!(reply.contains("web/tests/dates.test.ts") && !reply.contains("LoanServiceTest"), "{reply}");
     let reply = client.call("select_checks", json!({"components": ["web", "server"], "limit": 1})).unwrap();
     assert!(reply.contains("more"), "{reply}");
+    let reply = client.call("select_checks", json!({"since": "HEAD", "cases": true})).unwrap();
+    assert!(reply.starts_with(&repo.sh("forge-select-checks --since HEAD --tests --format text").ok()), "{reply}");
+}
+
+#[test]
+fn capabilities_mark_the_checks_that_need_more() {
+    let manifest = json!({"forgeProtocol": "2.0", "kind": "repository",
+        "components": [{"id": "all", "root": ".", "adapters": ["typescript"]}],
+        "checks": [{"id": "smoke", "component": "all", "argv": ["true"], "requires": ["docker", "browser"]}]});
+    let repo = Repo::new(&[("forge.manifest.json", &manifest.to_string())]);
+    let mut client = Client::start(&repo, &[]);
+    let reply = client.call("select_checks", json!({"changed": ["a.ts"], "capabilities": ["docker"]})).unwrap();
+    assert!(reply.contains("lacks  browser\n"), "{reply}");
+    let error = client.call("select_checks", json!({"changed": ["a.ts"], "capabilities": ["a=b"]})).unwrap_err();
+    assert!(error.contains("no name"), "{error}");
 }
 
 #[test]

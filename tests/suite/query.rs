@@ -306,6 +306,12 @@ fn tests_are_listed_without_their_siblings() {
 }
 
 #[test]
+fn a_component_is_preferred_to_its_package() {
+    let repo = Repo::new(&[("cart/package.json", r#"{"name": "cart"}"#), ("shop/package.json", "{}")]);
+    assert_eq!(ask(&repo, "symbol cart")[1]["id"], "component:cart");
+}
+
+#[test]
 fn routes_have_their_other_sides() {
     let repo = Repo::sample();
     let endpoint = &ask(&repo, "routes captchas --kind endpoint")[1];
@@ -314,6 +320,7 @@ fn routes_have_their_other_sides() {
     assert_eq!(names(&repo, "routes --kind page"), ["/", "/loans", "/sign-up"]);
     assert_eq!(names(&repo, "routes DELETE /members/1/loans/2").len(), 2);
     assert_eq!(names(&repo, "routes --unmatched"), [""; 0]);
+    assert!(names(&repo, "routes post").is_empty() && !names(&repo, "routes POST").is_empty());
 
     repo.sh("sed -i 's|/captchas|/riddles|' web/src/api/members.ts").ok();
     let records = ask(&repo, "routes --unmatched");

@@ -1,5 +1,6 @@
 //! The files that a change touches. Start at [`Change::since`] or [`Change::from_list`].
 
+mod base;
 mod since;
 mod work_tree;
 
@@ -7,13 +8,16 @@ use std::path::Path;
 
 use forge_records::{Error, Result, graph::Diagnostic, paths};
 
+pub use self::base::{Base, Before};
+
 /// Paths that were added, edited or deleted. A rename is its two paths.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Change {
     /// From the root, sorted. A directory stands for all that it holds.
     pub paths: Vec<String>,
     /// The changed files of the directories above the root, from the top of the work tree.
     pub above_root: Vec<String>,
+    pub base: Base,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -10,7 +10,7 @@ use forge_records::{
 };
 use gix::{ObjectId, Repository};
 
-use super::{Change, work_tree};
+use super::{Base, Change, work_tree};
 use crate::history::git::Git;
 
 impl Change {
@@ -48,7 +48,8 @@ impl Change {
             let message = format!("{beside_root} changed files lie outside the root, and select nothing");
             Diagnostic::warning("changes-outside-root", message)
         });
-        Ok(Self { paths: inside, above_root, diagnostics: diagnostics.into_iter().collect() })
+        let base = Base::Commit(Box::new(git), base);
+        Ok(Self { paths: inside, above_root, base, diagnostics: diagnostics.into_iter().collect() })
     }
 }
 

@@ -118,8 +118,11 @@ impl<'a> BlindSpots<'a> {
     /// The importers of deleted code now have an unresolved import, or one of a file that it used to shadow.
     fn former_importers(&mut self, changed: &Touched) -> Vec<File<'a>> {
         let (name, is_index) = (Names::new([role::module_name(changed.path)]), paths::stem(changed.path) == "index");
+        // The compiler follows `/// <reference path>`, and an `import` in JSDoc.
+        let directives = Names::new(["reference path", "reference types", "import"]);
+        let is_directed_to = |file: File| name.occur_anywhere_in(file) && directives.occur_in_comments_of(file);
         self.take_unnamed(|file| {
-            (name.occur_in(file) || (is_index && may_import_by_directory(file, changed.path)))
+            (name.occur_in(file) || is_directed_to(file) || (is_index && may_import_by_directory(file, changed.path)))
                 && Ecosystem::of(file.path()) == changed.ecosystem
         })
     }

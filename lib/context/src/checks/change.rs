@@ -23,7 +23,7 @@ use crate::change::Change;
 pub fn for_change(graph: &Graph, change: &Change, capabilities: Option<&[Id]>) -> Result<Selection> {
     let components = Components::new(graph);
     let touched = touched(&components, change)?;
-    let impact = Impact::new(&components, &touched, &Runners::new(graph));
+    let impact = Impact::new(&components, &touched, &change.base, &Runners::new(graph));
     let affected = impact.affected();
     let judge =
         Judge { deployers: impact.dependents.deployers_of(&affected), affected: Vec::from_iter(affected), impact };

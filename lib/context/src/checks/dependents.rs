@@ -7,16 +7,18 @@ use forge_records::{
     graph::{EdgeKind, Graph, Node, NodeKind},
 };
 
-use super::touched::unanswered_requests;
+use super::{lost_routes::unanswered_requests, role, words::Names};
 
 pub struct Dependents {
     /// For each component, those whose code, build or requests use it.
     users: Vec<BTreeSet<usize>>,
     /// For each component, those whose images or services hold it.
     deployers: Vec<BTreeSet<usize>>,
-    has_endpoints: Vec<bool>,
+    is_server: Vec<bool>,
     /// The components with a request that nothing answers.
     callers: BTreeSet<usize>,
+    /// Those that have such a request in a test. That is nothing to their own users.
+    testers: BTreeSet<usize>,
 }
 
 /// For each component that depends on a changed one, the component through which it does.
@@ -28,20 +30,23 @@ impl Dependents {
         let mut all = Self {
             users: vec![BTreeSet::new(); count],
             deployers: vec![BTreeSet::new(); count],
-            has_endpoints: vec![false; count],
-            callers: unanswered_requests(graph).filter_map(Node::component_index).collect(),
+            is_server: vec![false; count],
+            callers: BTreeSet::new(),
+            testers: BTreeSet::new(),
         };
+        let is_in_test = |node: &Node| node.file().is_some_and(|file| role::is_test_name(file.path()));
+        for request in unanswered_requests(graph) {
+            if is_in_test(&request) { &mut all.testers } else { &mut all.callers }.extend(request.component_index());
+        }
         for edge in graph.edges().filter(|edge| edge.kind() != EdgeKind::Contains) {
             all.add(edge.from(), edge.to());
         }
         for unresolved in graph.unresolved().filter(|unresolved| unresolved.from().kind() == NodeKind::Package) {
             unresolved.candidates().for_each(|candidate| all.add(unresolved.from(), candidate));
         }
-        for component in
-            graph.nodes().filter(|node| node.kind() == NodeKind::Endpoint).filter_map(Node::component_index)
-        {
-            all.has_endpoints[component] = true;
-        }
+        let endpoints = graph.nodes().filter(|node| node.kind() == NodeKind::Endpoint && !is_in_test(node));
+        endpoints.filter_map(Node::component_index).for_each(|component| all.is_server[component] = true);
+        all.add_applications(graph);
         all
     }
 
@@ -50,10 +55,19 @@ impl Dependents {
     pub fn of(&self, changed: &BTreeSet<usize>, cosmetic: &BTreeSet<usize>) -> Reached {
         let mut reached = Reached::new();
         spread(&mut reached, changed, |component| {
-            let callers = self.callers.iter().filter(move |_| self.has_endpoints[component]);
+            let callers = self.callers.iter().filter(move |_| self.is_server[component]);
             self.users[component].iter().chain(callers)
         });
+        let servers: Vec<usize> =
+            changed.iter().chain(reached.keys()).copied().filter(|&it| self.is_server[it]).collect();
         spread(&mut reached, cosmetic, |component| self.users[component].iter());
+        for &tester in &self.testers {
+            servers
+                .iter()
+                .filter(|&&server| server != tester)
+                .take(1)
+                .for_each(|&it| _ = reached.entry(tester).or_insert(it));
+        }
         reached
     }
 
@@ -63,6 +77,43 @@ impl Dependents {
         let mut reached = Reached::new();
         spread(&mut reached, affected, |component| self.deployers[component].iter());
         reached
+    }
+
+    /// A Spring application serves the routes of its modules, under its own settings and filters. So those who request
+    /// them depend on it too.
+    fn add_applications(&mut self, graph: &Graph) {
+        let mark = Names::new(["SpringBootApplication"]);
+        let classes = graph.files().filter(|it| it.path().ends_with(".java") && !role::is_test_path(it.path()));
+        let applications: BTreeSet<usize> =
+            classes.filter(|&file| mark.occur_in(file)).filter_map(|file| file.node().component_index()).collect();
+        let (mut modules, mut requesters) =
+            (vec![BTreeSet::new(); self.users.len()], vec![BTreeSet::new(); self.users.len()]);
+        for edge in graph.edges().filter(|_| !applications.is_empty()) {
+            let ends = || edge.from().component_index().zip(edge.to().component_index());
+            match edge.kind() {
+                EdgeKind::DependsOn
+                    if edge.from().kind() == NodeKind::Package
+                        && let Some((user, used)) = ends() =>
+                {
+                    modules[user].insert(used);
+                }
+                EdgeKind::Requests
+                    if let Some((user, used)) = ends()
+                        && user != used =>
+                {
+                    _ = requesters[used].insert(user)
+                }
+                _ => {}
+            }
+        }
+        for application in applications {
+            let mut held = Reached::new();
+            spread(&mut held, &BTreeSet::from([application]), |component| modules[component].iter());
+            for &module in held.keys() {
+                self.is_server[application] |= self.is_server[module];
+                self.users[application].extend(&requesters[module]);
+            }
+        }
     }
 
     fn add(&mut self, from: Node, to: Node) {

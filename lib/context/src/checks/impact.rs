@@ -7,11 +7,12 @@ use forge_records::graph::NodeKind;
 use super::{
     components::Components,
     dependents::{Dependents, Reached},
-    role::Role,
+    role::{self, Role},
     runners::Runners,
     spread::{Arrival, Link, Spread},
     touched::Touched,
 };
+use crate::change::Base;
 
 pub struct Impact<'a> {
     pub components: &'a Components<'a>,
@@ -27,9 +28,9 @@ pub struct Impact<'a> {
 }
 
 impl<'a> Impact<'a> {
-    pub fn new(components: &'a Components<'a>, touched: &'a [Touched<'a>], runners: &Runners) -> Self {
+    pub fn new(components: &'a Components<'a>, touched: &'a [Touched<'a>], base: &Base, runners: &Runners) -> Self {
         let graph = components.graph;
-        let (spread, dependents) = (Spread::new(components, touched), Dependents::new(graph));
+        let (spread, dependents) = (Spread::new(components, touched, base), Dependents::new(graph));
         let (mut changed, mut suspected) = (BTreeMap::new(), BTreeMap::new());
         let (mut functional, mut cosmetic) = (BTreeSet::new(), BTreeSet::new());
         let mut start = |component: usize, path: &Touched| {
@@ -45,7 +46,10 @@ impl<'a> Impact<'a> {
                 && link != Link::Changed
             {
                 suspected.entry(component).or_insert(touched[origin].path);
-                start(component, &touched[origin]);
+                // Another component that uses a test is reached through its own files.
+                if !role::is_test_name(file.path()) {
+                    start(component, &touched[origin]);
+                }
             }
         }
         let mut reached = dependents.of(&functional, &cosmetic);

@@ -121,7 +121,7 @@ impl<'a> Runners<'a> {
 
     pub fn checks_types_of(&self, test: File) -> bool {
         paths::stem(test.path()).ends_with("-d")
-            || self.type_assertions.occur_in(test)
+            || self.type_assertions.occur_anywhere_in(test)
             || self.type_checked.iter().any(|directory| paths::within(directory, test.path()).is_some())
     }
 

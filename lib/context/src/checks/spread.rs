@@ -12,9 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     blind_spots::BlindSpots,
     components::Components,
+    lost_routes::{first_suspect, unanswered_requests},
     role::{self, Ecosystem, Role},
-    touched::{Touched, unanswered_requests},
+    touched::Touched,
 };
+use crate::change::Base;
 
 pub struct Spread<'a> {
     graph: &'a Graph,
@@ -48,7 +50,7 @@ pub enum Link {
 }
 
 impl<'a> Spread<'a> {
-    pub fn new(components: &Components<'a>, touched: &'a [Touched<'a>]) -> Self {
+    pub fn new(components: &Components<'a>, touched: &'a [Touched<'a>], base: &Base) -> Self {
         let graph = components.graph;
         let (arrivals, places, proven, overridden) = Default::default();
         let mut spread = Self { graph, touched, arrivals, places, proven, overridden };
@@ -66,7 +68,7 @@ impl<'a> Spread<'a> {
             let users = blind.users_of_path(changed);
             guessed.extend(users.into_iter().map(|file| Arrival { file, origin, previous: None, link: Link::MayUse }));
         }
-        guessed.extend(spread.callers_of_lost_routes(components));
+        guessed.extend(spread.callers_of_lost_routes(components, base));
         spread.follow(guessed, spread.arrivals.len(), &mut blind, |arrival| typed.push(arrival));
         spread.follow(typed, spread.arrivals.len(), &mut blind, |_| {});
         spread
@@ -126,15 +128,19 @@ impl<'a> Spread<'a> {
     }
 
     /// If the change reaches a route, or may have removed one, the files with a request that nothing answers.
-    fn callers_of_lost_routes(&self, components: &Components) -> Vec<Arrival<'a>> {
+    fn callers_of_lost_routes(&self, components: &Components, base: &Base) -> Vec<Arrival<'a>> {
+        let mut callers = unanswered_requests(self.graph).filter_map(Node::file).peekable();
+        if callers.peek().is_none() {
+            return Vec::new();
+        }
         let has_route = |arrival: &&Arrival| {
             !matches!(self.touched[arrival.origin].role, Role::Asset | Role::Prose)
+                && !role::is_test_name(arrival.file.path())
                 && arrival.file.nodes().any(|node| node.kind() == NodeKind::Endpoint)
         };
         let by_route = self.arrivals.iter().find(has_route).map(|it| (it.origin, Some(it.file.id)));
-        let by_kind = || self.touched.iter().position(|it| it.may_have_served(components)).map(|origin| (origin, None));
+        let by_kind = || first_suspect(components, self.touched, base).map(|origin| (origin, None));
         let Some((origin, previous)) = by_route.or_else(by_kind) else { return Vec::new() };
-        let callers = unanswered_requests(self.graph).filter_map(Node::file);
         callers.map(|file| Arrival { file, origin, previous, link: Link::MayUse }).collect()
     }
 

@@ -16,9 +16,13 @@ use super::{
     AffectedTest, Selection,
     components::Components,
     suggestion::{Grounds, suggest},
-    tests_for_change,
+    tests::tests_for_change,
 };
-use crate::{change::Change, scope::Scope, target};
+use crate::{
+    change::{Base, Change},
+    scope::Scope,
+    target,
+};
 
 /// What a task is about. An empty one selects nothing.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -27,7 +31,7 @@ pub struct Task {
     /// The files, directories and globs that may be edited. They need not exist.
     #[schemars(with = "Vec<RelativePath>")]
     pub scope: Vec<String>,
-    /// Each an id, a path or a name that one node alone has.
+    /// Each an id, a path or a name. A name that several nodes have stands for all of them.
     #[schemars(with = "Vec<Word>")]
     pub nodes: Vec<String>,
     #[schemars(with = "Vec<Word>")]
@@ -98,7 +102,8 @@ pub fn tests_for_task(graph: &Graph, task: &Task) -> Result<Selection<AffectedTe
     let is_named = |file: &File| file.node().component_index().is_some_and(|component| named.contains(&component));
     let files = graph.files().filter(|file| scope.contains(file.path()) || is_named(file));
     let files = files.chain(nodes.into_iter().filter_map(Node::file));
-    tests_for_change(graph, &Change { diagnostics, ..Change::new(files.map(|file| file.path().to_owned())) })
+    let change = Change::new(files.map(|file| file.path().to_owned()));
+    tests_for_change(graph, &Change { base: Base::Map, diagnostics, ..change })
 }
 
 /// The components and nodes of a task that the map has.
@@ -123,7 +128,13 @@ impl Task {
         for id in &self.nodes {
             match target::find(graph, id) {
                 Ok(node) => subjects.nodes.push(node),
-                Err(error) => subjects.diagnostics.push(Diagnostic::warning("unknown-node", error.message)),
+                Err(error) => {
+                    // Any of several may be the one that was meant.
+                    let candidates = target::matches(graph, id);
+                    let code = if candidates.is_empty() { "unknown-node" } else { "ambiguous-node" };
+                    subjects.diagnostics.push(Diagnostic::warning(code, error.message));
+                    subjects.nodes.extend(candidates);
+                }
             }
         }
         subjects

@@ -60,10 +60,10 @@ pub enum TestReason {
 }
 
 /// The affected test files, nearest first, each followed by those of its cases that reach the change.
-pub fn tests_for_change(graph: &Graph, change: &Change) -> Result<Selection<AffectedTest>> {
+pub(super) fn tests_for_change(graph: &Graph, change: &Change) -> Result<Selection<AffectedTest>> {
     let (components, runners) = (Components::new(graph), Runners::new(graph));
     let touched = touched(&components, change)?;
-    let impact = Impact::new(&components, &touched, &runners);
+    let impact = Impact::new(&components, &touched, &change.base, &runners);
     let tests = graph.files().filter(|&file| runners.is_test(file)).map(|file| (file.id, (file, None))).collect();
     let mut choice = Choice { impact: &impact, runners: &runners, tests };
     choice.add_users();

@@ -2,15 +2,14 @@
 
 use forge_records::{
     Language, Result,
-    graph::{EdgeKind, File, Graph, Node, NodeKind},
+    graph::{File, Graph},
     manifest::{self, Ownership},
     paths,
 };
 
 use super::{
     components::Components,
-    role::{self, Ecosystem, Role},
-    words::Names,
+    role::{Ecosystem, Role},
 };
 use crate::change::Change;
 
@@ -95,34 +94,6 @@ impl Touched<'_> {
     pub fn components(&self) -> impl Iterator<Item = usize> {
         self.owner.into_iter().chain(self.others.iter().copied())
     }
-
-    /// Whether the file may have declared a route before the change, whatever the map shows now.
-    pub fn may_have_served(&self, components: &Components) -> bool {
-        let frameworks =
-            || Names::new(["express", "fastify", "koa", "hono", "nestjs", "h3", "nuxt", "nitropack", "next"]);
-        match (self.role, self.ecosystem, self.file) {
-            _ if role::is_test_name(self.path) => false,
-            (Role::Source, Some(Ecosystem::Jvm), Some(file)) if file.path().ends_with(".java") => {
-                Names::new(["springframework", "controller"]).occur_in(file)
-            }
-            (Role::Source, Some(Ecosystem::Script), file) => {
-                let package = self.owner.map(|owner| paths::child(&components.roots[owner], "package.json"));
-                let package = package.and_then(|path| components.graph.file_at(&path));
-                let is_server_code = self.path.split('/').any(|name| matches!(name, "server" | "routes"));
-                is_server_code
-                    || file
-                        .is_some_and(|file| Names::new(["express", "fastify", "koa", "hono", "nestjs"]).occur_in(file))
-                    || (file.is_none() && package.is_some_and(|package| frameworks().occur_in(package)))
-            }
-            (role, ..) => role == Role::Source,
-        }
-    }
-}
-
-/// The requests that reach no endpoint. One of them may be meant for a route that the change took away.
-pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
-    let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
-    graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node))
 }
 
 /// For each component, the ecosystems of its files.

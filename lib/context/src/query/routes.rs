@@ -8,7 +8,15 @@ use crate::{reach::Hop, target};
 pub fn routes<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
     let text = query.text().to_lowercase();
     let serving = target::routes_matching(graph, &query.text());
-    let fits = |node: Node| mentions(node, &text) || serving.iter().any(|it| it.index == node.index);
+    // `post` is a word of a path or a file, and only `POST` the method.
+    let is_word = query.text().bytes().all(|byte| byte.is_ascii_lowercase());
+    let has_text = |node: Node| match node.name().split_once(' ') {
+        Some((method, _)) if is_word && method.eq_ignore_ascii_case(&text) => {
+            node.id().replace(method, "").to_lowercase().contains(&text)
+        }
+        _ => mentions(node, &text),
+    };
+    let fits = |node: Node| has_text(node) || serving.iter().any(|it| it.index == node.index);
     let all =
         graph.nodes().filter(|node| matches!(node.kind(), NodeKind::Endpoint | NodeKind::Page | NodeKind::HttpCall));
     let mut found: Vec<(Node, Vec<Hop>)> =

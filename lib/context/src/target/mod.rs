@@ -153,12 +153,15 @@ impl<'a> QualifiedName<'a> {
     }
 }
 
-/// Leaves out what merely repeats the name of another match: a constructor, a mapper's statement, a request, or
-/// a test that is titled after what it tests.
+/// Leaves out what merely repeats the name of another match: a constructor, a mapper's statement, a request, a test
+/// that is titled after what it tests, or the package of a component.
 fn without_shadows(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
+    let is_component = |node: &&Node| node.kind() == NodeKind::Component;
+    let components: Vec<_> = nodes.iter().filter(is_component).map(|node| node.component_index()).collect();
     let is_shadow = |node: &Node| {
         matches!(node.symbol_kind(), Some(SymbolKind::Constructor | SymbolKind::Statement))
             || matches!(node.kind(), NodeKind::HttpCall | NodeKind::Test | NodeKind::TestSuite)
+            || (node.kind() == NodeKind::Package && components.contains(&node.component_index()))
     };
     if nodes.iter().all(is_shadow) { nodes } else { nodes.into_iter().filter(|node| !is_shadow(node)).collect() }
 }

@@ -1,11 +1,10 @@
 //! The selections of `forge-select-checks`.
 
 use forge_context::{
-    change::Change,
-    checks::{self, Selection, Task},
+    checks::{self, Selected, Selection, Subject, Task, Wanted},
     render,
 };
-use forge_records::{Error, Result, text::printable_line};
+use forge_records::{Error, Result, text::printable_line, values::Id};
 use forge_store::Map;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,9 +27,15 @@ pub struct Arguments {
     /// A task still to be done: the components that it is about.
     #[serde(default)]
     components: Vec<String>,
+    /// What the machine offers, such as `docker`. Checks that need more are marked, never left out.
+    #[schemars(with = "Option<Vec<String>>")]
+    capabilities: Option<Vec<Id>>,
     /// List the affected test files, nearest first, in place of the commands.
     #[serde(default)]
     tests: bool,
+    /// Like `tests`, with the cases in each file that reach the change.
+    #[serde(default)]
+    cases: bool,
     /// The most items; 30 by default.
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
@@ -58,25 +63,30 @@ impl Request for Arguments {
             return Err(Error::input("give one of `since`, `changed`, and a task (`scope`, `nodes`, `components`)"));
         }
         let (limit, max_chars) = (ITEMS.check(self.limit)?, CHARACTERS.check(self.max_chars)?);
+        if let Some(name) = self.capabilities.iter().flatten().find(|name| !Id::is_valid(name)) {
+            return Err(Error::input(format!(
+                "the capability {:?} is no name of letters, digits, '.', '_' and '-'",
+                name.0
+            )));
+        }
         let map = toolbox.map(self.root.as_deref())?;
         let page = Page { map: &map, offset: self.offset, limit, max_chars };
-        let change = match (&self.since, &self.changed) {
-            (Some(revision), _) => Some(Change::since(&map.graph, &map.root, revision)?),
-            (_, Some(paths)) => Some(Change::from_list(&map.root, "changed", &paths.join("\0"))?),
-            _ => None,
+        let list = self.changed.map(|paths| paths.join("\0"));
+        let subject = match (&self.since, &list) {
+            (Some(revision), _) => Subject::Since(revision),
+            (_, Some(list)) => Subject::Changed { source: "changed", list },
+            _ => Subject::Task,
         };
-        let task = Task { scope: self.scope, nodes: self.nodes, components: self.components, capabilities: None };
-        let graph = &map.graph;
-        if self.tests {
-            let mut tests = change
-                .map_or_else(|| checks::tests_for_task(graph, &task), |it| checks::tests_for_change(graph, &it))?;
-            // The cases of one file could push other files out of the reply.
-            tests.items.retain(|test| test.name.is_none());
-            page.of(&tests, checks::text::tests)
-        } else {
-            let selection =
-                change.map_or_else(|| checks::for_task(graph, &task), |it| checks::for_change(graph, &it, None))?;
-            page.of(&selection, checks::text::checks)
+        let Self { scope, nodes, components, capabilities, .. } = self;
+        // Cases come only when asked for, since those of one file could push other files out of the reply.
+        let wanted = match (self.cases, self.tests) {
+            (true, _) => Wanted::TestCases,
+            (_, true) => Wanted::TestFiles,
+            _ => Wanted::Checks,
+        };
+        match checks::select(&map, subject, &Task { scope, nodes, components, capabilities }, wanted)? {
+            Selected::Checks(checks) => page.of(&checks, checks::text::checks),
+            Selected::Tests(tests) => page.of(&tests, checks::text::tests),
         }
     }
 }

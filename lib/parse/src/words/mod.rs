@@ -25,9 +25,14 @@ pub enum Field {
 }
 
 impl Field {
-    /// Judges a line by how it starts. That holds for every language, and a mistake only changes a word's weight.
+    /// Judges a line by how it starts. That holds for every language. Check selection ignores what comments name,
+    /// so a line that may have code after its comment counts as code.
     pub fn of(line: &str) -> Self {
+        let goes_on = |end| line.split_once(end).is_some_and(|(_, rest)| !rest.trim_ascii().is_empty());
         match line.trim_ascii_start().as_bytes() {
+            [b'/', b'*', ..] | [b'*', b'/', ..] if goes_on("*/") => Self::Code,
+            [b'<', b'!', ..] if goes_on("-->") => Self::Code,
+            [b'*', next, ..] if next.is_ascii_alphabetic() => Self::Code,
             [b'*', ..] | [b'/', b'/' | b'*', ..] | [b'<', b'!', ..] => Self::Comment,
             line if line.starts_with(b"import ") => Self::Import,
             _ => Self::Code,
