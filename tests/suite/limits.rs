@@ -70,6 +70,8 @@ fn an_endless_or_oversized_file_is_refused() {
         ("forge-bench-plan --runs-of", 512),
         ("forge-bench-eval --observations /dev/null --plan", 512),
         ("cat ../plan | forge-bench-eval --plan - --observations", 512),
+        ("forge-run tasks --run-dir ../run", 64),
+        ("forge-run doctor --models", 4),
         ("forge-observe collect --format nuxt-imports", 256),
     ] {
         for input in ["<(yes)", "../huge"] {
@@ -77,6 +79,9 @@ fn an_endless_or_oversized_file_is_refused() {
         }
     }
     capped(&repo, "forge-pack - < /dev/zero").fails(2, &["limit of 64 MiB"]);
+    let provider = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let agent = format!("yes | forge-agent --base-url http://{} --model a", provider.local_addr().unwrap());
+    capped(&repo, &agent).fails(2, &["limit of 16 MiB"]);
     capped(&repo, "forge-scan --manifest ../huge").fails(2, &["limit of 4 MiB"]);
     capped(&repo, "forge-observe context --report ../huge").fails(2, &["limit of 1024 MiB"]);
 }

@@ -19,6 +19,8 @@ pub struct Assembly<'a> {
     repository: &'a Repository<'a>,
     builder: Builder,
     traffic: Traffic,
+    /// Whether some path looks like the id of another kind of node.
+    has_odd_paths: bool,
     /// Each linked node by its file and key, with how many asked for that key.
     linked: FxHashMap<(Option<FileId>, String), (NodeId, u32)>,
 }
@@ -38,7 +40,9 @@ impl<'a> Assembly<'a> {
             builder.skipped(skipped);
             builder.diagnostics.extend(skipped.warning());
         }
-        let mut assembly = Self { repository, builder, traffic: Traffic::default(), linked: FxHashMap::default() };
+        let has_odd_paths = parsed.files.iter().any(|file| file.record.path.contains(['#', ':']));
+        let (traffic, linked) = Default::default();
+        let mut assembly = Self { repository, builder, traffic, has_odd_paths, linked };
         repository.files().for_each(|file| assembly.add_file(file));
         (0..repository.manifest.components.len()).for_each(|index| assembly.add_component(index));
         repository.files().for_each(|file| assembly.add_declarations(file));
@@ -100,7 +104,7 @@ impl<'a> Assembly<'a> {
             ("adapters".to_owned(), component.adapters.iter().map(<&str>::from).collect()),
         ]);
         let node = NewNode::new(NodeKind::Component, &key, &component.id, Evidence::DECLARED);
-        self.builder.node(&NewNode { component: Some(index), metadata: Some(&metadata), ..node });
+        self.add(NewNode { component: Some(index), metadata: Some(&metadata), ..node });
     }
 
     fn add_declarations(&mut self, file: FileId) {
@@ -109,7 +113,7 @@ impl<'a> Assembly<'a> {
             let metadata: Option<Metadata> = (declaration.metadata != Str::EMPTY)
                 .then(|| serde_json::from_str(&facts[declaration.metadata]).ok())
                 .flatten();
-            let node = self.builder.node(&NewNode {
+            let node = self.add(NewNode {
                 kind: declaration.kind,
                 symbol_kind: declaration.symbol_kind,
                 file: Some(file),
@@ -126,6 +130,9 @@ impl<'a> Assembly<'a> {
     }
 
     fn add_linked(&mut self, mut node: LinkedNode) -> NodeId {
+        if let Some(key) = self.key_apart_from_paths(node.file, &node.key) {
+            node.key = key;
+        }
         let vacancy = loop {
             match self.linked.entry((node.file, node.key.clone())) {
                 Entry::Vacant(vacancy) => break vacancy,
@@ -147,6 +154,18 @@ impl<'a> Assembly<'a> {
             self.contain(parent, id, Evidence::SYNTACTIC);
         }
         id
+    }
+
+    fn add(&mut self, node: NewNode) -> NodeId {
+        let key = self.key_apart_from_paths(node.file, node.key);
+        self.builder.node(&NewNode { key: key.as_deref().unwrap_or(node.key), ..node })
+    }
+
+    /// Another key, if a file's path is the id that this one gives, as `a.ts#f` or `component:web` could be.
+    fn key_apart_from_paths(&self, file: Option<FileId>, key: &str) -> Option<String> {
+        let id = |key: &str| file.map_or(key.to_owned(), |file| format!("{}#{key}", self.repository.path(file)));
+        let is_taken = |key: &str| self.has_odd_paths && self.repository.file_at(&id(key)).is_some();
+        is_taken(key).then(|| (1..).map(|count| key.to_owned() + &"~".repeat(count)).find(|key| !is_taken(key)))?
     }
 
     fn contain(&mut self, from: NodeId, to: NodeId, evidence: Evidence) {
