@@ -75,6 +75,15 @@ fn types_that_unfold_without_end_are_given_up() {
 }
 
 #[test]
+fn a_url_with_endless_branches_is_unknown() {
+    for appends in [30, 1_000] {
+        let source = format!("let url = '/a'\n{}fetch(url)", "if (x) url += '/b'\n".repeat(appends));
+        let map = Repo::new(&[("a.ts", &source)]).sh("forge-scan | forge-parse | forge-link").ok();
+        assert_eq!((map.matches(r#""kind":"http-call""#).count(), map.contains("unknown-url")), (1, true));
+    }
+}
+
+#[test]
 fn secrets_in_source_stay_out_of_the_facts() {
     let source = r#"
         export const dbPassword = 'hunter1'

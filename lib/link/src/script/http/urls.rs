@@ -57,9 +57,15 @@ pub fn names_path(name: &str) -> bool {
 
 /// The URL of each branch that a value may take.
 pub fn fold_each<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Url> {
+    // As one question, so that all branches share one allowance of steps.
+    evaluator.bounded(None, |evaluator| branches(evaluator, value)).unwrap_or_else(|| vec![vec![UrlPart::Unknown]])
+}
+
+/// `None` if there are too many.
+fn branches<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Option<Vec<Url>> {
     let (mut urls, mut pending) = (Vec::new(), vec![pieces(evaluator, value)]);
     for _ in 0..MOST_BRANCHES {
-        let Some(next) = pending.pop() else { return urls };
+        let Some(next) = pending.pop() else { return Some(urls) };
         match next[..] {
             [Piece::Value(union @ Value::Either(_)), ref rest @ ..] if is_branching(evaluator, union, rest) => {
                 // An empty text only holds the place of a whole URL.
@@ -74,7 +80,7 @@ pub fn fold_each<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec
             }
         }
     }
-    vec![vec![UrlPart::Unknown]]
+    None
 }
 
 /// Whether the options at the start of a URL are paths of their own, and not one base in several environments.

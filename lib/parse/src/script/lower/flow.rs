@@ -11,6 +11,8 @@ use super::*;
 
 /// Each branch copies what they hold.
 const MOST_FOLLOWED: usize = 16;
+/// Each read may lead back through all the writes before it.
+const MOST_WRITES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Flow {
@@ -104,8 +106,9 @@ impl Lowerer<'_, '_> {
         let function = |scope: ScopeId| scoping.scope_ancestors(scope).find(|&it| scoping.scope_flags(it).is_var());
         let writes = || scoping.get_resolved_references(symbol).filter(|reference| reference.is_write());
         let home = function(scoping.symbol_scope_id(symbol));
-        if writes().all(|write| function(write.scope_id()) == home) {
-            self.flow.followed.push(Followed { binding, writes_left: writes().count(), is_text: self.is_text(value) });
+        let writes_left = writes().count();
+        if writes_left <= MOST_WRITES && writes().all(|write| function(write.scope_id()) == home) {
+            self.flow.followed.push(Followed { binding, writes_left, is_text: self.is_text(value) });
             self.flow.now.held.push(Held { value: value.or(ExprId::NOTHING), has_query: false });
         }
     }
