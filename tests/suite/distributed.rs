@@ -18,16 +18,16 @@ const COPY: &str = "a copy {} {#} {=die=} $(exit 1) 'é'";
 /// Stands before a tool on the hosts' path. It notes each call, and what is in `../trouble` runs first.
 const WRAPPER: &str = r#"#!/bin/bash
 cd "$HOME"; PATH=${PATH#*:}; tool=${0##*/}
-echo >> calls; call=$(wc -l < calls); source trouble; exec "$tool" "$@""#;
+echo >> jobs; call=$(wc -l < jobs); source trouble; exec "$tool" "$@""#;
 
 /// Two hosts, `one` and `two`, that are one server. Their home is beside the repository, and has a copy of it.
-struct Hosts<'a> {
+pub struct Hosts<'a> {
     repo: &'a Repo,
     _server: Group,
 }
 
 impl<'a> Hosts<'a> {
-    fn start(repo: &'a Repo, tool: &str) -> Self {
+    pub fn start(repo: &'a Repo, tool: &str) -> Self {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let (base, tools) = (repo.outside(""), Path::new(env!("CARGO_BIN_EXE_forge-scan")).parent().unwrap());
         let (base, tools) = (base.display(), tools.display());
@@ -53,7 +53,7 @@ impl<'a> Hosts<'a> {
     }
 
     /// The command line that runs a script on the hosts, with `$copy` set.
-    fn script(&self, name: &str, hosts: &str, arguments: &str) -> String {
+    pub fn script(&self, name: &str, hosts: &str, arguments: &str) -> String {
         let script = project_path("pipelines/distributed").join(name);
         let setting = r#"copy=$(< ../copy-name); export PARALLEL_SSH="ssh -F $PWD/../ssh""#;
         format!("{setting}; '{}' {hosts} {arguments}", script.display())
@@ -63,8 +63,8 @@ impl<'a> Hosts<'a> {
         self.repo.write(self.repo.outside("trouble"), script);
     }
 
-    fn calls(&self) -> usize {
-        fs::read(self.repo.outside("calls")).unwrap().len()
+    pub fn calls(&self) -> usize {
+        fs::read(self.repo.outside("jobs")).unwrap().len()
     }
 }
 

@@ -3,6 +3,7 @@
 mod agents;
 mod baseline;
 mod endings;
+mod hosts;
 mod isolation;
 mod resumption;
 
