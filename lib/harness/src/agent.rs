@@ -11,8 +11,8 @@ use std::{
 };
 
 use forge_experiment::model::Model;
-use forge_process::{self as process, Interrupt, Job, Remains, Sink};
-use forge_records::{Error, Result};
+use forge_process::{self as process, Interrupt, Job, Mark, Remains, Sink};
+use forge_records::{Error, Result, digest::Hash};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -99,7 +99,8 @@ impl Agent {
             let home = Home::new(call.isolation.map_or_else(|| records.join("home"), |it| it.home.clone()))?;
             let (mut command, launch) = self.command(&program, &directory, &home.0, call.isolation)?;
             self.link_login(&home.0, call.isolation)?;
-            command.args(launch.arguments);
+            let mark = mark(&records);
+            mark.apply(command.args(launch.arguments));
             let job = Job::new(command, timeout).input(call.prompt).holding(call.lock).stdout(Sink::File(stream));
             let outcome = job.stderr(Sink::File(File::create(records.join(STDERR_FILE))?)).run(interrupt)?;
             let (exit_code, cut_short) = match outcome.ending {
@@ -107,7 +108,7 @@ impl Agent {
                 process::Ending::TimedOut => (None, Some(Ending::TimedOut)),
                 process::Ending::Interrupted => (None, Some(Ending::Interrupted)),
             };
-            let left_processes = cut_short.is_none() && outcome.remains != Remains::Nothing;
+            let left_processes = (mark.sweep() || outcome.remains != Remains::Nothing) && cut_short.is_none();
             let process =
                 Process { exit_code, cut_short, duration_ms: outcome.duration.as_millis() as u64, left_processes };
             fs::write(records.join(PROCESS_FILE), serde_json::to_vec(&process)?)?;
@@ -118,12 +119,15 @@ impl Agent {
     }
 
     /// The reply of an earlier call with these `records`, read from its raw stream. There is none if no call was
-    /// made, or if the caller was killed before the agent's last event.
+    /// made, or if the caller was killed before the agent's last event. What such a call left running is killed.
     pub fn recall(&self, records: &Path, directory: &Path) -> Result<Option<Reply>> {
         if !fs::metadata(records.join(STREAM_FILE)).is_ok_and(|stream| stream.is_file()) {
             return Ok(None);
         }
         let process = fs::read(records.join(PROCESS_FILE)).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        if let (None, Ok(records)) = (&process, records.canonicalize()) {
+            mark(&records).sweep();
+        }
         let events = self.events(records, directory)?;
         Ok((process.is_some() || events.has_ended).then(|| self.reply(events, process, records)))
     }
@@ -205,6 +209,11 @@ impl Agent {
             left_processes: process.is_some_and(|process| process.left_processes),
         }
     }
+}
+
+/// Agents run shell commands in groups of their own, and not all stop them when they are stopped themselves.
+fn mark(records: &Path) -> Mark {
+    Mark(Hash::of(records.as_os_str().as_encoded_bytes()).to_string())
 }
 
 /// The private directory of one call. It goes with the call, since agents fill it with caches and history.

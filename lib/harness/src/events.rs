@@ -99,7 +99,8 @@ impl Events {
             }
             "usage" => {
                 let usage = decode(result);
-                let part = usage.clone().unwrap_or_default();
+                // No request has no input. Some agents write zeros where the provider sent no counts.
+                let part = usage.clone().ok().filter(|part: &Usage| part.input_tokens != Some(0)).unwrap_or_default();
                 self.usage = Some(self.usage.map_or(part, |total| total.plus(part)));
                 usage?;
             }

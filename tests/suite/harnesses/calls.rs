@@ -121,6 +121,17 @@ fn a_reply_is_recalled_only_if_its_stream_came_to_an_end() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_process_that_leaves_the_group_is_stopped_too() {
+    let repo = Repo::new(&[]);
+    let escape = "setsid sh -c 'echo $$ > escaped; exec sleep 600' & until test -s escaped; do sleep 0.01; done";
+    write_script(&repo, "agent", &format!(r#"{escape}; echo '{{"answer": "done"}}'"#));
+    let agent = agent(&repo, json!({"command": ["./agent"]}), ("large", json!({})), Role::Worker, false).unwrap();
+    assert!(call(&repo, &agent).left_processes);
+    assert!(fs::read_link(format!("/proc/{}/cwd", repo.read("escaped").trim())).is_err());
+}
+
+#[test]
 fn the_preflight_finds_a_missing_program_or_flag() {
     let repo = Repo::new(&[]);
     write_script(

@@ -32,8 +32,11 @@ fn converse(program: Program, file: &'static str, request: &Request) -> Response
 fn plan(program: Program, repo: Repo, cases: &str, server: &Model) -> Trials {
     let mut worker = program.model(WORKER, server);
     worker["settings"]["effort"] = "high".into();
-    let harnesses = json!({program.name(): program.harness(&project_path(""), server)});
-    Trials::planned(repo, cases, worker, json!({"harnesses": harnesses, "reviewer": program.model("judge", server)}))
+    let models = json!({
+        "harnesses": {program.name(): program.harness(&project_path(""), server)},
+        "reviewer": program.model("judge", server), "tiers": {"medium": {"worker": worker}},
+    });
+    Trials::planned(repo, cases, worker, models)
 }
 
 #[test]
@@ -70,7 +73,8 @@ fn tokens(metrics: &Value) -> [u64; 3] {
     ["inputTokens", "outputTokens", "cachedInputTokens"].map(|name| metrics[name].as_u64().unwrap())
 }
 
-/// One run is refused twice over, which costs nothing, and is then performed and reviewed.
+/// One run is refused twice over, which costs nothing, and is then performed and reviewed. The same work
+/// is then done as a task, in a worktree and with the user's own home.
 fn prove(program: Program, reads: Value) {
     let refusal = Arc::new(Mutex::new(None));
     let server = Model::answering({
@@ -102,6 +106,12 @@ fn prove(program: Program, reads: Value) {
     assert_eq!(tokens(&result["metrics"]), TOKENS.map(|count| 3 * count));
     let found = result["evidence"]["metrics"]["sourceReads"].as_array();
     assert_eq!(json!(found.map(|reads| Vec::from_iter(reads.iter().map(|read| &read["path"])))), reads);
+
+    trials.repo.commit("Start");
+    let tasks =
+        format!("forge-run tasks --models ../models.json --execute --run-dir '{}/tasks'", data.path().display());
+    let results = trials.repo.sh_with_input(&tasks, r#"{"id": "one", "prompt": "fix the cart total"}"#).records();
+    assert_eq!(json!([results[0]["status"], results[0]["changed"]]), json!(["MERGED", ["done.txt"]]));
 
     let requests = server.requests();
     assert_eq!(requests.iter().map(|request| &request.path).find(|path| !path.starts_with("/v1/")), None);

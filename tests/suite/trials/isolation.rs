@@ -63,7 +63,7 @@ fn an_agent_gets_only_the_credentials_that_are_named() {
     trials.repo.sh(&format!("{first} | {BENCH} --credential login --run-dir ../two")).ok();
     let environments = trials.calls("worker", "environment");
     assert_eq!(Vec::from_iter(environments.iter().map(|it| it.contains("AGENT_KEY=named"))), [true, false]);
-    assert!(!environments.concat().contains("OTHER_KEY") && !environments.concat().contains("FORGE_"));
+    assert!(!environments.concat().contains("OTHER_KEY") && !environments.concat().contains("FORGE_CACHE_DIR"));
     assert_eq!(trials.calls("worker", "token"), ["", "logged in"]);
     assert_eq!(trials.repo.read("../home/.agent/token"), "logged in");
 

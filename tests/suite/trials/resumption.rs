@@ -43,8 +43,10 @@ fn commands_share_a_plan_and_a_repeat_prints_what_they_saved() {
 fn killed_at_any_moment_it_loses_nothing_and_pays_for_nothing_twice() {
     let trials = Trials::scripted(4);
     // Each notes, after its last word, the checkout that its work was about. The worker also leaves a process.
-    trials
-        .script("worker", &format!("sleep 600 & echo $! >> $here/children\n{WORK}; echo \"work $PWD\" >> $here/paid"));
+    trials.script(
+        "worker",
+        &format!("setsid sleep 600 & echo $! >> $here/children\n{WORK}; echo \"work $PWD\" >> $here/paid"),
+    );
     trials.script("reviewer", &format!("{APPROVE}; echo \"review $(cat done.txt)\" >> $here/paid"));
     let started = Instant::now();
     trials.repo.sh(&format!("head -1 ../runs.jsonl | {BENCH} --allow-checks")).ok();
