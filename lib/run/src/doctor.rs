@@ -35,7 +35,10 @@ pub fn doctor(models: &Models, names: &[String], interrupt: &Interrupt, report: 
 
 fn text(Health { name, program, version, tried, problems }: &Health) -> String {
     let is_tried = |tried: &&String| version.iter().flat_map(|it| it.split_whitespace()).any(|word| word == *tried);
-    let caution = tried.as_ref().filter(|tried| !is_tried(tried)).map(|tried| format!("(tried with {tried})"));
+    let caution = tried
+        .as_ref()
+        .filter(|tried| version.is_some() && !is_tried(tried))
+        .map(|tried| format!("(tried with {tried})"));
     let facts: Vec<&str> = [program, version, &caution].into_iter().flatten().map(String::as_str).collect();
     let state = if problems.is_empty() { "ready" } else { "unusable" };
     let problems: String = problems.iter().map(|problem| format!("  {problem}\n")).collect();

@@ -47,7 +47,9 @@ impl Program {
             // In a new home, opencode would fetch a package of its own.
             "npm_config_offline": "true",
         });
-        json!({"extends": self.name(), "command": [program], "environment": environment})
+        // Otherwise codex's sandbox makes a `/tmp/.git` for a while, which other tests would take for their root.
+        let files = json!({".codex/config.toml": {"sandbox_workspace_write": {"exclude_slash_tmp": true}}});
+        json!({"extends": self.name(), "command": [program], "environment": environment, "files": files})
     }
 
     pub fn model(self, name: &str, server: &Model) -> Value {
