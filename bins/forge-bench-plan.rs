@@ -25,7 +25,8 @@ use forge_records::{Error, Exit, Result, typed::Document};
     after_help = "\
 Examples:
   forge-bench-plan --cases cases.json --model-config model.json --repetitions 3 > plan.jsonl
-  forge-bench-plan --runs-of plan.jsonl | my-runner | forge-bench-eval --plan plan.jsonl"
+  forge-bench-plan --runs-of plan.jsonl | forge-run bench --models models.json --execute |
+    forge-bench-eval --plan plan.jsonl"
 )]
 struct Args {
     /// The tasks, as for forge-pack --cases
