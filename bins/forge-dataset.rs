@@ -200,9 +200,9 @@ fn perform(command: Command, mut dataset: Dataset, console: &Console) -> Result<
             }
         }),
         Command::Outcomes { horizon_days, repo, dry_run, printing } => {
-            let (repository, build) = (repo.as_deref(), &[forge_records::FINGERPRINT]);
+            let repository = repo.as_deref();
             let options =
-                OutcomeOptions { horizon_days: horizon_days.into(), repository, dry_run, now: Timestamp::now(), build };
+                OutcomeOptions { horizon_days: horizon_days.into(), repository, dry_run, now: Timestamp::now() };
             let mut failures = Vec::new();
             printing.print(|output, is_text| {
                 let outcomes = dataset.outcomes(&options)?;

@@ -19,7 +19,9 @@ const DATABASE: &str = "dataset.sqlite";
 pub const ERRORS: &str = "errors.log";
 
 /// How long a writer waits for the others.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(20);
+/// The same after a failure, so that a store which someone keeps locked does not hold up a run at every event.
+const LAST_PATIENCE: Duration = Duration::from_millis(250);
 
 /// The steps from an empty database to the current schema. A store's version is the number that it has had. A release
 /// may append a step that adds something, and never changes an earlier one.
@@ -113,7 +115,10 @@ impl Store {
             let added = self.survey(lines, source, |sha, packed| self.blobs.add_packed(sha, packed))?;
             Ok(Added { events: self.insert(lines)?, ..added })
         };
-        add().map_err(|cause| failure(&self.directory, cause))
+        add().map_err(|cause| {
+            _ = self.connection.busy_timeout(LAST_PATIENCE);
+            failure(&self.directory, cause)
+        })
     }
 
     /// What [`Self::add`] would do.

@@ -207,6 +207,23 @@ fn a_newer_store_is_refused_and_left_alone() {
 }
 
 #[test]
+fn an_upgrade_that_fails_midway_changes_nothing() {
+    if in_child(record_argument) {
+        return;
+    }
+    let repo = Repo::new(&[]);
+    run_children(&repo, &["a"], &[]);
+    // At version 0 and with its events under another name, the first statements succeed and the last one fails.
+    let path = repo.root.join(STORE).join("dataset.sqlite");
+    repo.sh(&format!("LC_ALL=C sed -i s/events/others/g {STORE}/dataset.sqlite")).ok();
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[63] = 0;
+    fs::write(&path, &bytes).unwrap();
+    repo.sh("forge-dataset status").fails(1, &["table blobs already exists"]);
+    assert!(fs::read(&path).unwrap() == bytes);
+}
+
+#[test]
 fn an_oversized_blob_loses_its_middle() {
     const CAP: usize = 272 << 10;
     let log = ["<".repeat(CAP / 2), "middle".to_owned(), ">".repeat(CAP / 2)];

@@ -134,7 +134,7 @@ impl Journal {
     }
 }
 
-fn merged(mut object: Value, fields: Value) -> Value {
+pub fn merged(mut object: Value, fields: Value) -> Value {
     object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     object
 }
@@ -154,7 +154,7 @@ fn ask(repo: &Repo, arguments: &str) -> Vec<Value> {
 }
 
 /// One line for each record, with the values at `pointers`, which have spaces between them.
-fn columns<'a>(records: impl IntoIterator<Item = &'a Value>, pointers: &str) -> Vec<String> {
+pub fn columns<'a>(records: impl IntoIterator<Item = &'a Value>, pointers: &str) -> Vec<String> {
     let cell = |record: &Value, pointer: &str| match record.pointer(&format!("/{pointer}")) {
         Some(Value::String(text)) => text.clone(),
         None | Some(Value::Null) => "-".to_owned(),

@@ -82,6 +82,14 @@ impl TaskLog {
         attempts
     }
 
+    /// The attempt that made the last diff to get through, and how that did. A person may accept a later attempt that
+    /// added nothing, and so has no diff of its own.
+    pub fn accepted(&self) -> Option<(Labelled<'_>, PassKind)> {
+        let mut attempts = self.attempts().into_values().rev().skip_while(|attempt| attempt.pass.is_none()).peekable();
+        let pass = attempts.peek()?.pass?;
+        Some((attempts.find(|attempt| attempt.end.diff.is_some())?, pass))
+    }
+
     fn pass_kind(&self, end: &Attempt, label: Label) -> Option<PassKind> {
         let accepts = |action: &Action| matches!(action, Action::Accept { attempt, .. } if *attempt == end.attempt);
         if label == Ok(true) {

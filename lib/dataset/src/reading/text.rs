@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
+use forge_context::query::wording::count;
 use forge_experiment::{report::text::plain_table, statistics::Interval};
 use forge_records::text::printable_line;
 use serde_json::Value;
@@ -16,16 +17,15 @@ use super::{
 use crate::vocabulary::ModelName;
 
 pub fn status(status: &Status, gaps: &[Gap]) -> String {
-    let Status { location, runs, events, blobs, unknown_events, capture_errors, .. } = status;
-    let size = status.blob_bytes as f64 / 1e6;
+    let totals = [count(status.runs, "run"), count(status.events, "event"), count(status.blobs, "blob")].join(", ");
     let mut text =
-        format!("{}\n{runs} runs, {events} events, {blobs} blobs ({size:.1} MB)\n", printable_line(location));
-    text += &table("kind|>events", status.kinds.iter().map(|(kind, count)| vec![kind.clone(), count.to_string()]));
-    if *unknown_events > 0 {
-        text += &format!("\n{unknown_events} events come from a later release, and are only kept.\n");
+        format!("{}\n{totals} ({:.1} MB)\n", printable_line(&status.location), status.blob_bytes as f64 / 1e6);
+    text += &table("kind|>events", status.kinds.iter().map(|(kind, number)| vec![kind.clone(), number.to_string()]));
+    if status.unknown_events > 0 {
+        text += &format!("\nOnly a later release can read {}.\n", count(status.unknown_events, "event"));
     }
-    if *capture_errors > 0 {
-        text += &format!("\nCapture failed {capture_errors} times; see errors.log there.\n");
+    if status.capture_errors > 0 {
+        text += &format!("\nCapture failed {}; see errors.log there.\n", count(status.capture_errors, "time"));
     }
     let row = |it: &Gap| {
         vec![words(it.gap), it.run.clone(), or_dash(it.task.as_ref()), or_dash(it.execution), or_dash(it.sha)]
@@ -57,26 +57,32 @@ pub fn import(counts: &Imported) -> String {
     let Imported { runs, added, skipped, blobs_added, blobs_missing, .. } = counts;
     let verb = if counts.dry_run { "Would add" } else { "Added" };
     let remarks = [
-        (skipped.duplicate, "events were known already"),
-        (skipped.unfinished, "events were skipped, as their executions have not ended"),
-        (skipped.temporary, "events were skipped, as their repositories were temporary; --include-temp takes them"),
-        (skipped.damaged, "lines were damaged"),
-        (*blobs_missing, "blobs were missing or damaged"),
+        (skipped.duplicate, "event", "that the store has"),
+        (skipped.unfinished, "event", "of unfinished executions"),
+        (skipped.temporary, "event", "of temporary repositories, which --include-temp takes"),
+        (skipped.damaged, "damaged line", "of the journals"),
+        (*blobs_missing, "blob", "that the runs lack or hold damaged"),
     ];
+    let remarks = remarks.into_iter().filter(|(number, ..)| *number > 0);
     let remarks: String =
-        remarks.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}.\n")).collect();
-    format!("{verb} {added} events and {blobs_added} blobs from {runs} runs.\n{remarks}")
+        remarks.map(|(number, noun, why)| format!("Skipped {} {why}.\n", count(number, noun))).collect();
+    format!(
+        "{verb} {} and {} from {}.\n{remarks}",
+        count(*added, "event"),
+        count(*blobs_added, "blob"),
+        count(*runs, "run")
+    )
 }
 
 pub fn export(manifest: &Manifest, directory: &Path) -> String {
     let rows = manifest.slices.iter().map(|(slice, it)| {
         let counts = [it.cases, it.available, it.censored.values().sum(), it.dropped.values().sum()];
-        [slice.to_string()].into_iter().chain(counts.map(|count| count.to_string())).collect()
+        [slice.to_string()].into_iter().chain(counts.map(|number| number.to_string())).collect()
     });
     format!(
-        "Wrote {} cases and {} assignments to {}\n{}\nThe files are not redacted, and can hold secrets.\n",
-        manifest.cases,
-        manifest.assignments,
+        "Wrote {} and {} to {}\n{}\nThe files are not redacted, and can hold secrets.\n",
+        count(manifest.cases, "case"),
+        count(manifest.assignments, "assignment"),
         printable_line(&directory.to_string_lossy()),
         table("slice|>cases|>available|>censored|>dropped", rows)
     )
@@ -88,8 +94,8 @@ pub fn outcomes(tasks: &[TaskOutcome]) -> String {
         vec![it.run.clone(), it.task.clone(), result, or_dash(it.added), or_dash(it.surviving), or_dash(reverts)]
     };
     format!(
-        "{} integrated tasks\n{}",
-        tasks.len(),
+        "{}\n{}",
+        count(tasks.len(), "integrated task"),
         table("run|task|result|>added|>surviving|>reverts", tasks.iter().map(row))
     )
 }

@@ -22,11 +22,13 @@ pub fn retries(runs: &Runs) -> Drafts<'_> {
         for (number, retry) in attempts.range(2..) {
             let question = "Given the findings of the previous attempt, will this retry pass?";
             let Some(mut draft) = passes(&mut drafts, Slice::Retry, retry, question) else { continue };
+            // An attempt that had no review leaves the findings of the last one that did.
+            let reviewed = attempts.range(..number).rfind(|(_, earlier)| earlier.end.verdict.is_some());
             draft.case.state.previous = attempts.range(..number).next_back().map(|(&attempt, previous)| Previous {
                 attempt,
                 status: previous.end.status,
                 worker: previous.worker(),
-                findings: &previous.end.findings,
+                findings: reviewed.map_or(&[], |(_, reviewed)| &reviewed.end.findings),
                 checks: &previous.end.checks,
             });
             drafts.cases.push(draft);

@@ -121,6 +121,7 @@ pub struct Previous<'a> {
     pub attempt: u32,
     pub status: TaskStatus,
     pub worker: Option<&'a ModelName>,
+    /// Those of the latest review.
     pub findings: &'a [Finding],
     pub checks: &'a BTreeMap<String, CheckStatus>,
 }

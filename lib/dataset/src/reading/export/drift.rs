@@ -22,7 +22,7 @@ struct Tree {
 pub fn undeclared_files<'a>(runs: &'a Runs, blobs: &Blobs, seed: u32) -> Drafts<'a> {
     let (mut drafts, mut tree) = (Drafts::default(), Tree::default());
     for (_, _, task) in runs.real_tasks() {
-        let Some(accepted) = task.attempts().into_values().rfind(|attempt| attempt.pass.is_some()) else { continue };
+        let Some((accepted, pass)) = task.accepted() else { continue };
         let Some(start) = accepted.start else {
             drafts.leave_out(Dropped::MissingStart);
             continue;
@@ -57,7 +57,7 @@ pub fn undeclared_files<'a>(runs: &'a Runs, blobs: &Blobs, seed: u32) -> Drafts<
         files.extend(neighbours.iter().map(|path| (path.as_str(), Source::Neighbour)));
 
         for (path, source) in files {
-            let mut draft = Draft::new(Slice::Drift, &accepted.end.envelope, path, accepted.pass).about(start);
+            let mut draft = Draft::new(Slice::Drift, &accepted.end.envelope, path, Some(pass)).about(start);
             draft.case.state.file = Some(path.to_owned());
             draft.ask(
                 Ask::NeedsEdit,

@@ -51,7 +51,7 @@ pub fn reviews_of(task: &TaskLog) -> Vec<Result<Review<'_>, Censoring>> {
                 Ok(Review { call, verdict, diff, execution, pass })
             }
             _ if call.timed_out => Err(Censoring::ReviewerTimeout),
-            (_, _, Some(TaskStatus::Interrupted)) => Err(Censoring::Interrupted),
+            _ if call.duration_ms.is_none() || status == Some(TaskStatus::Interrupted) => Err(Censoring::Interrupted),
             _ if call.exit != Some(0) => Err(Censoring::Crash),
             _ => Err(Censoring::Unknown),
         }));
@@ -75,7 +75,8 @@ pub fn judged_diffs(runs: &Runs) -> Drafts<'_> {
         }
         // A person may accept a diff that has no verdict.
         if let Some((judged, outcome)) = landed(task) {
-            diffs.entry(judged.key()).or_insert(judged).outcome.get_or_insert(outcome);
+            let (pass, judged) = (judged.pass, diffs.entry(judged.key()).or_insert(judged));
+            (judged.pass, judged.outcome) = (judged.pass.or(pass), judged.outcome.or(Some(outcome)));
         }
     }
     diffs.into_values().for_each(|judged| judged.add_to(&mut drafts));
@@ -86,8 +87,9 @@ pub fn judged_diffs(runs: &Runs) -> Drafts<'_> {
 fn landed(task: &TaskLog) -> Option<(Judged<'_>, &Outcome)> {
     let measured = task.outcomes.iter().filter(|outcome| outcome.result == OutcomeResult::Measured);
     let outcome = measured.rev().max_by_key(|outcome| outcome.horizon_days)?;
-    let attempt = task.attempts().into_values().rfind(|it| it.end.commit.as_ref() == Some(&outcome.commit))?;
-    let (start, end, pass) = (attempt.start?, attempt.end, attempt.pass);
+    // A task merges once, and has no attempt after that.
+    let (attempt, pass) = task.accepted()?;
+    let (start, end, pass) = (attempt.start?, attempt.end, Some(pass));
     let judged = Judged {
         origin: &end.envelope,
         start,

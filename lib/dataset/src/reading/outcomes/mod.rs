@@ -37,8 +37,6 @@ pub struct OutcomeOptions<'a> {
     pub repository: Option<&'a Path>,
     pub dry_run: bool,
     pub now: Timestamp,
-    /// What tells this build from others.
-    pub build: &'a [&'a str],
 }
 
 #[derive(Default)]
@@ -106,7 +104,7 @@ impl Dataset {
                 });
                 let Some(outcome) = outcome else { continue };
                 if outcome.result != OutcomeResult::Pending && !options.dry_run {
-                    let provenance = Provenance::new(options.build, None);
+                    let provenance = Provenance::new(&[env!("FORGE_FINGERPRINT")], None);
                     let envelope =
                         Envelope { provenance, code_changed: false, execution: None, ..merged.envelope.clone() };
                     lines.push(Record::new(&envelope, options.now, outcome.clone().into()).line());

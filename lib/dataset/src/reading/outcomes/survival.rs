@@ -44,9 +44,9 @@ impl<'a> Work<'a> {
     /// The text files to which it added lines. `chain` runs along the branch from the integration to the horizon, and
     /// none of the commits that it brought in is dated before `earliest`.
     pub fn survival(&mut self, chain: &[ObjectId], earliest: i64) -> Fallible<Vec<Survival>> {
-        // Blame need look at nothing that is older than all of those and the task's own.
+        // Blame need look at nothing that is older than the task's commits and those since.
         let commits = self.commits.iter().filter_map(|&id| self.repository.find_commit(id).ok());
-        let earliest = commits.map(|commit| date(&commit)).fold(earliest, i64::min);
+        let began = commits.map(|commit| date(&commit)).min().unwrap_or(earliest);
         let mut files = Vec::new();
         for change in self.changes(self.base, self.reviewed)? {
             let (path, before) = match &change {
@@ -58,10 +58,10 @@ impl<'a> Work<'a> {
             if before.map_or(Ok(None), |before| self.is_text(self.base, before.as_ref()))? == Some(false) {
                 continue;
             }
-            let added = self.own_lines(self.reviewed, path.as_ref(), earliest)?;
+            let added = self.own_lines(self.reviewed, path.as_ref(), began)?;
             if added > 0 {
                 let surviving = match (self.follow(path.clone(), chain)?, chain.last()) {
-                    (Some(path), Some(&horizon)) => self.own_lines(horizon, path.as_ref(), earliest)?,
+                    (Some(path), Some(&horizon)) => self.own_lines(horizon, path.as_ref(), earliest.min(began))?,
                     _ => 0,
                 };
                 // A line that one of its commits added and the next took out can come back in a merge.
