@@ -62,6 +62,10 @@ struct Args {
     #[arg(long, value_name = "FILE", group = "work", conflicts_with_all = ["task", "cases", "mine_cases", "render"])]
     tasks: Option<PathBuf>,
 
+    /// Print the ranking's signals instead of packets, to fit its weights
+    #[arg(long, hide = true, requires = "tasks", conflicts_with_all = ["scope", "format"])]
+    signals: bool,
+
     /// Compare packets with the cases in FILE, and exit 1 unless all pass
     #[arg(long, value_name = "FILE", group = "work", conflicts_with_all = ["task", "scope", "mine_cases", "render"])]
     cases: Option<PathBuf>,
@@ -152,6 +156,10 @@ impl Args {
             Some(path) => Task::read_all(path)?,
             None => vec![Task { query: self.query()?.unwrap_or_default(), ..Task::default() }],
         };
+        if self.signals {
+            let samples = self.with_packer(console, |packer, _| Ok(packer.samples(&tasks)))?;
+            return samples.iter().try_for_each(|sample| output.record("signals", sample));
+        }
         tasks.iter_mut().filter(|task| task.scope.is_empty()).for_each(|task| task.scope.clone_from(&self.scope));
         let packets = self.with_packer(console, |packer, options| packer.pack_all(&tasks, options))?;
         let pairs = || tasks.iter().zip(&packets);

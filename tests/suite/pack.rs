@@ -116,6 +116,31 @@ fn a_file_that_does_not_lead_still_brings_the_other_side_of_its_request() {
 }
 
 #[test]
+fn a_file_that_does_not_lead_still_brings_the_tests_of_a_matching_name() {
+    let tests = "import { test } from 'vitest'\nimport { drawCaptcha, send } from './mail'\n\
+        test('draws', () => { drawCaptcha() })\ntest('posts', () => { send() })";
+    let repo =
+        Repo::new(&[("mail.ts", "export function drawCaptcha() {}\nexport function send() {}"), ("a.test.ts", tests)]);
+    for name in ["a", "b", "c"] {
+        repo.write(format!("{name}/captcha.ts"), "export function captcha() {}");
+    }
+    let packet = packet(&repo, "", "the captcha is blurred");
+    assert_eq!(paths(&packet)[3], "mail.ts");
+    assert_eq!(each(&packet["tests"], "name"), ["draws"]);
+}
+
+#[test]
+fn prose_does_not_crowd_out_code() {
+    let repo = Repo::new(&[]);
+    for number in 0..20 {
+        repo.write(format!("refunds/refund{number}.md"), "A refund is late.");
+        repo.write(format!("job{number}.ts"), "export const run = () => 'refund'");
+    }
+    let packet = packet(&repo, "", "refunds are late");
+    assert!(paths(&packet).iter().filter(|path| path.ends_with(".ts")).count() >= 10, "{packet:#}");
+}
+
+#[test]
 fn users_come_before_callees_and_a_utility_takes_no_room() {
     let cart = "import { log } from './log'\nimport { tax } from './tax'\nexport function cartTotal() { log(); tax() }";
     let repo =
@@ -328,6 +353,8 @@ fn bad_input_exits_2_and_says_what_is_wrong() {
         ("--format text --jq . x", "", "--jq filters JSON"),
         ("--tasks -", r#"{"id":"a"}"#, "missing field `query`"),
         ("--tasks -", r#"{"id":"a","query":"q","scope":[".."]}"#, ":1: scope[0]"),
+        ("--tasks -", "\n", "holds no task"),
+        ("--tasks -", "[]", "holds no task"),
         ("--cases -", "[]", "1 to 100 cases"),
         ("--cases -", &format!("{case}\n{case}"), ":2: id: repeats"),
         ("--cases -", &case.replace("\"a.ts\"", "\"a.ts\",\"./a.ts\""), "expectedFiles[1]: repeats"),

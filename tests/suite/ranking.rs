@@ -109,6 +109,20 @@ fn what_a_task_names_exactly_comes_first() {
 }
 
 #[test]
+fn a_lone_word_is_a_name_only_if_it_is_written_as_one() {
+    let repo = Repo::new(&[("checkout.ts", "export class Till {}"), ("menu.ts", "export const checkout = 1")]);
+    check_first(
+        &repo,
+        &[
+            ("checkout", "checkout.ts", "path:checkout"),
+            ("fix the checkout", "checkout.ts", "path:checkout"),
+            ("`checkout`", "menu.ts", "exact-symbol"),
+            ("fix Till", "checkout.ts", "exact-symbol"),
+        ],
+    );
+}
+
+#[test]
 fn a_frame_points_at_the_symbol_around_its_line() {
     let packet = packet(&Repo::sample(), "", "at toolshed.loans.LoanService.borrow(LoanService.java:31)");
     assert_eq!(each(&packet["files"][0]["symbols"], "name")[0], "borrow");

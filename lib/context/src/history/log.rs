@@ -1,36 +1,61 @@
-//! The cached form of history: for each commit its subject's terms and the paths that it changed.
+//! The cached form of history: for each commit its subject's terms and the paths that it changed, as flat tables that
+//! are read in place.
 
+use std::{hash::BuildHasher, io, ops::Range, path::Path};
+
+use bytemuck::{Pod, Zeroable, cast_slice};
 use forge_parse::words;
+use forge_records::graph::Table;
 use forge_store::{Map, sealed};
 use gix::ObjectId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::git::{Changes, Git};
 
 /// Older commits say little more, and would delay the first answer.
-const MOST_COMMITS: usize = 2500;
+const MOST_COMMITS: usize = 5000;
 /// A commit that changes more files is a sweep, whose subject says nothing of any one of them.
 const MOST_FILES: usize = 30;
 
-#[derive(Default, Serialize, Deserialize)]
+/// The hash of a path. Paths are only ever compared, and their text would be most of the log.
+pub type PathKey = u64;
+
+#[derive(Default)]
 pub struct Log {
-    pub head: String,
-    /// Deepening a clone changes these, and leaves `head` as it is.
-    shallow_ends: Vec<String>,
-    pub is_partial: bool,
-    pub paths: Vec<String>,
+    pub head: Head,
     /// Newest first.
-    pub commits: Vec<LoggedCommit>,
+    rows: Table<Row>,
+    pub terms: Table<u32>,
+    changed: Table<PathKey>,
+    renamed: Table<[PathKey; 2]>,
 }
 
-/// Paths are indexes into [`Log::paths`].
-#[derive(Serialize, Deserialize)]
-pub struct LoggedCommit {
-    id: Vec<u8>,
-    pub terms: Vec<u32>,
-    pub changed: Vec<u32>,
-    pub renamed: Vec<(u32, u32)>,
+#[derive(Default, Serialize, Deserialize)]
+pub struct Head {
+    pub id: String,
+    /// Deepening a clone changes these, and leaves `id` as it is.
+    shallow_ends: Vec<String>,
+    pub is_partial: bool,
+}
+
+/// A commit, with the start and end of its run in each other table.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Row {
+    id: [u8; 20],
+    terms: [u32; 2],
+    changed: [u32; 2],
+    renamed: [u32; 2],
+}
+
+pub struct LoggedCommit<'a> {
+    id: &'a [u8],
+    /// A run of [`Log::terms`].
+    pub terms: Range<u32>,
+    pub changed: &'a [PathKey],
+    /// The old path and the new.
+    pub renamed: &'a [[PathKey; 2]],
 }
 
 impl Log {
@@ -40,70 +65,109 @@ impl Log {
         let shallow_ends: Vec<String> = git.shallow_ends().iter().map(ObjectId::to_string).collect();
         let path = map.cache_directory.as_ref().map(|directory| directory.join("history"));
         let version = forge_parse::version() + env!("FORGE_FINGERPRINT");
-        let read = |path| postcard::from_bytes::<Self>(sealed::read(path, &version).ok()?.first()?).ok();
-        let saved = path.as_deref().and_then(read).unwrap_or_default();
-        if saved.head == head && saved.shallow_ends == shallow_ends {
+        let saved = path.as_deref().and_then(|path| Self::read(path, &version)).unwrap_or_default();
+        if saved.head.id == head && saved.head.shallow_ends == shallow_ends {
             return Some(saved);
         }
         let log = saved.extended(git, head, shallow_ends);
-        if let (Some(path), Ok(bytes)) = (path.filter(|_| !map.is_cache_read_only), postcard::to_stdvec(&log)) {
+        if let Some(path) = path.filter(|_| !map.is_cache_read_only) {
             // The store has already warned of a cache that cannot be written.
-            _ = sealed::write(&path, &version, &[bytes]);
+            _ = log.write(&path, &version);
         }
         Some(log)
     }
 
-    fn extended(&self, git: &Git, head: ObjectId, shallow_ends: Vec<String>) -> Self {
-        let known: FxHashMap<&[u8], &LoggedCommit> = self.commits.iter().map(|commit| (&*commit.id, commit)).collect();
-        let ids: Vec<ObjectId> = git.ancestors(head).take(MOST_COMMITS).collect();
-        let unknown: Vec<ObjectId> = ids.iter().filter(|id| !known.contains_key(id.as_bytes())).copied().collect();
-        let read = git.changes(&unknown);
-
-        let (mut paths, mut commits, mut read) = (Paths::default(), Vec::new(), read.iter());
-        for id in &ids {
-            commits.extend(match known.get(id.as_bytes()) {
-                Some(commit) => Some(commit.with_paths(|path| paths.index(&self.paths[path as usize]))),
-                None => read.next().and_then(Option::as_ref).map(|changes| LoggedCommit::new(id, changes, &mut paths)),
-            });
-        }
-        let is_partial = commits.len() < ids.len() || (!shallow_ends.is_empty() && ids.len() < MOST_COMMITS);
-        Self { head: head.to_string(), shallow_ends, is_partial, paths: paths.list, commits }
-    }
-}
-
-impl LoggedCommit {
-    fn new<'a>(id: &ObjectId, changes: &'a Changes, paths: &mut Paths<'a>) -> Self {
-        let is_sweep = changes.modified.len() + changes.added.len() > MOST_FILES;
-        let changed = changes.modified.iter().chain(&changes.added).filter(|_| !is_sweep);
-        Self {
-            id: id.as_bytes().to_vec(),
-            terms: words::text_terms(&changes.subject).iter().map(|term| term.0).collect(),
-            changed: changed.map(|path| paths.index(path)).collect(),
-            renamed: changes.renamed.iter().map(|(old, new)| (paths.index(old), paths.index(new))).collect(),
-        }
-    }
-
-    fn with_paths(&self, mut moved: impl FnMut(u32) -> u32) -> Self {
-        Self {
-            id: self.id.clone(),
-            terms: self.terms.clone(),
-            changed: self.changed.iter().map(|&path| moved(path)).collect(),
-            renamed: self.renamed.iter().map(|&(old, new)| (moved(old), moved(new))).collect(),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Paths<'a> {
-    list: Vec<String>,
-    indexes: FxHashMap<&'a str, u32>,
-}
-
-impl<'a> Paths<'a> {
-    fn index(&mut self, path: &'a str) -> u32 {
-        *self.indexes.entry(path).or_insert_with(|| {
-            self.list.push(path.to_owned());
-            self.list.len() as u32 - 1
+    pub fn commits(&self) -> impl ExactSizeIterator<Item = LoggedCommit<'_>> {
+        let (changed, renamed) = (&*self.changed, &*self.renamed);
+        let range = |[start, end]: [u32; 2]| start..end;
+        self.rows.iter().map(move |row| LoggedCommit {
+            id: &row.id,
+            terms: range(row.terms),
+            changed: run(changed, &range(row.changed)),
+            renamed: run(renamed, &range(row.renamed)),
         })
     }
+
+    fn read(path: &Path, version: &str) -> Option<Self> {
+        let [head, rows, terms, changed, renamed] = sealed::read(path, version).ok()?.try_into().ok()?;
+        Some(Self {
+            head: postcard::from_bytes(&head).ok()?,
+            rows: Table::from_bytes(rows)?,
+            terms: Table::from_bytes(terms)?,
+            changed: Table::from_bytes(changed)?,
+            renamed: Table::from_bytes(renamed)?,
+        })
+    }
+
+    fn write(&self, path: &Path, version: &str) -> io::Result<()> {
+        let Self { head, rows, terms, changed, renamed } = self;
+        let head = postcard::to_stdvec(head).map_err(io::Error::other)?;
+        let sections = [&head[..], cast_slice(rows), cast_slice(terms), cast_slice(changed), cast_slice(renamed)];
+        sealed::write(path, version, &sections)
+    }
+
+    fn extended(&self, git: &Git, head: ObjectId, shallow_ends: Vec<String>) -> Self {
+        let known: FxHashMap<&[u8], LoggedCommit> = self.commits().map(|commit| (commit.id, commit)).collect();
+        let ids: Vec<ObjectId> = git.ancestors(head).take(MOST_COMMITS).collect();
+        let unknown: Vec<ObjectId> = ids.iter().filter(|id| !known.contains_key(id.as_bytes())).copied().collect();
+        let mut read = git.changes(&unknown).into_iter();
+
+        let mut tables = Tables::default();
+        for id in &ids {
+            if let Some(commit) = known.get(id.as_bytes()) {
+                tables.add(id, run(&self.terms, &commit.terms), commit.changed, commit.renamed);
+            } else if let Some(changes) = read.next().flatten() {
+                tables.add_changes(id, &changes);
+            }
+        }
+        let is_partial = tables.rows.len() < ids.len() || (!shallow_ends.is_empty() && ids.len() < MOST_COMMITS);
+        Self {
+            head: Head { id: head.to_string(), shallow_ends, is_partial },
+            rows: tables.rows.into(),
+            terms: tables.terms.into(),
+            changed: tables.changed.into(),
+            renamed: tables.renamed.into(),
+        }
+    }
+}
+
+/// A log that is being written.
+#[derive(Default)]
+struct Tables {
+    rows: Vec<Row>,
+    terms: Vec<u32>,
+    changed: Vec<PathKey>,
+    renamed: Vec<[PathKey; 2]>,
+}
+
+impl Tables {
+    fn add_changes(&mut self, id: &ObjectId, changes: &Changes) {
+        let is_sweep = changes.modified.len() + changes.added.len() > MOST_FILES;
+        let changed = changes.modified.iter().chain(&changes.added).filter(|_| !is_sweep);
+        let changed: Vec<_> = changed.map(|path| path_key(path)).collect();
+        let renamed: Vec<_> = changes.renamed.iter().map(|(old, new)| [path_key(old), path_key(new)]).collect();
+        let terms: Vec<_> = words::text_terms(&changes.subject).iter().map(|term| term.0).collect();
+        self.add(id, &terms, &changed, &renamed);
+    }
+
+    fn add(&mut self, id: &ObjectId, terms: &[u32], changed: &[PathKey], renamed: &[[PathKey; 2]]) {
+        fn append<T: Copy>(table: &mut Vec<T>, rows: &[T]) -> [u32; 2] {
+            table.extend_from_slice(rows);
+            [(table.len() - rows.len()) as u32, table.len() as u32]
+        }
+        self.rows.push(Row {
+            id: id.as_bytes().try_into().expect("only SHA-1 repositories are opened"),
+            terms: append(&mut self.terms, terms),
+            changed: append(&mut self.changed, changed),
+            renamed: append(&mut self.renamed, renamed),
+        });
+    }
+}
+
+pub fn path_key(path: &str) -> PathKey {
+    FxBuildHasher.hash_one(path)
+}
+
+pub fn run<'a, T>(table: &'a [T], range: &Range<u32>) -> &'a [T] {
+    &table[range.start as usize..range.end as usize]
 }

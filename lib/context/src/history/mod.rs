@@ -8,20 +8,23 @@ mod log;
 
 use std::ops::Range;
 
-use forge_records::graph::{FileId, Graph};
+use forge_records::graph::FileId;
 use forge_store::{Freshness, Map};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::{git::Git, log::Log};
+use self::{
+    git::Git,
+    log::{Log, PathKey},
+};
 
 /// Recent commits in terms of today's files. Without a repository it is empty, and says so.
 pub struct History {
     pub summary: HistorySummary,
+    log: Log,
     /// Newest first.
     commits: Vec<Entry>,
-    terms: Vec<u32>,
     files: Vec<FileId>,
 }
 
@@ -49,17 +52,17 @@ pub enum HistoryStatus {
 }
 
 struct Entry {
-    age: usize,
+    age: u32,
     weight: f32,
-    terms: Range<usize>,
-    files: Range<usize>,
+    terms: Range<u32>,
+    files: Range<u32>,
 }
 
 /// A commit that changed a few files, some of which still exist.
 #[derive(Clone, Copy)]
 pub(crate) struct Commit<'a> {
     /// How many commits came after it.
-    pub age: usize,
+    pub age: u32,
     /// The more files a commit changed, the less it says of each.
     pub weight: f32,
     /// The sorted terms of its subject.
@@ -73,8 +76,9 @@ impl History {
         if map.freshness == Freshness::Unverified {
             return Self::off();
         }
-        let log = Git::open(&map.root).and_then(|git| Log::current(&git, map));
-        log.map_or_else(|| Self::empty(HistoryStatus::Absent), |log| Self::from_log(&map.graph, &log))
+        let files = || map.graph.files().map(|file| (log::path_key(file.path()), file.id)).collect();
+        let (log, files) = rayon::join(|| Log::current(&Git::open(&map.root)?, map), files);
+        log.map_or_else(|| Self::empty(HistoryStatus::Absent), |log| Self::from_log(log, files))
     }
 
     pub fn off() -> Self {
@@ -82,42 +86,34 @@ impl History {
     }
 
     pub(crate) fn commits(&self) -> impl ExactSizeIterator<Item = Commit<'_>> {
+        let terms = &*self.log.terms;
         self.commits.iter().map(|entry| Commit {
             age: entry.age,
             weight: entry.weight,
-            terms: &self.terms[entry.terms.clone()],
-            files: &self.files[entry.files.clone()],
+            terms: log::run(terms, &entry.terms),
+            files: log::run(&self.files, &entry.files),
         })
     }
 
     fn empty(status: HistoryStatus) -> Self {
-        let (commits, terms, files) = Default::default();
-        Self { summary: HistorySummary { status, head: None, commits: 0 }, commits, terms, files }
+        let (log, commits, files) = Default::default();
+        Self { summary: HistorySummary { status, head: None, commits: 0 }, log, commits, files }
     }
 
-    fn from_log(graph: &Graph, log: &Log) -> Self {
-        let mut history = Self::empty(if log.is_partial { HistoryStatus::Partial } else { HistoryStatus::Read });
-        history.summary.head = Some(log.head.clone());
-        history.summary.commits = log.commits.len();
-        let mapped: FxHashMap<&str, FileId> = graph.files().map(|file| (file.path(), file.id)).collect();
-        // What each path has become. Going back in time, a rename hands the file to its older path.
-        let mut today: Vec<Option<FileId>> = log.paths.iter().map(|path| mapped.get(&**path).copied()).collect();
-        for (age, commit) in log.commits.iter().enumerate() {
-            let (first_term, first_file) = (history.terms.len(), history.files.len());
-            history.files.extend(commit.changed.iter().filter_map(|&path| today[path as usize]));
-            if history.files.len() > first_file {
-                history.terms.extend(&commit.terms);
-                history.commits.push(Entry {
-                    age,
-                    weight: (commit.changed.len() as f32).sqrt().recip(),
-                    terms: first_term..history.terms.len(),
-                    files: first_file..history.files.len(),
-                });
-            }
-            for &(old, new) in &commit.renamed {
-                today[old as usize] = today[new as usize].or(today[old as usize]);
+    /// `today` starts as the mapped files by their paths. Going back in time, a rename hands a file to its older path.
+    fn from_log(log: Log, mut today: FxHashMap<PathKey, FileId>) -> Self {
+        let (mut commits, mut files) = (Vec::with_capacity(log.commits().len()), Vec::new());
+        for (commit, age) in log.commits().zip(0..) {
+            let first = files.len() as u32;
+            files.extend(commit.changed.iter().filter_map(|path| today.get(path)));
+            let (weight, files) = ((commit.changed.len() as f32).sqrt().recip(), first..files.len() as u32);
+            commits.extend((!files.is_empty()).then_some(Entry { age, weight, terms: commit.terms, files }));
+            for [old, new] in commit.renamed {
+                today.extend(today.get(new).map(|&file| (*old, file)));
             }
         }
-        history
+        let status = if log.head.is_partial { HistoryStatus::Partial } else { HistoryStatus::Read };
+        let summary = HistorySummary { status, head: Some(log.head.id.clone()), commits: log.commits().len() };
+        Self { summary, log, commits, files }
     }
 }

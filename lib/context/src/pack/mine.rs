@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 
 use super::cases::{Case, MOST_CASES};
 use crate::{
+    checks::is_test_path,
     history::git::{Changes, Git},
-    rank::{is_test_path, wording},
+    rank::wording,
 };
 
 const MOST_EXPECTED_FILES: usize = 5;

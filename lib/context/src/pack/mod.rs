@@ -27,7 +27,12 @@ pub use self::packet::{
     Verification,
 };
 use self::{budget::Filler, checks::Checks, selection::Selection};
-use crate::{history::History, rank::Ranker, runtime::Report, scope::Scope};
+use crate::{
+    history::History,
+    rank::{Ranker, Sample},
+    runtime::Report,
+    scope::Scope,
+};
 
 /// The budgets that may be asked for, in characters.
 pub const BUDGETS: RangeInclusive<usize> = 2048..=50_000;
@@ -136,7 +141,13 @@ impl<'a> Packer<'a> {
             None => error,
         };
         let pack = |task| self.pack(task, options).map_err(|error| with_id(task, error));
-        tasks.par_iter().map(pack).collect::<Vec<_>>().into_iter().collect()
+        // A lone task would stay on this thread, and wait for a worker to wake at each of its parallel steps.
+        rayon::scope(|_| tasks.par_iter().map(pack).collect::<Vec<_>>()).into_iter().collect()
+    }
+
+    /// What ranking knows of each task's best files, from which its weights are fitted.
+    pub fn samples(&self, tasks: &[Task]) -> Vec<Sample> {
+        tasks.par_iter().map(|task| self.ranker.sample(&task.query)).collect()
     }
 
     fn why_empty(&self, scope: &Scope) -> &'static str {
@@ -190,7 +201,12 @@ fn check_task(id: &Word, query: &str, problems: &mut Problems) {
 impl Task {
     /// Reads a JSON array of tasks, or one a line. `-` is standard input.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let records: Vec<TaskRecord> = Document::read(path, LARGEST_INPUT)?.list()?;
+        let document = Document::read(path, LARGEST_INPUT)?;
+        let records: Vec<TaskRecord> = document.list()?;
+        if records.is_empty() {
+            let example = r#"{"id": "first", "query": "what is to be done"}"#;
+            return Err(Error::input(format!("{} holds no task; give one a line, such as {example}", document.name())));
+        }
         Ok(records.iter().map(|record| Self::from_record(&record.id, &record.query, &record.scope)).collect())
     }
 

@@ -7,7 +7,7 @@ use forge_records::graph::{Edge, EdgeKind, FileId, Node, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    rank::is_test_path,
+    checks::is_test_path,
     reach::{self, Step},
 };
 
@@ -89,12 +89,12 @@ pub fn around(seed: Node<'_>) -> Vec<Link<'_>> {
     first
 }
 
-/// The handlers of the seed's own requests, and the senders of those that it handles.
-pub fn across_http(seed: Node<'_>) -> Vec<Link<'_>> {
+/// The handlers of the seed's own requests, the senders of those that it handles, and its tests.
+pub fn across_http_or_tests(seed: Node<'_>) -> Vec<Link<'_>> {
     let (start, mut links) = (Link::start(seed), Vec::new());
     add_users(&start, 0, &mut links);
     add_servers(&start, &mut links);
-    links.retain(Link::crosses_http);
+    links.retain(|link| link.crosses_http() || link.side == Side::Test);
     links
 }
 

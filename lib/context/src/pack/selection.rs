@@ -1,6 +1,7 @@
 //! Decides what a packet would hold if it had room, and in which order that room is spent.
 
 use forge_records::graph::{Edge, EdgeKind, File, FileId, Graph, Node, NodeId, NodeKind};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -16,7 +17,7 @@ use crate::{
 /// The files whose symbols lead to neighbours and tests, unless the task names more.
 const LEADING_FILES: usize = 3;
 const MOST_LEADING_FILES: usize = 8;
-/// So many of the best files bring the other side of their requests, even if they do not lead.
+/// So many of the best files bring their tests and the other side of their requests, even if they do not lead.
 const CROSSING_FILES: usize = 6;
 /// The files that come before any detail but that of the leading ones.
 const CORE_FILES: usize = 12;
@@ -70,14 +71,16 @@ impl<'a> Selection<'a> {
         let is_named = |file| ranking.mentions_in(file).next().is_some();
         let mut named = ranking.files.iter().take_while(|ranked| is_named(ranked.file));
         let others_lead = !named.any(|ranked| scope.contains(ranked.file.path()));
-        for ranked in ranking.files.iter().take(room) {
-            let nodes = ranking.nodes_in(ranked);
+        let best = ranking.best(room);
+        let nodes: Vec<_> = best.par_iter().map(|ranked| ranking.nodes_in(ranked)).collect();
+        for (ranked, nodes) in best.into_iter().zip(nodes) {
             let leads = is_named(ranked.file)
                 || (others_lead && seeds.len() < LEADING_FILES && ranking.is_near_the_best(ranked));
             if leads && seeds.len() < MOST_LEADING_FILES {
                 seeds.push(seeds_of(ranked.file, &nodes));
             } else if others_lead && selection.files.len() < CROSSING_FILES && !nodes.is_empty() {
-                runners_up.extend(seeds_of(ranked.file, &nodes));
+                let is_sure = nodes[0].has_word;
+                runners_up.extend(seeds_of(ranked.file, &nodes).into_iter().map(|seed| (seed, is_sure)));
             }
             let line = ranking.line_in(ranked);
             selection.add(Chosen { file: ranked.file, reasons: ranking.reasons(ranked), symbols: shown(&nodes), line });
@@ -155,8 +158,9 @@ impl<'a> Selection<'a> {
     }
 
     /// Takes turns between the leading files and the sides, so that one symbol's many users do not crowd out the rest.
-    /// Callees wait for all the others. The seeds of the `runners_up` share one turn, and only cross HTTP.
-    fn find_links(&mut self, ranking: &Ranking, runners_up: &[Node<'a>]) {
+    /// Callees wait for all the others. The seeds of the `runners_up` share one turn, and only cross HTTP. Those that
+    /// were found by their names, and not by their bodies alone, also bring their tests, after all the others.
+    fn find_links(&mut self, ranking: &Ranking, runners_up: &[(Node<'a>, bool)]) {
         let ranks: FxHashMap<FileId, usize> = ranking.files.iter().zip(0..).map(|(it, at)| (it.file.id, at)).collect();
         let file_of = |node: Node| node.file().map(|file| file.id);
         let mut turns = Vec::new();
@@ -183,8 +187,12 @@ impl<'a> Selection<'a> {
             }
         }
         let mut seen = FxHashSet::default();
-        let crossings = runners_up.iter().flat_map(|&seed| neighbours::across_http(seed));
-        let crossings = crossings.filter(|link| seen.insert((file_of(link.seed), file_of(link.node))));
+        let near = runners_up.iter().flat_map(|&(seed, is_sure)| {
+            neighbours::across_http_or_tests(seed).into_iter().filter(move |link| is_sure || link.side != Side::Test)
+        });
+        let (tests, crossings): (Vec<Link>, Vec<Link>) = near.partition(|link| link.side == Side::Test);
+        turns.extend(tests.into_iter().map(|link| (usize::MAX, link)));
+        let crossings = crossings.into_iter().filter(|link| seen.insert((file_of(link.seed), file_of(link.node))));
         turns.extend(crossings.zip(0..).map(|(link, nth)| (1 + 2 * nth, link)));
         turns.sort_by_key(|(turn, link)| (link.side == Side::Used, *turn, link.side));
         (self.tests, self.links) = turns.into_iter().map(|(_, link)| link).partition(|link| link.side == Side::Test);
@@ -194,6 +202,7 @@ impl<'a> Selection<'a> {
 
     fn add_related(&mut self, ranking: &Ranking, most_files: usize) {
         let mut wanted: FxHashSet<FileId> = ranking.files.iter().map(|ranked| ranked.file.id).collect();
+        wanted.extend(&ranking.others);
         let mut explained = FxHashSet::from_iter([0]);
         let links = std::mem::take(&mut self.links);
         for link in &links {

@@ -1,23 +1,26 @@
 //! Where in a file a task's words stand. The map keeps no positions, so the few best files are read again.
 
+use std::ops::Range;
+
 use forge_parse::words::{self, Field};
 use forge_records::graph::File;
 use forge_store::{Freshness, Map};
 use memchr::memmem;
+use rustc_hash::FxHashMap;
 
-use super::{text::TextScores, wording::Wording};
+use super::{spotter::Spotter, text::TextScores, wording::Wording};
 use crate::source;
 
 const LARGEST_FILE: u32 = 256 << 10;
 const LONGEST_LINE: usize = 400;
-/// A word's other forms start with the same few bytes.
-const PREFIX: usize = 3;
-const STRETCH: u32 = 20;
 
 #[derive(Default)]
 pub struct MatchingLines {
+    pub is_read: bool,
     /// In order.
     pub lines: Vec<Line>,
+    /// The words that follow each other in the file's prose as they do in the task, each once.
+    pub phrases: Vec<usize>,
     /// Whether the head of the file says that a tool wrote it.
     pub is_generated: bool,
 }
@@ -25,52 +28,69 @@ pub struct MatchingLines {
 pub struct Line {
     /// For a comment, the line of the code that follows it.
     pub number: u32,
-    /// Indexes of the task's words.
+    pub is_comment: bool,
+    /// Indexes of the task's words, each once.
     pub words: Vec<usize>,
 }
 
 impl MatchingLines {
     /// Empty if the tree is not to be looked at, or the file is too large or no longer as it was mapped.
     pub fn find(map: &Map, file: File, wording: &Wording) -> Self {
+        /// Room for a space or a short word between two words of a phrase.
+        const WIDEST_PHRASE_GAP: usize = 5;
         let is_readable = map.freshness == Freshness::Current && file.size() <= LARGEST_FILE;
         let Some(text) = is_readable.then(|| source::text(map, file).ok()).flatten() else { return Self::default() };
-        let lower = text.to_ascii_lowercase();
+        let (spotter, lower) = (Spotter::new(wording, file), text.to_ascii_lowercase());
+        let mut found = Self { is_read: true, is_generated: says_generated(&lower), ..Self::default() };
 
-        // Only the lines that may hold a word are worth splitting and stemming.
-        let mut prefixes: Vec<&str> = wording.found_in(file.terms()).map(|(word, _)| &*wording.0[word].text).collect();
-        prefixes.iter_mut().for_each(|word| *word = &word[..word.ceil_char_boundary(PREFIX)]);
-        prefixes.sort_unstable();
-        prefixes.dedup();
-        let mut offsets: Vec<usize> =
-            prefixes.iter().flat_map(|prefix| memmem::find_iter(lower.as_bytes(), prefix.as_bytes())).collect();
-        offsets.sort_unstable();
-
-        let (mut offsets, mut end) = (&offsets[..], 0);
-        let (mut lines, mut placed) = (Vec::<Line>::new(), 0);
-        for (line, number) in text.split_inclusive('\n').zip(1..) {
-            end += line.len();
-            let inside = offsets.iter().take_while(|&&offset| offset < end).count();
-            offsets = &offsets[inside..];
-            let field = Field::of(line);
-            if inside > 0 && field != Field::Import && line.len() <= LONGEST_LINE {
-                let words = wording.words_of(&words::text_terms(line)).collect::<Vec<_>>();
-                lines.extend((!words.is_empty()).then_some(Line { number, words }));
+        let (mut cursor, mut known) = (Cursor::new(&text), FxHashMap::default());
+        let (mut token, mut previous, mut last_line) = (0..0, None, None);
+        for offset in offsets_of(&spotter.roots, &lower) {
+            if offset < token.end || !cursor.move_to(offset) {
+                continue;
             }
-            if field != Field::Comment {
-                lines[placed..].iter_mut().for_each(|line| line.number = number);
-                placed = lines.len();
+            token = words::token_around(&text, offset);
+            let words: &Vec<usize> =
+                known.entry(&text[token.clone()]).or_insert_with_key(|token| spotter.words_in(token).words);
+            let Some(&first) = words.first() else { continue };
+            if last_line.replace(cursor.line.start) != Some(cursor.line.start) {
+                let is_comment = cursor.field == Field::Comment;
+                found.lines.push(Line { number: cursor.code_line(), is_comment, words: Vec::new() });
             }
+            if let Some(line) = found.lines.last_mut() {
+                words.iter().for_each(|word| line.words.extend((!line.words.contains(word)).then_some(word)));
+            }
+            let place = |word: usize| wording.words[word].place;
+            let is_before = |&(end, word): &(usize, usize)| {
+                token.start <= end + WIDEST_PHRASE_GAP && place(word) + 1 == place(first)
+            };
+            found.phrases.extend(previous.filter(is_before).into_iter().flat_map(|(_, word)| [word, first]));
+            previous = words.iter().max_by_key(|&&word| place(word)).map(|&word| (token.end, word));
         }
-        let head = &lower[..lower.floor_char_boundary(1500)];
-        let is_generated =
-            ["do not edit", "auto generated", "auto-generated", "@generated"].iter().any(|it| head.contains(it));
-        Self { lines, is_generated }
+        found.phrases.sort_unstable();
+        found.phrases.dedup();
+        found
     }
 
-    /// The highest share of the task in a stretch of lines.
-    pub fn best_stretch(&self, text: &TextScores) -> f32 {
-        let stretches = self.lines.chunk_by(|a, b| a.number / STRETCH == b.number / STRETCH);
-        stretches.map(|lines| text.share(Line::words_of(lines))).fold(0.0, f32::max)
+    /// The highest share of the task in any `length` lines that follow each other.
+    pub fn best_stretch(&self, length: u32, text: &TextScores) -> f32 {
+        let (mut counts, mut first) = (vec![0_u32; text.worth.len()], 0);
+        let (mut share, mut best) = (0.0, 0.0_f32);
+        for line in &self.lines {
+            for &word in &line.words {
+                share += if counts[word] == 0 { text.share([word]) } else { 0.0 };
+                counts[word] += 1;
+            }
+            while self.lines[first].number + length <= line.number {
+                for &word in &self.lines[first].words {
+                    counts[word] -= 1;
+                    share -= if counts[word] == 0 { text.share([word]) } else { 0.0 };
+                }
+                first += 1;
+            }
+            best = best.max(share);
+        }
+        best
     }
 }
 
@@ -88,4 +108,58 @@ impl Line {
         words.dedup();
         words
     }
+}
+
+/// Moves forward through a text, and looks only at the lines that it stops in.
+struct Cursor<'a> {
+    text: &'a str,
+    line: Range<usize>,
+    number: u32,
+    field: Field,
+    /// The last answer of [`Self::code_line`], which holds for a whole comment.
+    code_line: u32,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, line: 0..0, number: 1, field: Field::Code, code_line: 0 }
+    }
+
+    /// False if the line says nothing of the file: an import, or data.
+    fn move_to(&mut self, offset: usize) -> bool {
+        let bytes = self.text.as_bytes();
+        if offset >= self.line.end {
+            let start = memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |at| at + 1);
+            self.number += memchr::memchr_iter(b'\n', &bytes[self.line.end..start]).count() as u32;
+            self.line = start..memchr::memchr(b'\n', &bytes[offset..]).map_or(bytes.len(), |at| offset + at);
+            self.field = Field::of(&self.text[self.line.clone()]);
+        }
+        self.field != Field::Import && self.line.len() <= LONGEST_LINE
+    }
+
+    /// The number of the first line from here on that is no comment.
+    fn code_line(&mut self) -> u32 {
+        if self.field != Field::Comment {
+            return self.number;
+        }
+        if self.code_line < self.number {
+            let comments = self.text[self.line.start..].lines().take_while(|line| Field::of(line) == Field::Comment);
+            self.code_line = self.number + comments.count() as u32;
+        }
+        self.code_line
+    }
+}
+
+/// In order. Only the first letters are looked for, since later ones may have accents or follow a `_`.
+fn offsets_of(roots: &[&str], lower: &str) -> Vec<usize> {
+    const LETTERS: usize = 4;
+    let starts = roots.iter().map(|root| &root[..root.ceil_char_boundary(LETTERS)]);
+    let mut offsets: Vec<usize> = starts.flat_map(|start| memmem::find_iter(lower.as_bytes(), start)).collect();
+    offsets.sort_unstable();
+    offsets
+}
+
+fn says_generated(lower: &str) -> bool {
+    let head = &lower[..lower.floor_char_boundary(1500)];
+    ["do not edit", "auto generated", "auto-generated", "@generated"].iter().any(|it| head.contains(it))
 }

@@ -3,7 +3,7 @@
 use forge_records::graph::{Node, NodeKind};
 use forge_store::Map;
 
-use super::{Ranker, Ranking, SHORTLIST};
+use super::{Ranker, Ranking, spotter::Spotter};
 use crate::history::History;
 
 /// A node that a text may be about.
@@ -19,11 +19,12 @@ pub struct Located<'a> {
 pub fn locate<'a>(map: &'a Map, text: &str) -> Vec<Located<'a>> {
     const NODE_WEIGHT: f32 = 6.0;
     const NAMED_BONUS: f32 = 10.0;
+    const MOST_FILES: usize = 40;
     const MOST_IN_A_FILE: usize = 8;
     let history = History::off();
     let ranking = Ranker::new(map, &history).rank(text, |_| true);
     let mut located = Vec::new();
-    for ranked in ranking.files.iter().take(SHORTLIST) {
+    for ranked in ranking.files.iter().take(MOST_FILES) {
         let nodes = ranking.nodes_in(ranked);
         let is_named = ranking.mentions_in(ranked.file).any(|mention| mention.node.kind() == NodeKind::File);
         if nodes.is_empty() || is_named {
@@ -42,7 +43,7 @@ pub fn locate<'a>(map: &'a Map, text: &str) -> Vec<Located<'a>> {
 
 fn node_reasons(ranking: &Ranking, node: Node) -> Option<Vec<String>> {
     let exact = ranking.mentions.iter().find(|mention| mention.node.index == node.index);
-    let (words, _) = ranking.words_in(node.name());
+    let words = Spotter::new(&ranking.wording, node.file()?).words_in(node.name()).words;
     let reason = exact.map(|mention| mention.reason.clone()).or_else(|| ranking.word_reason("name", words))?;
     Some(vec![reason])
 }

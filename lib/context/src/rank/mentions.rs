@@ -9,8 +9,8 @@ use forge_records::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{role::is_test_path, wording};
-use crate::target;
+use super::wording;
+use crate::{checks::is_test_path, target};
 
 /// A name or path that fits more files than this is an ordinary word.
 const MOST_FILES: usize = 4;
@@ -72,7 +72,7 @@ struct Finder<'a, 't> {
     tried: FxHashSet<(Option<&'t str>, &'t str)>,
     /// The pieces that name an exception which is not declared here.
     foreign_exceptions: FxHashSet<&'t str>,
-    /// Whether the task has a single telling word, which is then a name whatever its shape.
+    /// Whether the task has a single telling word, which a capital letter is then enough to make a name.
     is_one_word: bool,
     mentions: Mentions<'a, 't>,
 }
@@ -118,7 +118,8 @@ impl<'a, 't> Finder<'a, 't> {
             if self.id(raw.trim_matches('`')) || self.id(piece) || self.place(piece) {
                 continue;
             }
-            let is_code = raw.starts_with('`') || raw.contains("()") || self.is_one_word;
+            let is_lone_type = self.is_one_word && piece.starts_with(char::is_uppercase);
+            let is_code = raw.starts_with('`') || raw.contains("()") || is_lone_type;
             if self.route(method, piece) || self.symbol(piece.split('(').next().unwrap_or(piece), is_code) {
                 // A plain word that happens to be a name is still a word to search for.
                 if !piece.chars().skip(1).all(char::is_lowercase) {

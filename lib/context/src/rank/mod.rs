@@ -1,56 +1,65 @@
 //! Orders the files of a map by how likely a task is to need them. Start at [`Ranker::rank`], or at [`locate`] for
 //! nodes.
 //!
-//! What the task names exactly comes first. Every file is then scored by its words and its history, and the best are
-//! scored again with the signals that cost more, or that depend on which files lead.
+//! What the task names exactly comes first. Every file is then scored by its words, the best few hundred by their
+//! history and their ties to the leading files as well, and a small network orders the best of those.
 
+mod layout;
+mod leaders;
 mod lines;
 mod locate;
 mod mentions;
 mod model;
+mod network;
 mod past;
 mod portuguese;
+mod precedents;
 mod role;
+mod search;
+mod signals;
+mod spotter;
 mod symbols;
+mod term_set;
 mod text;
-mod ties;
 pub(crate) mod wording;
 
-use forge_records::{graph::File, paths};
-use forge_store::Map;
-use rayon::prelude::*;
+use std::sync::OnceLock;
 
-pub use self::locate::{Located, locate};
+use forge_records::graph::{File, FileId};
+use forge_store::Map;
+
 use self::{
+    layout::Layout,
     lines::{Line, MatchingLines},
-    mentions::Mentions,
-    model::Signals,
     past::Past,
     role::Role,
-    text::{Scales, TextScores},
+    search::Search,
+    signals::FirstSignals,
+    text::TextScores,
     wording::{WordKind, Wording},
 };
-pub(crate) use self::{mentions::Mention, role::is_test_path, symbols::ScoredNode};
+pub use self::{
+    locate::{Located, locate},
+    network::Sample,
+};
+pub(crate) use self::{mentions::Mention, symbols::ScoredNode};
 use crate::history::History;
-
-/// How many files are scored a second time.
-const SHORTLIST: usize = 40;
-/// How many of those pass some of their likelihood on to their neighbours.
-const LEADERS: usize = 10;
-/// A file that scores this far below the best one would be padding.
-const WIDEST_GAP: f32 = 7.0;
 
 /// What is the same for every task on one map.
 pub struct Ranker<'a, 'h> {
     map: &'a Map,
-    scales: Scales,
-    past: Past<'h>,
+    history: &'h History,
+    /// Made on one core while the first task's words are looked for on the others.
+    background: OnceLock<(Layout, Past<'h>)>,
 }
 
 /// The files that match one task.
 pub struct Ranking<'a> {
     /// Best first.
     pub files: Vec<RankedFile<'a>>,
+    /// The others that match, but too little to be put in order.
+    pub others: Vec<FileId>,
+    map: &'a Map,
     mentions: Vec<Mention<'a>>,
     wording: Wording,
     text: TextScores,
@@ -61,9 +70,9 @@ pub struct RankedFile<'a> {
     pub score: f32,
     standing: Standing,
     role: Role,
-    signals: Signals,
-    /// Empty beyond the shortlist.
-    lines: MatchingLines,
+    signals: FirstSignals,
+    /// Read when they are first needed.
+    lines: OnceLock<MatchingLines>,
 }
 
 /// Decides before the score does.
@@ -77,104 +86,66 @@ enum Standing {
 
 impl<'a, 'h> Ranker<'a, 'h> {
     pub fn new(map: &'a Map, history: &'h History) -> Self {
-        let past = Past::new(&map.graph, history);
-        Self { map, scales: Scales::new(&map.graph, &past), past }
+        Self { map, history, background: OnceLock::new() }
     }
 
     /// A file that is not `in_scope` is ranked only if the task names it.
     pub fn rank(&self, task: &str, in_scope: impl Fn(File) -> bool) -> Ranking<'a> {
-        let Mentions { found: mentions, named, prose } = Mentions::find(&self.map.graph, task);
-        let wording = Wording::new(&prose, &named, !mentions.is_empty());
-        let text = TextScores::new(&self.map.graph, &self.scales, &self.past, &wording);
-        let ranking = Ranking { files: Vec::new(), mentions, wording, text };
-        let mut files = self.candidates(&ranking, in_scope);
-        score_and_sort(&mut files);
-
-        let length = files.len().min(SHORTLIST);
-        let shortlist = &mut files[..length];
-        shortlist.par_iter_mut().for_each(|ranked| self.look_inside(&ranking, ranked));
-        score_and_sort(shortlist);
-        look_around(shortlist);
-        score_and_sort(shortlist);
-
-        let best = best_score(&files);
-        files.retain(|file| file.standing != Standing::Matching || file.score > best - WIDEST_GAP);
-        Ranking { files, ..ranking }
+        /// A file that scores this far below the best one would be padding.
+        const WIDEST_GAP: f32 = 12.0;
+        let search = Search::new(self, task);
+        let (mut files, others) = search.pool(in_scope);
+        search.shortlist(&mut files).reorder(&mut files);
+        let best = files.iter().map(|file| file.score).fold(f32::MIN, f32::max);
+        files.retain(|file| file.is_named() || file.score > best - WIDEST_GAP);
+        let Search { mentions, wording, text, .. } = search;
+        Ranking { files, others, map: self.map, mentions, wording, text }
     }
 
-    /// The files that are named or match, with the signals that are cheap to have for all.
-    fn candidates(&self, ranking: &Ranking, in_scope: impl Fn(File) -> bool) -> Vec<RankedFile<'a>> {
-        /// Keep the logarithms of nothing finite.
-        const LEAST_CHANGES: f32 = 0.05;
-        const LEAST_CHANGES_OF_A_KIND: f32 = 0.02;
-        const LEAST_SIZE: f32 = 200.0;
-        const MOST_SIZE: f32 = 50_000.0;
-        let mut standings = vec![Standing::Matching; ranking.text.files.len()];
-        for (place, mention) in ranking.mentions.iter().enumerate() {
-            if let Some(standing) = mention.node.file().map(|file| &mut standings[file.id.index()]) {
-                *standing = (*standing).min(if mention.is_frame { Standing::Frame(place) } else { Standing::Named });
-            }
-        }
-        let candidate = |file: File<'a>| {
-            let (text, standing) = (ranking.text.files[file.id.index()], standings[file.id.index()]);
-            if standing == Standing::Matching && !(text.is_match && in_scope(file)) {
-                return None;
-            }
-            let activity = self.past.of(file.id);
-            let signals = Signals {
-                words: text.words,
-                commit: text.commit,
-                recency: (activity.recent_changes + LEAST_CHANGES).ln(),
-                directory_recency: (activity.recent_changes_nearby + LEAST_CHANGES).ln(),
-                kind_recency: (activity.recent_changes_of_kind + LEAST_CHANGES_OF_A_KIND).ln(),
-                size: (file.size() as f32).clamp(LEAST_SIZE, MOST_SIZE).ln(),
-                is_index: f32::from(paths::stem(file.path()) == "index"),
-                ..Signals::default()
-            };
-            let lines = MatchingLines::default();
-            Some(RankedFile { file, score: 0.0, standing, role: Role::of(file), signals, lines })
-        };
-        self.map.graph.files().filter_map(candidate).collect()
+    /// What the network is given for a task, from which its weights are fitted.
+    pub fn sample(&self, task: &str) -> Sample {
+        let search = Search::new(self, task);
+        let (mut files, _) = search.pool(|_| true);
+        let shortlist = search.shortlist(&mut files);
+        Sample::new(shortlist.places.iter().map(|&at| files[at].file.path().to_owned()).collect(), &shortlist.inputs)
     }
 
-    fn look_inside(&self, ranking: &Ranking, ranked: &mut RankedFile) {
-        ranked.lines = MatchingLines::find(self.map, ranked.file, &ranking.wording);
-        ranked.signals.name = ranking.file_name_fit(ranked.file);
-        ranked.signals.symbol = ranking.symbol_fit(ranked.file);
-        ranked.signals.line = Line::best(&ranked.lines.lines, &ranking.text).map_or(0.0, |(_, share)| share);
-        ranked.signals.stretch = ranked.lines.best_stretch(&ranking.text);
-        ranked.signals.is_generated = f32::from(ranked.lines.is_generated);
+    /// Nothing in here may wait for the thread pool, whose other tasks may be waiting for this.
+    fn background(&self) -> &(Layout, Past<'h>) {
+        self.background.get_or_init(|| {
+            let layout = Layout::new(&self.map.graph);
+            let past = Past::new(&layout, self.history);
+            (layout, past)
+        })
     }
 }
 
-/// Adds the signals that depend on which files lead.
-fn look_around(shortlist: &mut [RankedFile]) {
-    let best = best_score(shortlist);
-    let odds = |ranked: &RankedFile| (ranked.score - best).exp();
-    let all: f32 = shortlist.iter().map(odds).sum();
-    let leaders: Vec<(File, f32)> = shortlist.iter().take(LEADERS).map(|it| (it.file, odds(it) / all)).collect();
-    let ties = ties::to_leaders(&leaders);
-    for ranked in shortlist {
-        let directory = paths::parent(ranked.file.path());
-        let siblings =
-            leaders.iter().filter(|(it, _)| it.id != ranked.file.id && paths::parent(it.path()) == directory);
-        ranked.signals.siblings = siblings.map(|(_, likelihood)| likelihood).sum::<f32>().max(0.0).sqrt();
-        ranked.signals.ties = ties.get(&ranked.file.id).map_or(0.0, |tie| tie.sqrt());
+impl RankedFile<'_> {
+    fn is_named(&self) -> bool {
+        self.standing != Standing::Matching
     }
-}
 
-fn score_and_sort(files: &mut [RankedFile]) {
-    files.iter_mut().for_each(|file| file.score = file.signals.score(file.role));
-    files.sort_unstable_by(|a, b| {
-        a.standing.cmp(&b.standing).then(b.score.total_cmp(&a.score)).then(a.file.id.cmp(&b.file.id))
-    });
-}
+    fn lines(&self, map: &Map, wording: &Wording) -> &MatchingLines {
+        self.lines.get_or_init(|| MatchingLines::find(map, self.file, wording))
+    }
 
-fn best_score(files: &[RankedFile]) -> f32 {
-    files.iter().map(|file| file.score).fold(f32::MIN, f32::max)
+    fn sort(files: &mut [Self]) {
+        files.sort_unstable_by(|a, b| {
+            a.standing.cmp(&b.standing).then(b.score.total_cmp(&a.score)).then(a.file.id.cmp(&b.file.id))
+        });
+    }
 }
 
 impl<'a> Ranking<'a> {
+    /// The first `count` files. Where tests, prose and configuration take many of those places, more code follows.
+    pub(crate) fn best(&self, count: usize) -> Vec<&RankedFile<'a>> {
+        const MOST_PLACES_LOST: usize = 2;
+        let (first, rest) = self.files.split_at(count.min(self.files.len()));
+        let lost = first.iter().filter(|ranked| !ranked.role.is_code()).count();
+        let more = rest.iter().filter(|ranked| ranked.role.is_code());
+        first.iter().chain(more.take(lost.saturating_sub(MOST_PLACES_LOST))).collect()
+    }
+
     /// What the task names exactly in a file.
     pub(crate) fn mentions_in(&self, file: File) -> impl Iterator<Item = &Mention<'a>> {
         let id = file.id;
@@ -191,7 +162,7 @@ impl<'a> Ranking<'a> {
     /// The line that the task points at or, failing that, matches best.
     pub(crate) fn line_in(&self, ranked: &RankedFile) -> Option<u32> {
         let named = self.mentions_in(ranked.file).find_map(|mention| mention.line);
-        named.or_else(|| Some(Line::best(&ranked.lines.lines, &self.text)?.0))
+        named.or_else(|| Some(Line::best(&ranked.lines(self.map, &self.wording).lines, &self.text)?.0))
     }
 
     /// Why a file is ranked, the strongest reason first.
@@ -216,7 +187,7 @@ impl<'a> Ranking<'a> {
     fn word_reason(&self, place: &str, mut words: Vec<usize>) -> Option<String> {
         const MOST_WORDS: usize = 3;
         const LONGEST_WORD: usize = 40;
-        let all = &self.wording.0;
+        let all = &self.wording.words;
         words.retain(|&word| !all[word].is_weak && all[word].text.len() <= LONGEST_WORD);
         // What was derived from the task's words is shown only if none of those is there.
         let is_own = |word: &usize| !matches!(all[*word].kind, WordKind::Pair | WordKind::Inflection);

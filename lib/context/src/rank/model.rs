@@ -1,84 +1,73 @@
-//! The weights of ranking, all in one place.
+//! The first score, which picks the files that the network then orders. Its weights are all here.
 //!
-//! A score is a log-odds: one more means that a file is e times as likely to be the one to change. The weights were
-//! fitted on the commits and questions of public projects; `docs/retrieval.md` gives the method.
+//! A score is a log-odds: one more means that a file is e times as likely to be the one to change.
 
-use super::{role::Role, text::Counts, wording::WordKind};
+use forge_parse::words::{Field, PathField};
 
-/// How much of a word's weight comes from its rarity, and how much from what history says of it.
-pub const RARITY_POWER: f32 = 0.41;
-pub const RELIABILITY_POWER: f32 = 0.35;
-/// How much the scores of a long task are scaled down.
-pub const DAMPING: f32 = 0.32;
+use super::{
+    layout::Layout,
+    leaders::Ties,
+    past::Past,
+    role::Role,
+    signals::FirstSignals,
+    text::{Hit, TextScores, Usage},
+    wording::{Word, WordKind},
+};
 
-impl WordKind {
-    pub fn weight(self) -> f32 {
-        match self {
-            Self::Plain => 1.0,
-            Self::Compound => 0.87,
-            Self::Part => 0.49,
-            Self::Inflection => 0.06,
-            Self::Generic => 0.55,
-            Self::Pair => 0.19,
-            Self::Kindred => 0.14,
-        }
+/// A word is worth more when it is rare, and when history shows that it leads to the right files.
+pub fn worth(word: &Word, usage: &Usage) -> f32 {
+    let weight = match word.kind {
+        WordKind::Plain => 1.0,
+        WordKind::Compound => 0.9,
+        WordKind::Part | WordKind::Generic => 0.5,
+        WordKind::Pair => 0.2,
+        WordKind::Kindred => 0.15,
+        WordKind::Inflection => 0.05,
+    };
+    let is_found = usage.holders + usage.commits > 0.0;
+    if is_found { weight * usage.rarity.powf(0.4) * usage.reliability.powf(0.35) } else { 0.0 }
+}
+
+/// What one word's occurrences in a file are worth. Repeats count ever less, and the first counts extra.
+pub fn evidence(hit: &Hit, layout: &Layout, past: &Past) -> f32 {
+    let ([body, declared, name, directory], subjects) = (layout.scales(hit.file), past.subject_scale(hit.file));
+    let in_body = 0.08 * (hit.in_text(Field::Code) + hit.in_text(Field::Comment)) + 0.25 * hit.in_text(Field::Import);
+    let count = body * in_body
+        + declared * 0.1 * hit.in_text(Field::Declared)
+        + name * 2.0 * hit.in_path(PathField::Name)
+        + directory * 2.5 * hit.in_path(PathField::Directory)
+        + subjects * 0.8 * hit.subjects;
+    0.3 * count / (count + 1.0) + 0.6 * count / (count + 0.05) + 0.6 * count.ln_1p()
+}
+
+/// The sum over one file's hits, which is scaled down for a long task.
+pub fn word_score(hits: &[Hit], text: &TextScores) -> f32 {
+    hits.iter().fold(0.0, |sum, hit| sum + text.worth[hit.word()] * hit.evidence) * text.damping
+}
+
+pub fn damping(whole_worth: f32) -> f32 {
+    (whole_worth / 10.0).powf(-0.3)
+}
+
+pub fn first_score(signals: &FirstSignals) -> f32 {
+    let FirstSignals { words, name, commit, votes, recency, group_recency, size, is_index } = *signals;
+    let [_, of_kind, .., of_directory] = group_recency;
+    let task = 1.2 * words + name + 0.8 * commit + 0.5 * votes;
+    task + 0.2 * (recency + of_kind + of_directory) + 0.3 * size + 0.4 * is_index
+}
+
+/// Tests repeat the words of what they test, and a packet has a list of its own for them.
+pub fn role_score(role: Role, is_about_tests: bool) -> f32 {
+    match role {
+        Role::Source => 0.0,
+        Role::Derived | Role::Other => -1.2,
+        Role::Prose => -2.5,
+        Role::Test if is_about_tests => -2.5,
+        Role::Test => -7.0,
     }
 }
 
-impl Counts {
-    /// What one word's occurrences in a file are worth. Repeats count ever less, and the first counts extra.
-    pub fn evidence(&self) -> f32 {
-        let Self { body, imports, declared, name, directory, subjects } = *self;
-        let count = 0.08 * body + 0.26 * imports + 0.1 * declared + 1.99 * name + 2.53 * directory + 0.8 * subjects;
-        0.33 * count / (count + 1.0) + 0.56 * count / (count + 0.05) + 0.64 * count.ln_1p()
-    }
-}
-
-/// A share is a part of the worth of all the task's words, from 0 to 1.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Signals {
-    /// The sum over the task's words of worth times evidence, damped for a long task.
-    pub words: f32,
-    /// The highest share in the subject of one commit that changed the file.
-    pub commit: f32,
-    /// The logarithms of how much the file, and the average file of its directory, changed of late.
-    pub recency: f32,
-    pub directory_recency: f32,
-    /// The same for the average file of its component and language.
-    pub kind_recency: f32,
-    /// The logarithm of the file's size.
-    pub size: f32,
-    pub is_index: f32,
-
-    // Only the shortlist has the rest.
-    /// How much of the file's name is in the task.
-    pub name: f32,
-    /// How well the best declaration's name and the task cover each other.
-    pub symbol: f32,
-    /// The highest share in one line, and in a stretch of lines.
-    pub line: f32,
-    pub stretch: f32,
-    pub is_generated: f32,
-    /// How strongly edges tie the file to the leading ones.
-    pub ties: f32,
-    /// How likely the other leading files of its directory are.
-    pub siblings: f32,
-}
-
-impl Signals {
-    pub fn score(&self, role: Role) -> f32 {
-        let task = self.words + 0.85 * self.commit + 0.72 * self.name + 1.43 * self.symbol;
-        let nearness = 1.91 * self.line + 1.14 * self.stretch + 2.52 * self.ties + 0.46 * self.siblings;
-        let file = 0.17 * self.recency + 0.21 * self.directory_recency + 0.22 * self.size - 2.39 * self.is_generated
-            + 0.19 * self.kind_recency
-            + 0.42 * self.is_index;
-        let role = match role {
-            Role::Source => 0.0,
-            Role::Derived => -1.16,
-            Role::Other => -1.2,
-            Role::Prose => -2.5,
-            Role::Test => -4.0,
-        };
-        task + nearness + file + role
-    }
+/// What a file gains from the leading ones.
+pub fn tie_score(ties: Ties) -> f32 {
+    2.0 * (ties.is_used + ties.uses).sqrt() + 1.5 * ties.follows.sqrt()
 }

@@ -2,6 +2,8 @@
 
 use forge_records::{Adapter, graph::File, paths};
 
+use crate::checks::is_test_path;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Source,
@@ -32,20 +34,11 @@ impl Role {
             Self::Source
         }
     }
-}
 
-pub fn is_test_path(path: &str) -> bool {
-    let holds_tests = |name| {
-        matches!(name, "test" | "tests" | "__tests__" | "__mocks__" | "e2e" | "spec" | "cypress" | "testFixtures")
-    };
-    // A library for testing has packages and classes of such names.
-    if path.contains("src/main/java/") {
-        return false;
+    /// Whether the file is code of the product, in a language that is mapped.
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Source | Self::Derived)
     }
-    let stem = paths::stem(path);
-    paths::parent(path).split('/').any(holds_tests)
-        || [".test", ".spec", "-test", "-spec", ".test-d", ".bench"].iter().any(|end| stem.ends_with(end))
-        || (path.ends_with(".java") && ["Test", "Tests", "IT"].iter().any(|end| stem.ends_with(end)))
 }
 
 fn holds_derived(directory: &str) -> bool {

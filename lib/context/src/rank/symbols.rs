@@ -1,9 +1,12 @@
 //! Scores the nodes of one file against a task.
 
-use forge_parse::words::{self, PathField};
 use forge_records::graph::{File, Node, NodeKind, SymbolKind};
 
-use super::{RankedFile, Ranking, lines::Line};
+use super::{
+    RankedFile, Ranking,
+    lines::Line,
+    spotter::{Spotted, Spotter},
+};
 
 /// Bounds the work in a generated file.
 const MOST_NODES: usize = 2000;
@@ -28,21 +31,6 @@ impl ScoredNode<'_> {
 }
 
 impl<'a> Ranking<'a> {
-    /// How much of the file's name is in the task.
-    pub(super) fn file_name_fit(&self, file: File) -> f32 {
-        let terms = || file.path_terms().iter().filter(|term| term.1[PathField::Name as usize] > 0);
-        terms().filter(|term| self.wording.index_of(term.0).is_some()).count() as f32 / terms().count().max(1) as f32
-    }
-
-    /// The highest fit of a declared name: the share of the task in the name, times that of the name in the task.
-    pub(super) fn symbol_fit(&self, file: File) -> f32 {
-        let fit = |node: Node| {
-            let (words, tightness) = self.words_in(node.name());
-            self.text.share(words) * tightness
-        };
-        members(file).filter(|node| node.symbol_kind().is_some()).map(fit).fold(0.0, f32::max)
-    }
-
     /// The nodes of a file that bear on the task, best first. A word counts most in a node's name, and less in its
     /// own lines, which are those outside its members.
     pub(crate) fn nodes_in(&self, ranked: &RankedFile<'a>) -> Vec<ScoredNode<'a>> {
@@ -50,7 +38,8 @@ impl<'a> Ranking<'a> {
         const BODY_WEIGHT: f32 = 0.5;
         const VALUE_WEIGHT: f32 = 0.6;
         let members: Vec<Node> = members(ranked.file).collect();
-        let lines = &ranked.lines.lines;
+        let lines = &ranked.lines(self.map, &self.wording).lines;
+        let spotter = Spotter::new(&self.wording, ranked.file);
         let mut own_lines: Vec<Vec<&Line>> = vec![Vec::new(); members.len()];
         for (line, owner) in lines.iter().zip(owners(&members, lines)) {
             owner.into_iter().for_each(|owner| own_lines[owner].push(line));
@@ -58,10 +47,10 @@ impl<'a> Ranking<'a> {
         let score = |(&node, lines): (&Node<'a>, &Vec<&Line>)| {
             // A constructor only repeats the name of its class.
             let is_constructor = node.symbol_kind() == Some(SymbolKind::Constructor);
-            let (in_name, tightness) = self.words_in(if is_constructor { "" } else { node.name() });
+            let Spotted { words: in_name, tightness } = spotter.words_in(if is_constructor { "" } else { node.name() });
             let mut in_body = Line::words_of(lines.iter().copied());
             in_body.retain(|word| !in_name.contains(word));
-            let has_strong = |words: &[usize]| words.iter().any(|&word| !self.wording.0[word].is_weak);
+            let has_strong = |words: &[usize]| words.iter().any(|&word| !self.wording.words[word].is_weak);
             let (has_word, is_match) = (has_strong(&in_name), has_strong(&in_name) || has_strong(&in_body));
             let share = self.text.share(in_name) * (0.8 + 0.2 * tightness) + BODY_WEIGHT * self.text.share(in_body);
             let score = share.min(1.0) * if is_value(node) { VALUE_WEIGHT } else { 1.0 };
@@ -74,14 +63,6 @@ impl<'a> Ranking<'a> {
         nodes.retain(|it| seen.insert(it.node.index));
         nodes.sort_by(|a, b| b.score.total_cmp(&a.score));
         nodes
-    }
-
-    /// The task's words in a name, and how much of the name they are.
-    pub(super) fn words_in(&self, name: &str) -> (Vec<usize>, f32) {
-        let terms = words::text_terms(name);
-        let words: Vec<usize> = self.wording.words_of(&terms).collect();
-        let tightness = words.len() as f32 / terms.len().max(1) as f32;
-        (words, tightness)
     }
 }
 
@@ -100,10 +81,10 @@ fn owners(members: &[Node], lines: &[Line]) -> Vec<Option<usize>> {
     owners
 }
 
-fn members(file: File<'_>) -> impl Iterator<Item = Node<'_>> {
+pub fn members(file: File<'_>) -> impl Iterator<Item = Node<'_>> {
     file.nodes().filter(|node| node.kind() != NodeKind::File).take(MOST_NODES)
 }
 
-fn is_value(node: Node) -> bool {
+pub fn is_value(node: Node) -> bool {
     matches!(node.symbol_kind(), Some(SymbolKind::Field | SymbolKind::Variable | SymbolKind::EnumMember))
 }

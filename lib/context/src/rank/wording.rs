@@ -6,7 +6,7 @@ use forge_parse::words::{self, Parts};
 use forge_records::graph::Term;
 use rustc_hash::FxHashMap;
 
-use super::portuguese;
+use super::{portuguese, term_set::TermSet};
 
 /// Bounds the work for a pasted report. What matters comes first.
 const MOST_WORDS: usize = 256;
@@ -37,8 +37,12 @@ const KINDRED_WORDS: &str = "a11y accessibility aria,admin administrator,app app
     ref reference,repo repository,req request,settings preference,signup register,spec specification,\
     stat statistic,style css,sync synchronize,ts typescript,util utility";
 
-/// The words to search for, sorted by term.
-pub struct Wording(pub Vec<Word>);
+/// The words to search for.
+pub struct Wording {
+    /// Sorted by term.
+    pub words: Vec<Word>,
+    terms: TermSet,
+}
 
 pub struct Word {
     pub term: u32,
@@ -47,6 +51,18 @@ pub struct Word {
     pub kind: WordKind,
     /// A weak word orders files, but is no reason to include one.
     pub is_weak: bool,
+    /// Which of the task's words it came from, counted without the stop words.
+    pub place: usize,
+    /// Whether it is in the brackets of `fix(scope): subject`.
+    pub is_in_scope: bool,
+    root_length: usize,
+}
+
+impl Word {
+    /// What its other forms start with.
+    pub fn root(&self) -> &str {
+        &self.text[..self.root_length]
+    }
 }
 
 /// How a word came from the task. Where two ways give one term, the earlier kind holds.
@@ -69,14 +85,17 @@ impl Wording {
     /// `named` holds the tokens that were found as they stand, such as the name of a class.
     pub fn new(task: &str, named: &[&str], has_mentions: bool) -> Self {
         let mut tokens = Vec::new();
-        words::tokens(without_commit_type(task), |token| tokens.push(token));
+        let task = without_commit_type(task);
+        words::tokens(task, |token| tokens.push(token));
         tokens.truncate(MOST_WORDS * 16);
         let tokens: Vec<(&str, Parts)> = tokens.into_iter().map(|token| (token, Parts::of(token))).collect();
         let is_portuguese = portuguese::is_language_of(tokens.iter().flat_map(|(_, parts)| parts.words()));
 
         let mut collected = Collected::default();
         let mut previous: Option<(&str, bool)> = None;
+        let scope = commit_scope(task).as_bytes().as_ptr_range();
         for (token, parts) in &tokens {
+            collected.is_in_scope = scope.contains(&token.as_ptr());
             let is_named = named.contains(token);
             for part in parts.words() {
                 let is_stop = is_stop_word(part) || (is_portuguese && portuguese::is_stop_word(part));
@@ -85,6 +104,7 @@ impl Wording {
                 let is_filler = has_mentions && !parts.is_compound() && is_symptom(english.unwrap_or(part));
                 let is_weak = is_stop || is_generic || is_named || is_filler;
                 if !is_stop {
+                    collected.place += 1;
                     let plain = if parts.is_compound() { WordKind::Part } else { WordKind::Plain };
                     let spellings = english.into_iter().flat_map(str::split_whitespace).chain([part]);
                     spellings.for_each(|text| {
@@ -106,35 +126,38 @@ impl Wording {
                 collected.add(parts.joined(), WordKind::Compound, false);
             }
         }
-        let mut words: Vec<Word> = collected.0.into_values().collect();
+        let mut words: Vec<Word> = collected.words.into_values().collect();
         // A task such as "update" has nothing else to go by.
         if !has_mentions && words.iter().all(|word| word.is_weak) {
             words.iter_mut().for_each(|word| word.is_weak = word.kind == WordKind::Pair);
         }
-        Self(words)
+        Self { terms: TermSet::new(words.iter().map(|word| word.term)), words }
     }
 
-    /// The index of each word that the sorted `terms` hold, with its counts.
+    pub fn is_about_tests(&self) -> bool {
+        let is_plain = |word: usize| self.words[word].kind == WordKind::Plain;
+        ["test", "e2e"].iter().any(|text| self.index_of(words::term(text)).is_some_and(is_plain))
+    }
+
+    /// The index of each word that `terms` hold, with its counts.
     #[inline]
-    pub fn found_in<'a>(&'a self, mut terms: &'a [Term]) -> impl Iterator<Item = (usize, Term)> {
-        self.0.iter().enumerate().filter_map(move |(index, word)| {
-            terms = &terms[terms.partition_point(|term| term.0 < word.term)..];
-            terms.first().filter(|term| term.0 == word.term).map(|term| (index, *term))
-        })
+    pub fn found_in<'a>(&'a self, terms: &'a [Term]) -> impl Iterator<Item = (usize, [u8; 4])> {
+        terms.iter().filter_map(|term| Some((self.index_of(term.0)?, term.1)))
     }
 
-    /// The same for a few terms, which are quicker to look up one by one.
-    pub fn words_of(&self, terms: &[Term]) -> impl Iterator<Item = usize> {
-        terms.iter().filter_map(|term| self.index_of(term.0))
-    }
-
+    #[inline]
     pub fn index_of(&self, term: u32) -> Option<usize> {
-        self.0.binary_search_by_key(&term, |word| word.term).ok()
+        self.terms.index_of(term)
     }
 }
 
 #[derive(Default)]
-struct Collected(BTreeMap<u32, Word>);
+struct Collected {
+    words: BTreeMap<u32, Word>,
+    /// These two are for the words that are being added.
+    place: usize,
+    is_in_scope: bool,
+}
 
 impl Collected {
     fn add(&mut self, text: &str, kind: WordKind, is_weak: bool) {
@@ -142,8 +165,13 @@ impl Collected {
     }
 
     fn add_term(&mut self, term: u32, text: &str, kind: WordKind, is_weak: bool) {
-        if text.len() > 1 && self.0.len() < MOST_WORDS {
-            let word = self.0.entry(term).or_insert_with(|| Word { term, text: text.to_owned(), kind, is_weak });
+        if text.len() > 1 && self.words.len() < MOST_WORDS {
+            let (place, is_in_scope) = (self.place, self.is_in_scope);
+            let new = || {
+                let root_length = words::root(text).len();
+                Word { term, text: text.to_owned(), kind, is_weak, place, is_in_scope, root_length }
+            };
+            let word = self.words.entry(term).or_insert_with(new);
             word.kind = word.kind.min(kind);
             word.is_weak &= is_weak;
         }
@@ -182,4 +210,10 @@ pub fn without_commit_type(task: &str) -> &str {
     const TYPES: [&str; 10] = ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "style", "test"];
     let Some(end) = task.find([':', '(', '!']) else { return task };
     if TYPES.iter().any(|name| task[..end].eq_ignore_ascii_case(name)) { &task[end..] } else { task }
+}
+
+/// The `scope` of a task that opens with `(scope):` or `[scope]`, or else an empty slice of the task.
+fn commit_scope(task: &str) -> &str {
+    let scope = task.strip_prefix(['(', '[']).and_then(|rest| rest.split_once([')', ']']));
+    scope.map_or(&task[..0], |(scope, _)| scope)
 }

@@ -11,7 +11,7 @@ use forge_records::{Language, graph::Term, paths};
 use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub use self::split::{Parts, is_ideographic, tokens};
+pub use self::split::{Parts, is_ideographic, token_around, tokens};
 use crate::FactsBuilder;
 
 /// The fields of a file's terms.
@@ -57,6 +57,13 @@ pub fn terms_of(word: &str) -> (u32, Option<u32>) {
     let (stem, singular) = (Stemmer::create(Algorithm::English).stem(word), word.trim_end_matches('s'));
     let inflection = (singular.len() > stem.len() + 1).then(|| xxh3_64_with_seed(singular.as_bytes(), 1) as u32);
     (xxh3_64(stem.as_bytes()) as u32, inflection)
+}
+
+/// The start of a word that its other forms share. Stemming may change the last letter that it keeps.
+pub fn root(word: &str) -> &str {
+    const SHORTEST: usize = 3;
+    let kept = Stemmer::create(Algorithm::English).stem(word).len().saturating_sub(1);
+    &word[..word.ceil_char_boundary(kept.max(SHORTEST))]
 }
 
 /// The sorted terms of a short text, such as a name or a commit's subject, counted in the first field.

@@ -1,5 +1,7 @@
 //! Finds the words of a text, in any script.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
@@ -35,6 +37,12 @@ pub fn tokens<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
             visit(&text[start..at]);
         }
     }
+}
+
+/// The extent of the token that holds the byte `at`, together with any ideographs that touch it.
+pub fn token_around(text: &str, at: usize) -> Range<usize> {
+    let is_inside = |character: char| continues_token(character) || is_ideographic(character);
+    text[..at].trim_end_matches(is_inside).len()..at + length_while(&text[at..], is_inside)
 }
 
 /// Visits the pairs of the ideographs that open `text`, and says how many bytes are done: at least one character.
@@ -83,8 +91,14 @@ impl Parts {
     }
 
     /// Each `count` neighbouring words, joined.
-    pub fn runs(&self, count: usize) -> impl ExactSizeIterator<Item = &str> {
+    fn runs(&self, count: usize) -> impl ExactSizeIterator<Item = &str> {
         self.starts.windows(count + 1).map(move |starts| &self.joined[starts[0]..starts[count]])
+    }
+
+    /// All that a search may find the token by: its words, then their pairs, then the whole.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        let pairs = self.runs(2).filter(|_| self.words().len() > 2);
+        self.words().chain(pairs).chain(self.is_compound().then(|| self.joined()))
     }
 
     pub fn joined(&self) -> &str {

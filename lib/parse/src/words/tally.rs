@@ -67,9 +67,7 @@ impl Tally {
     fn learn(&mut self, key: u64, token: &str) -> Range<u32> {
         let start = self.token_slots.len() as u32;
         let parts = Parts::of(token);
-        let pairs = parts.runs(2).filter(|_| parts.words().len() > 2);
-        let whole = parts.is_compound().then(|| parts.joined());
-        for (at, word) in parts.words().chain(pairs).chain(whole).enumerate().filter(|(_, word)| word.len() > 1) {
+        for (at, word) in parts.spellings().enumerate().filter(|(_, word)| word.len() > 1) {
             let (stem, inflection) = *self.word_slots.entry(xxh3_64(word.as_bytes())).or_insert_with(|| {
                 let mut slot_of = |term| {
                     *self.term_slots.entry(term).or_insert_with(|| {

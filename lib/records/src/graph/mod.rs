@@ -21,6 +21,7 @@ use self::tables::Tables;
 pub use self::{
     builder::{Builder, NewEdge, NewNode},
     kinds::{Assurance, EdgeKind, Evidence, FileStatus, NodeKind, Resolution, Severity, SymbolKind},
+    tables::Table,
     views::{Edge, File, Node, Unresolved},
     words::Term,
 };

@@ -27,8 +27,15 @@ impl<T: Pod + Send> From<Vec<T>> for Table<T> {
 }
 
 impl<T: Pod> Table<T> {
-    fn from_bytes(bytes: Bytes) -> Option<Self> {
+    /// `None` unless the bytes are whole rows, and aligned for them.
+    pub fn from_bytes(bytes: Bytes) -> Option<Self> {
         (bytes.is_empty() || bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok()).then_some(Self(bytes, PhantomData))
+    }
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(Bytes::new(), PhantomData)
     }
 }
 
