@@ -28,6 +28,7 @@ mod query;
 mod query_formats;
 mod ranking;
 mod routing;
+mod run;
 mod scan;
 mod schemas;
 mod scripts;

@@ -38,6 +38,8 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("bench-observation", schema_for!(forge_experiment::observation::Observation)),
         ("bench-report", written::<forge_experiment::report::Report>()),
         ("bench-report-lines", written::<forge_experiment::report::ReportLine>()),
+        ("run-task", schema_for!(forge_run::tasks::Task)),
+        ("run", written::<forge_run::tasks::report::RunRecord>()),
     ]
 }
 

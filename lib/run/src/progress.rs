@@ -30,7 +30,7 @@ impl<'a> Progress<'a> {
         }
         let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
         let line = lines.entry(task.to_owned()).or_insert_with(|| {
-            let style = ProgressStyle::with_template("{spinner} {prefix:16.bold} {elapsed_precise:.dim}  {wide_msg}");
+            let style = ProgressStyle::with_template("{spinner} {prefix:20!.bold} {elapsed_precise:.dim}  {wide_msg}");
             let line = self.screen.add(ProgressBar::new_spinner().with_style(style.expect("the template is valid")));
             line.set_prefix(printable_line(task).into_owned());
             line.enable_steady_tick(Duration::from_millis(120));

@@ -23,7 +23,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    attempt::prompts,
     directory::RunDirectory,
     launch::{self, Launcher, Logged},
     progress::Progress,
@@ -99,9 +98,11 @@ pub enum Halt {
 }
 
 impl Options {
+    /// Refuses a model that its harness cannot run, and a time limit that cannot be read.
     pub fn agent(&self, model: &Model, role: Role) -> Result<Agent> {
         let bypass = if role == Role::Worker { self.bypass_worker_sandbox } else { self.bypass_reviewer_sandbox };
-        self.models.agent(model, role, bypass)
+        let agent = self.models.agent(model, role, bypass)?;
+        agent.timeout(self.timeout).map(|_| agent)
     }
 }
 
@@ -120,7 +121,7 @@ impl<'a> Session<'a> {
             mode: identity.mode,
             repository: identity.repository,
             checkouts: &[directory.path()],
-            build: &[forge_records::FINGERPRINT, prompts::WORKER, prompts::REVIEWER],
+            build: &[env!("FORGE_FINGERPRINT"), forge_records::FINGERPRINT],
             model_config: Hash::of_json(&options.models.file),
             model_file: surroundings.models_file,
         });

@@ -184,9 +184,10 @@ impl Work {
 
     /// Whether the finished attempt lacks only a judgement, so that it can go on without a new call of the worker.
     pub fn awaits_judgement(&self) -> bool {
-        let Attempt { ending, called, .. } = &self.attempt;
+        let Attempt { ending, called, diff, .. } = &self.attempt;
+        let has_work = diff.is_some() || self.checkout.as_ref().is_some_and(Checkout::exists);
         !ending.as_ref().is_some_and(|ending| matches!(ending.status, TaskStatus::Pass | TaskStatus::Fail))
-            && called.as_ref().is_none_or(|called| called.reply.ending == CallEnding::Completed)
+            && called.as_ref().is_none_or(|called| has_work && called.reply.ending == CallEnding::Completed)
     }
 
     /// Sets the finished attempt's ending and review aside, so that it goes on from its last good step.

@@ -16,7 +16,7 @@ use forge_records::{Result, values::Word};
 use super::{CheckResult, Feedback, verdict};
 use crate::directory;
 
-pub const WORKER: &str = "\
+const WORKER: &str = "\
 You are making one change to the repository in the current directory. Nobody can answer questions, so decide for \
 yourself.
 
@@ -28,7 +28,7 @@ yourself.
 Someone else will review the diff against the task.
 ";
 
-pub const REVIEWER: &str = "\
+const REVIEWER: &str = "\
 You are reviewing a change that someone else made. The current directory is a copy of the repository with the change \
 as its last commit. Read whatever you need, but change nothing: a review that alters the copy is void.
 

@@ -146,7 +146,12 @@ impl Subject<'_> {
 
     fn judge(&self, slot: &Slot, called: Called, copy: &Checkout, notes: &[String]) -> Result<Review> {
         let launcher = slot.session.launcher;
-        let void = if copy.has_moved(launcher)? {
+        // A copy that Git can no longer read has changed too.
+        let has_changed = match copy.has_moved(launcher) {
+            Err(error) if launcher.interrupt.is_requested() => return Err(error),
+            moved => moved.unwrap_or(true),
+        };
+        let void = if has_changed {
             Some("the reviewer's copy changed during the review".to_owned())
         } else if self.watched.map(|work| work.has_moved(launcher)).transpose()? == Some(true) {
             Some("the work changed during the review".to_owned())

@@ -27,16 +27,16 @@ struct Remark {
 /// JSON that stands in the material may be a quotation, so it counts only with the material's [`token`].
 pub fn read(answer: &str, material: &str) -> (Verdict, Vec<Finding>) {
     let answer = answer.trim_end_matches(|c: char| c.is_whitespace() || c == '`');
-    let mut endings = answer.rmatch_indices('{').map(|(start, _)| &answer[start..]);
-    let last = endings.find_map(|json| Some((json, serde_json::from_str::<Conclusion>(json).ok()?)));
-    let is_own = |(json, conclusion): &(&str, Conclusion)| {
-        token(material).is_none_or(|token| conclusion.token == Some(token.into()))
-            || !letters(material).contains(&letters(json))
-    };
-    match last.filter(is_own) {
-        Some((_, conclusion)) => (conclusion.verdict, conclusion.findings.into_iter().map(Remark::finding).collect()),
-        None => (Verdict::Unknown, Vec::new()),
+    let mut starts = answer.rmatch_indices('{').map(|(start, _)| answer.split_at(start));
+    let last = starts.find_map(|(before, json)| Some((before, json, serde_json::from_str::<Conclusion>(json).ok()?)));
+    let Some((before, json, conclusion)) = last else { return (Verdict::Unknown, Vec::new()) };
+    // An answer that was cut short can end with an object that is only a part of a larger one.
+    let is_part = ["[", "},", "\":"].iter().any(|mark| before.trim_end().ends_with(mark));
+    let is_signed = token(material).is_some_and(|token| conclusion.token == Some(token.into()));
+    if is_part || (!is_signed && letters(material).contains(&letters(json))) {
+        return (Verdict::Unknown, Vec::new());
     }
+    (conclusion.verdict, conclusion.findings.into_iter().map(Remark::finding).collect())
 }
 
 /// A word for the reviewer to repeat, if the material could hold a verdict. No text can hold its own hash.

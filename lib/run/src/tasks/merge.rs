@@ -1,5 +1,7 @@
 //! Merges reviewed commits into the run's integration branch. Start at [`Runner::merge_passes`].
 
+use std::path::Path;
+
 use forge_dataset::{events::Action, vocabulary::TaskStatus};
 use forge_records::{Error, Result};
 use forge_store::Observer;
@@ -74,7 +76,7 @@ impl Runner<'_> {
     }
 
     /// A worktree that cannot be removed, as when a container made files in it, is no reason to stop.
-    pub(super) fn remove_worktree(&self, path: &std::path::Path) -> Result<()> {
+    pub(super) fn remove_worktree(&self, path: &Path) -> Result<()> {
         self.repository.remove_worktree(path).or_else(|error| {
             if self.session.launcher.interrupt.is_requested() {
                 return Err(error);

@@ -136,8 +136,7 @@ impl Report<'_> {
     }
 }
 
-/// The statuses as an onlooker sees them. If no command is `active`, an attempt that has a checkout and no ending was
-/// killed.
+/// The statuses as an onlooker sees them. If no command is `active`, an attempt with no ending was cut off.
 pub(super) fn statuses(run: &Run, active: bool) -> Vec<TaskStatus> {
     let seen = |(status, work): (TaskStatus, &Option<_>)| match (status, work) {
         (TaskStatus::Pending, Some(_)) if !active => TaskStatus::Interrupted,

@@ -11,11 +11,15 @@ use std::{
 
 use forge_dataset::{
     events::{RunEnd, TaskResult},
-    vocabulary::{TaskStatus, Trigger, VerifyResult},
+    vocabulary::{Mode, TaskStatus, Trigger, VerifyResult},
 };
 use forge_records::{Error, Exit, Result};
 
-use super::{Runner, Settings, report::Report, run::Assignment};
+use super::{
+    Runner, Settings,
+    report::{self, Report},
+    run::Assignment,
+};
 use crate::{
     attempt::{Brief, Owner, Work},
     git::Repository,
@@ -42,7 +46,7 @@ impl Runner<'_> {
     pub(super) fn proceed(&mut self, jobs: usize, verifies_again: bool, report: &mut Report) -> Result<Exit> {
         let mut unreported: Vec<usize> = self.run.indexes().collect();
         let worked = self.work_through(jobs, &mut unreported, report);
-        let statuses = self.run.statuses();
+        let statuses = report::statuses(&self.run, false);
         unreported.into_iter().try_for_each(|index| report.result(&self.run, index, statuses[index]))?;
         let verified = worked.and_then(|()| self.verify_tip(verifies_again));
         if let Ok(verification) = &verified {
@@ -143,7 +147,7 @@ impl Job<'_> {
     /// Fails if the run must stop. A task that fails does not.
     fn carry(&self, work: &mut Work) -> Result<()> {
         let (task, base) = (&self.settings.tasks[self.index], work.base.clone());
-        let is_solo = self.settings.mode == forge_dataset::vocabulary::Mode::Solo;
+        let is_solo = self.settings.mode == Mode::Solo;
         let create = || match base.as_deref().filter(|_| !is_solo) {
             Some(base) => {
                 self.repository.add_worktree(&self.worktree, Some(&self.branch), base).map(|()| self.worktree.clone())

@@ -1,0 +1,36 @@
+//! Tasks through `forge-agent`, against a scripted model.
+
+use serde_json::json;
+
+use super::{Project, TASKS, words};
+use crate::model::{Model, Reply, Response};
+
+fn use_agent(project: &Project, server: &Model) {
+    let model = |name: &str| json!({"provider": "forge-agent", "name": name, "settings": {"baseUrl": server.url()}});
+    let models = json!({"reviewer": model("judge"), "tiers": {"medium": {"worker": model("usual")}}});
+    project.write("../models.json", models.to_string());
+    project.tasks(json!([{"id": "greet", "prompt": "Add a greeting.", "files": ["hello.txt"]}]));
+}
+
+#[test]
+fn the_agent_works_and_reviews_and_an_exhausted_quota_costs_nothing() {
+    let server = Model::scripted([
+        Response::error(402, "insufficient_quota", "The balance is used up."),
+        Reply::call("create_file", json!({"path": "hello.txt", "content": "hello\n"})).into(),
+        Reply::text("I added it.").into(),
+        // A reviewer is not allowed to write, so this leaves its review standing.
+        Reply::call("create_file", json!({"path": "notes.txt", "content": "mine\n"})).into(),
+        Reply::text("It greets.\n\n```json\n{\"verdict\": \"PASS\", \"findings\": []}\n```").into(),
+    ]);
+    let project = Project::new(&[]);
+    use_agent(&project, &server);
+    let command = format!("OPENAI_API_KEY=sk-not-a-real-key {TASKS}");
+    assert_eq!(words(project.expect(&command, 8).task("greet"), "status class"), "INFRA quota");
+    let printed = project.expect(&command, 0);
+    assert_eq!(printed.standings(), ["greet MERGED 1"]);
+    assert_eq!(project.git(&format!("show {}:hello.txt", printed.branch())), "hello");
+    assert!(server.requests()[3].prompt().contains("+hello"));
+    assert_eq!(project.events("dispatch")[1]["tokens"], json!({"input": 200, "cached": 40, "output": 20}));
+    assert_eq!(project.sh("grep -r sk-not-a-real-key ../run").status, 1);
+    project.assert_no_gaps();
+}

@@ -1,0 +1,87 @@
+//! Verifying the combined result, and bringing it to the user's branch.
+
+use serde_json::json;
+
+use super::{Project, assert_holds, words};
+
+#[test]
+fn a_verification_that_passes_after_failing_is_flaky() {
+    let project = Project::with_task(
+        &[(".forge/verify", "#!/bin/sh\necho try >> ~/tries; test $(wc -l < ~/tries) -gt 1")],
+        "touch new",
+    );
+    let printed = project.run("", 0);
+    assert_eq!(words(printed.one("verification"), "status flags"), r#"PASS ["FLAKY"]"#);
+    assert_eq!(Vec::from_iter(project.events("verify_run").iter().map(|it| words(it, "number exit"))), ["1 1", "2 0"]);
+    assert_eq!(words(&project.events("verification")[0], "result flaky tries"), "PASS true 2");
+    assert_eq!(project.git("worktree list").lines().count(), 1);
+}
+
+#[test]
+fn a_failed_verification_fails_the_run_and_stands_until_a_retry() {
+    let project = Project::with_task(&[], "touch new");
+    let options = "--verify 'echo try >> ~/tries; test -e ~/mended' --verify-retries 0";
+    for _ in 0..2 {
+        assert_eq!(project.run(options, 1).one("verification")["status"], "FAIL");
+    }
+    assert_eq!(project.read("../home/tries"), "try\n");
+    project.write("../home/mended", "");
+    assert_eq!(project.verb("retry --execute", 0).one("verification")["status"], "PASS");
+}
+
+#[test]
+fn only_apply_moves_the_users_branch() {
+    let project = Project::new(&[]);
+    project.tasks(json!([{"id": "t"}, {"id": "bad"}]));
+    project.job("bad.reviewer", "fail P1");
+    let run = project.run("--verify 'ls >> ~/verified'", 1);
+    project.write("mine.txt", "mine\n");
+    project.commit("Go on meanwhile");
+    let (before, tips) = (project.users_state(), project.git(&format!("rev-parse HEAD {}", run.branch())));
+
+    project.sh("forge-run integrate --run-dir ../run").fails(2, &["--execute"]);
+    let ready = project.verb("integrate --execute --final-review", 0).one("integration").clone();
+    assert_eq!(words(&ready, "status into unmerged verdict"), r#"READY main ["bad"] PASS"#);
+    assert_eq!(project.git(&format!("rev-parse {}^@", words(&ready, "branch"))), tips);
+    assert_holds(&project.prompt("t.reviewer.2"), &["Judge them together", "+++ b/t.txt"]);
+    assert_eq!(project.users_state(), before);
+
+    project.write("a.txt", "edited\n");
+    project.sh("forge-run integrate --run-dir ../run --execute --apply").fails(2, &["clean tree"]);
+    project.sh("git checkout -q a.txt; echo precious > t.txt; echo t.txt > .git/info/exclude").ok();
+    project.sh("forge-run integrate --run-dir ../run --execute --apply").fails(1, &["t.txt"]);
+    assert_eq!(project.sh("cat t.txt; rm t.txt").ok(), "precious\n");
+    for _ in 0..2 {
+        let applied = project.verb("integrate --execute --final-review --apply", 0);
+        assert_eq!(words(applied.one("integration"), "status commit"), format!("APPLIED {}", words(&ready, "commit")));
+    }
+    assert_eq!(
+        (project.git("rev-parse main"), project.git("status --porcelain")),
+        (words(&ready, "commit"), "".into())
+    );
+    assert_eq!(project.read("../home/verified"), "a.txt\nt.txt\na.txt\nmine.txt\nt.txt\n");
+    assert_eq!(project.calls().len(), 5);
+    let actions = Vec::from_iter(project.events("event").iter().map(|event| words(event, "action applied")));
+    assert_eq!(actions, ["merge null", "integration false", "integration true"]);
+    assert_eq!(words(&project.sh("forge-dataset outcomes").records()[0], "task result"), "t pending");
+}
+
+#[test]
+fn a_failed_check_a_failed_review_or_a_conflict_applies_nothing() {
+    let project = Project::with_task(&[], "echo theirs > a.txt");
+    project.job("t.reviewer", "[ $call = 1 ] || fail P1");
+    project.run("--verify 'test ! -e broken'", 0);
+    let cases = [
+        ("touch broken", "FAIL the verify command failed []"),
+        ("rm broken", "FAIL the final review failed []"),
+        ("echo ours > a.txt", r#"CONFLICT null ["a.txt"]"#),
+    ];
+    for (edit, expected) in cases {
+        project.sh(edit).ok();
+        project.commit(edit);
+        let before = project.users_state();
+        let printed = project.verb("integrate --execute --final-review --apply", 1);
+        assert_eq!(words(printed.one("integration"), "status reason conflicts"), expected);
+        assert_eq!(project.users_state(), before);
+    }
+}

@@ -1,0 +1,121 @@
+//! A run that is killed, anywhere, loses nothing and pays for nothing twice.
+
+use std::{collections::BTreeSet, fs, os::unix::process::ExitStatusExt, process::Stdio, thread, time::Duration};
+
+use serde_json::{Value, json};
+
+use super::{Project, TASKS, manifest, wait_for, words};
+
+const OPTIONS: &str = "--jobs 2 --allow-checks --max-attempts 2 --setup 'echo setup $PWD >> ~/../calls; touch installed' \
+    --verify 'echo verify >> ~/../calls; sleep 600 & sleep 0.05; test -e b.txt'";
+
+/// How far a whole run gets, by [`progress`], before its verification ends.
+const STEPS: usize = 35;
+
+const RUNS: usize = 4;
+const KILLS_OF_A_RUN: usize = 5;
+
+fn project() -> Project {
+    let check = manifest(&[(".", "echo check $PWD >> ~/../calls; touch report; sleep 600 & sleep 0.02")]);
+    let project = Project::new(&[("forge.manifest.json", &check)]);
+    project.tasks(json!([
+        {"id": "a", "files": ["a.txt"]},
+        {"id": "b", "files": ["b.txt"], "deps": ["a"]},
+        {"id": "c", "files": ["c.txt"]},
+    ]));
+    let pause = "sleep 600 & sleep 0.02";
+    project.job("a.worker", &format!("{pause}; echo two > a.txt"));
+    project.job("b.worker", &format!("cp a.txt b.txt; {pause}"));
+    // The log tells the two attempts apart by the model's name.
+    project.job("c.worker", "if told 'it is wrong'; then model=again; echo right; else echo wrong; fi > c.txt");
+    project.job("c.reviewer", &format!("{pause}; grep -q right c.txt || fail P1; model=again"));
+    project
+}
+
+/// The number of different things that have happened. It does not grow when a step is redone.
+fn progress(project: &Project) -> usize {
+    let journal = fs::read_to_string(project.outside("run/journal/events.jsonl")).unwrap_or_default();
+    let events = journal.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let events = events.filter(|event| event["kind"] != "dispatch").map(|event| words(&event, "rid"));
+    events.chain(project.log()).collect::<BTreeSet<String>>().len()
+}
+
+/// The processes that have the project's home in their environment.
+fn processes(project: &Project) -> usize {
+    let mark = format!("HOME={}\0", project.outside("home").display());
+    let environments =
+        fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| fs::read(entry.path().join("environ")));
+    environments.filter(|environment| String::from_utf8_lossy(environment).contains(&mark)).count()
+}
+
+/// Whether the run was still going when it was killed.
+fn kill_at(project: &Project, command: &str, step: usize, delay: Duration) -> bool {
+    let mut shell = project.command("bash");
+    let mut run = shell.args(["-c", command]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for("progress", || progress(project) >= step || run.try_wait().unwrap().is_some());
+    thread::sleep(delay);
+    run.kill().unwrap();
+    run.wait().unwrap().signal() == Some(9)
+}
+
+#[test]
+fn killed_at_twenty_moments_a_run_loses_no_work_and_repeats_no_finished_call() {
+    let command = format!("TMPDIR=~/../tmp exec {TASKS} {OPTIONS}");
+    let mut hits = 0;
+    for run in 0..RUNS {
+        let project = project();
+        let before = project.users_state();
+        for kill in 0..KILLS_OF_A_RUN {
+            // The moments are spread evenly over the steps, and at random within them.
+            let moment = kill * RUNS + run;
+            let (step, seed) =
+                (moment * STEPS / (RUNS * KILLS_OF_A_RUN - 1), forge_records::digest::Hash::of_json(&moment));
+            hits += usize::from(kill_at(&project, &command, step, Duration::from_micros(u64::from(seed.0[0]) * 150)));
+            // Half of the repeats meet the dying children of the command before them.
+            if moment.is_multiple_of(2) {
+                wait_for("the children to die", || processes(&project) == 0);
+            }
+        }
+        let printed = project.expect(&command, 0);
+        assert_eq!(printed.standings(), ["a MERGED 1", "b MERGED 1", "c MERGED 2"]);
+        assert_eq!(printed.one("verification")["status"], "PASS");
+        let branch = printed.branch();
+        assert_eq!(project.git(&format!("show {branch}:a.txt {branch}:b.txt {branch}:c.txt")), "two\ntwo\nright");
+        assert_eq!(project.git(&format!("diff --name-only main {branch}")), "a.txt\nb.txt\nc.txt");
+        assert_eq!(project.git(&format!("rev-list --count main..{branch}")), "6");
+
+        let finished: Vec<String> = project.log().into_iter().filter(|line| line.starts_with("end ")).collect();
+        assert_eq!((finished.len(), BTreeSet::from_iter(&finished).len()), (8, 8), "{finished:?}");
+        let answered = project.events("dispatch").into_iter().filter(|call| !call["answer"].is_null());
+        assert_eq!((answered.count(), project.events("attempt").len(), project.events("event").len()), (8, 4, 3));
+        project.assert_no_gaps();
+        assert_eq!(processes(&project), 0);
+        assert_eq!((project.git("worktree list").lines().count(), project.sh("ls ../tmp").ok()), (1, String::new()));
+        assert_eq!(project.users_state(), before);
+        assert!((STEPS..STEPS + 6).contains(&progress(&project)), "{}", progress(&project));
+    }
+    assert!(hits >= 18, "only {hits} kills met a running command");
+}
+
+#[test]
+fn an_answer_that_forge_did_not_live_to_read_is_not_paid_for_again() {
+    let last_words = |answer| format!(r#"echo '{{"answer": {answer}}}'; kill -s KILL $PPID; sleep 600"#);
+    let project = Project::with_task(&[], &format!("touch new; {}", last_words(r#""Done.""#)));
+    project.job("t.reviewer", &last_words(r#"{"verdict": "PASS", "findings": []}"#));
+    for _ in 0..2 {
+        assert_eq!(project.sh(&format!("exec {TASKS}")).status, -1);
+        wait_for("the children to die", || processes(&project) == 0);
+        assert_eq!(project.verb("status", 0).standings(), ["t INTERRUPTED 1"]);
+    }
+    assert_eq!(project.run("", 0).standings(), ["t MERGED 1"]);
+    assert_eq!(project.calls().len(), 2);
+}
+
+#[test]
+fn an_agent_that_fails_because_forge_was_killed_costs_no_attempt() {
+    let worker = r#"trap 'stop "\"cancelled\""' TERM; [ $call = 1 ] && kill -s KILL $PPID && sleep 600; touch new"#;
+    let project = Project::with_task(&[], worker);
+    assert_eq!(project.sh(&format!("exec {TASKS}")).status, -1);
+    assert_eq!(project.run("", 0).standings(), ["t MERGED 1"]);
+    assert_eq!(project.events("dispatch").len(), 3);
+}
