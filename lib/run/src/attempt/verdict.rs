@@ -5,6 +5,9 @@ use forge_records::digest::Hash;
 use serde::Deserialize;
 use serde_json::Value;
 
+/// How many objects from the end are tried as the conclusion. Each try may read all that follows it.
+const MOST_OBJECTS: usize = 1000;
+
 #[derive(Deserialize)]
 struct Conclusion {
     verdict: Verdict,
@@ -27,7 +30,8 @@ struct Remark {
 /// JSON that stands in the material may be a quotation, so it counts only with the material's [`token`].
 pub fn read(answer: &str, material: &str) -> (Verdict, Vec<Finding>) {
     let answer = answer.trim_end_matches(|c: char| c.is_whitespace() || c == '`');
-    let mut starts = answer.rmatch_indices('{').map(|(start, _)| answer.split_at(start));
+    let starts = answer.rmatch_indices('{').map(|(start, _)| answer.split_at(start));
+    let mut starts = starts.filter(|(_, json)| json[1..].trim_start().starts_with('"')).take(MOST_OBJECTS);
     let last = starts.find_map(|(before, json)| Some((before, json, serde_json::from_str::<Conclusion>(json).ok()?)));
     let Some((before, json, conclusion)) = last else { return (Verdict::Unknown, Vec::new()) };
     // An answer that was cut short can end with an object that is only a part of a larger one.
