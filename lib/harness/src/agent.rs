@@ -101,7 +101,9 @@ impl Agent {
             self.link_login(&home.0, call.isolation)?;
             let mark = mark(&records);
             mark.apply(command.args(launch.arguments));
-            let job = Job::new(command, timeout).input(call.prompt).holding(call.lock).stdout(Sink::File(stream));
+            // From a pipe, an agent could answer a part of the prompt, and that answer would be recalled.
+            let prompt = File::open(records.join(PROMPT_FILE))?;
+            let job = Job::new(command, timeout).input_file(prompt).holding(call.lock).stdout(Sink::File(stream));
             let outcome = job.stderr(Sink::File(File::create(records.join(STDERR_FILE))?)).run(interrupt)?;
             let (exit_code, cut_short) = match outcome.ending {
                 process::Ending::Exited(code) => (code, None),

@@ -24,10 +24,16 @@ const ATTENTION: Duration = Duration::from_millis(20);
 pub struct Job<'a> {
     command: Command,
     timeout: Duration,
-    input: Option<Vec<u8>>,
+    input: Input,
     stdout: Sink,
     stderr: Option<Sink>,
     lock: Option<&'a File>,
+}
+
+enum Input {
+    Nothing,
+    Bytes(Vec<u8>),
+    File(File),
 }
 
 /// Where an output goes.
@@ -57,11 +63,16 @@ pub struct Outcome {
 
 impl<'a> Job<'a> {
     pub fn new(command: Command, timeout: Duration) -> Self {
-        Self { command, timeout, input: None, stdout: Sink::Keep(4096), stderr: None, lock: None }
+        Self { command, timeout, input: Input::Nothing, stdout: Sink::Keep(4096), stderr: None, lock: None }
     }
 
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { input: Some(bytes.into()), ..self }
+        Self { input: Input::Bytes(bytes.into()), ..self }
+    }
+
+    /// Unlike [`Self::input`], this is not cut short if this program dies before the command has read it.
+    pub fn input_file(self, file: File) -> Self {
+        Self { input: Input::File(file), ..self }
     }
 
     pub fn stdout(self, stdout: Sink) -> Self {
@@ -86,12 +97,16 @@ impl<'a> Job<'a> {
         }
         let (stdout, stdout_listener) = self.stdout.open()?;
         let (stderr, stderr_listener) = self.stderr.map_or_else(|| Ok((stdout.try_clone()?, None)), Sink::open)?;
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let (stdin, input) = match self.input {
+            Input::Nothing => (Stdio::null(), None),
+            Input::Bytes(bytes) => (Stdio::piped(), Some(bytes)),
+            Input::File(file) => (file.into(), None),
+        };
         self.command.stdin(stdin).stdout(stdout).stderr(stderr);
 
         let started = Instant::now();
         let mut group = Group::spawn(self.command, self.lock)?;
-        if let Some((mut stdin, input)) = group.leader.stdin.take().zip(self.input) {
+        if let Some((mut stdin, input)) = group.leader.stdin.take().zip(input) {
             // A command need not read its input, and must not be able to block this one by leaving it.
             thread::spawn(move || stdin.write_all(&input));
         }

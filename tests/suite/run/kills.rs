@@ -79,13 +79,18 @@ fn killed_at_twenty_moments_a_run_loses_no_work_and_repeats_no_finished_call() {
         let printed = project.expect(&command, 0);
         assert_eq!(printed.standings(), ["a MERGED 1", "b MERGED 1", "c MERGED 2"]);
         assert_eq!(printed.one("verification")["status"], "PASS");
+        let finished: Vec<String> = project.log().into_iter().filter(|line| line.starts_with("end ")).collect();
+        assert_eq!((finished.len(), BTreeSet::from_iter(&finished).len()), (8, 8), "{finished:?}");
         let branch = printed.branch();
-        assert_eq!(project.git(&format!("show {branch}:a.txt {branch}:b.txt {branch}:c.txt")), "two\ntwo\nright");
+        assert_eq!(
+            project.git(&format!("show {branch}:a.txt {branch}:b.txt {branch}:c.txt")),
+            "two\ntwo\nright",
+            "{finished:?} {:?}",
+            printed.records
+        );
         assert_eq!(project.git(&format!("diff --name-only main {branch}")), "a.txt\nb.txt\nc.txt");
         assert_eq!(project.git(&format!("rev-list --count main..{branch}")), "6");
 
-        let finished: Vec<String> = project.log().into_iter().filter(|line| line.starts_with("end ")).collect();
-        assert_eq!((finished.len(), BTreeSet::from_iter(&finished).len()), (8, 8), "{finished:?}");
         let answered = project.events("dispatch").into_iter().filter(|call| !call["answer"].is_null());
         assert_eq!((answered.count(), project.events("attempt").len(), project.events("event").len()), (8, 4, 3));
         project.assert_no_gaps();
@@ -109,6 +114,16 @@ fn an_answer_that_forge_did_not_live_to_read_is_not_paid_for_again() {
     }
     assert_eq!(project.run("", 0).standings(), ["t MERGED 1"]);
     assert_eq!(project.calls().len(), 2);
+}
+
+#[test]
+fn an_agent_that_outlives_forge_for_a_moment_still_reads_its_whole_prompt() {
+    let project = Project::new(&[]);
+    project.tasks(json!([{"id": "t", "prompt": "word ".repeat(40_000)}]));
+    project.write("../agent.sh", "trap '' TERM; kill -s KILL $PPID; sleep 0.1; cat > ~/read");
+    assert_eq!(project.sh(&format!("exec {TASKS}")).status, -1);
+    wait_for("the children to die", || processes(&project) == 0);
+    project.sh("cmp ~/read ../run/tasks/t/attempt-1/worker/1/prompt.md").ok();
 }
 
 #[test]
