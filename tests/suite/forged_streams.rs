@@ -20,6 +20,7 @@ fn a_graph_that_does_not_hold_together_is_refused() {
     for (edit, phrase) in [
         (r#"s/"from":"a.ts#A","to":"a.ts#A.m"/"from":"a.ts#A.m","to":"a.ts#A.m"/"#, "contains itself"),
         (r#"s/"from":"a.ts","to":"a.ts#A"/"from":"a.ts#A.m","to":"a.ts#A"/"#, "contains itself"),
+        (r#"s/"kind":"calls"/"kind":"contains"/"#, "contained twice"),
         (r#"s/"(path|file)":"a.ts"/"\1":"c.ts"/"#, "order of their paths"),
         (r#"/"id":"a.ts",/d"#, "nodes of the files must come first"),
         (r#"s/("id":"a.ts","kind":)"file"/\1"symbol"/"#, "nodes of the files must come first"),

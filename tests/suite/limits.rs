@@ -91,3 +91,21 @@ fn too_much_source_is_refused_before_any_is_read() {
     let repo = Repo::new(&[]);
     capped(&repo, "truncate -s 2M {0..2048}.ts; forge-query").fails(3, &["more than 4 GiB"]);
 }
+
+#[test]
+fn patterns_that_multiply_are_refused_or_match_nothing() {
+    let repo = Repo::new(&[("nuxt.config.ts", "export default {}"), ("a.ts", "")]);
+    let pattern = "{a,b}x**y/".repeat(400);
+    let manifest = |exclude: Vec<String>| {
+        let analysis = serde_json::json!({"nuxt": {"imports": [format!("{pattern}z")]}});
+        let components = serde_json::json!([{"id": "a", "root": ".", "adapters": ["nuxt"], "analysis": analysis}]);
+        let manifest = serde_json::json!({
+            "forgeProtocol": "2.0", "kind": "repository", "components": components, "exclude": exclude,
+        });
+        repo.write("forge.manifest.json", manifest.to_string());
+    };
+    manifest(vec![]);
+    capped(&repo, "forge-query").ok();
+    manifest((0..100).map(|index| format!("{pattern}{index}")).collect());
+    capped(&repo, "forge-query").fails(2, &["limit of 512 KiB"]);
+}

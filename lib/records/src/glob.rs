@@ -5,6 +5,9 @@ use rustc_hash::FxHashSet;
 
 use crate::{Error, Result};
 
+/// One pattern can have many spellings, and compiling takes hundreds of times their size.
+const MOST_SPELLED_BYTES: usize = 512 << 10;
+
 /// Patterns that each match a whole path. `?` and `*` stay within a segment and `**` crosses segments.
 /// Everything else is literal, brackets and braces too, because route files have them in their names.
 #[derive(Clone, Debug, Default)]
@@ -13,9 +16,13 @@ pub struct Globs(GlobSet);
 impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let refuse = |cause: globset::Error| Error::input(format!("cannot use a pattern: {cause}"));
-        let mut set = GlobSetBuilder::new();
+        let (mut set, mut bytes) = (GlobSetBuilder::new(), 0);
         for pattern in patterns {
             for spelling in spellings(pattern.as_ref()) {
+                bytes += if has_wildcard(&spelling) { spelling.len() } else { 0 };
+                if bytes > MOST_SPELLED_BYTES {
+                    return Err(Error::input("cannot use the patterns: spelled out, they pass the limit of 512 KiB"));
+                }
                 let glob = GlobBuilder::new(&spelling).literal_separator(true).backslash_escape(true).build();
                 set.add(glob.map_err(refuse)?);
             }

@@ -199,6 +199,10 @@ impl Graph {
         if graph.header().snapshot_id != header.snapshot_id {
             return Err(reader.error("the header's snapshotId is not that of its manifest and files"));
         }
+        let containers = |node: Node| node.incoming().filter(|edge| edge.kind() == EdgeKind::Contains).count();
+        if let Some(node) = graph.nodes().find(|&node| containers(node) > 1) {
+            return Err(reader.error(&format!("the node {:?} is contained twice", node.id())));
+        }
         match node_inside_itself(&graph) {
             Some(node) => Err(reader.error(&format!("the node {:?} contains itself", node.id()))),
             None => Ok(graph),
@@ -206,7 +210,7 @@ impl Graph {
     }
 }
 
-/// Readers climb from a node to what contains it, which must come to an end.
+/// Readers climb from a node to what contains it, and descend to what it contains. Both must come to an end.
 fn node_inside_itself(graph: &Graph) -> Option<Node<'_>> {
     let mut climbed_from = vec![None; graph.nodes().len()];
     graph.nodes().find_map(|start| {
