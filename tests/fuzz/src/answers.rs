@@ -3,21 +3,19 @@
 use std::io;
 
 use forge_context::{
-    change::Change,
-    checks,
+    checks::{self, Subject, Wanted},
     history::History,
     pack::{self, Packer, Task},
     query::{self, Query, Verb},
     render::{self, Format, Options, Report},
 };
-use forge_records::graph::{Graph, Node};
+use forge_records::graph::{File, Graph, Node};
 use forge_store::{Freshness, Map};
 
 /// Asks every verb and for a packet. `choice` decides the targets and the formats.
 pub fn ask(graph: Graph, choice: usize) {
     use {Format::*, Verb::*};
-    let (root, freshness) = (crate::trees::sample().root, Freshness::Unverified);
-    let map = Map { graph, root, freshness, cache_directory: None, is_cache_read_only: true };
+    let map = map_of(graph);
     let mut random = fastrand::Rng::with_seed(choice as u64);
     let whole = [Overview, Routes, Infrastructure, Coverage].map(|verb| (verb, 0));
     let targeted = [Locate, Symbol, References, Calls, Dependencies, Impact, Tests].map(|verb| (verb, 1));
@@ -34,12 +32,19 @@ pub fn ask(graph: Graph, choice: usize) {
     if let Ok(packet) = Packer::new(&map, &History::off()).pack(&task, pack::Options::default()) {
         packet.to_markdown();
     }
-    select_checks(&map.graph);
+    select_checks(&map);
 }
 
-pub fn select_checks(graph: &Graph) {
-    let change = Change::new(graph.files().step_by(3).map(|file| file.path().to_owned()));
-    _ = checks::for_change(graph, &change, None);
-    _ = checks::tests_for_change(graph, &change);
-    _ = checks::for_task(graph, &checks::Task { scope: vec![".".to_owned()], ..checks::Task::default() });
+pub fn select_checks(map: &Map) {
+    let list = map.graph.files().step_by(3).map(File::path).collect::<Vec<_>>().join("\0");
+    let task = checks::Task { scope: vec![".".to_owned()], ..checks::Task::default() };
+    for wanted in [Wanted::Checks, Wanted::TestCases] {
+        _ = checks::select(map, Subject::Changed { source: "list", list: &list }, &task, wanted);
+        _ = checks::select(map, Subject::Task, &task, wanted);
+    }
+}
+
+pub fn map_of(graph: Graph) -> Map {
+    let (root, freshness) = (crate::trees::sample().root, Freshness::Unverified);
+    Map { graph, root, freshness, cache_directory: None, is_cache_read_only: true }
 }

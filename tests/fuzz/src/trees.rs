@@ -24,7 +24,7 @@ pub fn manifest(input: &[u8]) {
     if let Some(scan) = scan(&Tree { manifest: Some(manifest), ..sample() }) {
         let graph = link(scan);
         require_sound(&graph);
-        answers::select_checks(&graph);
+        answers::select_checks(&answers::map_of(graph));
     }
 }
 
