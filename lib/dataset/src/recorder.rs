@@ -113,7 +113,7 @@ impl Recorder {
     }
 
     /// A recorder of one execution: its start, its calls, and its attempt or observation. In a benchmark, `task` is
-    /// the id of the planned run.
+    /// the id of the case.
     ///
     /// `number` counts the task's executions from 1. It must go up after each recorded attempt, whatever its status,
     /// because an execution ends only once. An execution that is resumed after a kill keeps its number.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod baseline;
+mod dataset;
 mod endings;
 mod hosts;
 mod isolation;

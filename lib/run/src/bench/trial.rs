@@ -6,7 +6,10 @@ use std::{
 };
 
 use forge_context::pack::Packet;
-use forge_dataset::vocabulary::{Mode, TaskStatus};
+use forge_dataset::{
+    events,
+    vocabulary::{Mode, TaskStatus},
+};
 use forge_experiment::{observation::Observation, plan::RunLine};
 use forge_harness::{Agent, Ending as CallEnding, Isolation};
 use forge_records::{Error, Exit, Result, digest::Hash};
@@ -86,6 +89,14 @@ pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, pl
         reason.iter().for_each(|reason| session.progress().warn(reason));
         Ok(observe::observation(run, &work.attempt, called))
     });
+    if let Ok(observation) = &observed {
+        session.recorder.for_execution(brief.id, work.execution).record(events::Observation {
+            case_id: run.case_id.to_string(),
+            repetition: run.repetition,
+            arm: run.arm,
+            observation: serde_json::json!(observation),
+        });
+    }
     session.progress().finish(&label);
     let summary = observed.as_ref().map(|_| Exit::Done);
     _ = session.finish(summary.map_err(|error| Error { exit: error.exit, message: String::new() }));
