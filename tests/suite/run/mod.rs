@@ -1,6 +1,7 @@
 //! `forge-run` on tasks, with `agent.sh` as its worker and reviewer.
 
 mod agent;
+mod dataset;
 mod diffs;
 mod input;
 mod integration;
