@@ -119,7 +119,7 @@ impl Args {
             let files = baseline.withheld.join(", ");
             console.say(&format!("left out of the baseline, and to be deleted from each checkout: {files}"));
         }
-        let history = if self.no_history { History::off() } else { History::of(&map) };
+        let history = if self.no_history { History::off() } else { History::of(&map, console) };
         let request = Request { cases, model, repetitions: self.repetitions, max_chars: self.max_chars };
         Plan::make(request, &map, &baseline, &history)
     }

@@ -146,7 +146,7 @@ impl Args {
 
     fn with_packer<T>(&self, console: &Console, work: impl FnOnce(&Packer, Options) -> Result<T>) -> Result<T> {
         let map = self.map.open(console)?;
-        let history = if self.no_history { History::off() } else { History::of(&map) };
+        let history = if self.no_history { History::off() } else { History::of(&map, console) };
         let options = Options { max_chars: self.max_chars, with_source: self.source, phase: self.phase };
         work(&Packer::new(&map, &history), options)
     }

@@ -87,6 +87,13 @@ fn a_damaged_or_foreign_map_is_rebuilt_with_one_warning() {
 }
 
 #[test]
+fn damaged_history_is_read_again_with_one_warning() {
+    let repo = cached_sample();
+    assert!(ask_under(&repo, "truncate -s 100 ../cache/roots/*/history;").contains("history is damaged"));
+    assert_eq!(ask_under(&repo, ""), "");
+}
+
+#[test]
 fn a_pipe_directory_or_link_in_the_place_of_a_file_is_neither_waited_for_nor_written_through() {
     for stranger in ["mkfifo", "mkdir", "ln -s $PWD/../mine"] {
         let repo = cached_sample();

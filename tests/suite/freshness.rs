@@ -19,7 +19,7 @@ use proptest::{prelude::*, sample::Index};
 use crate::support::{Repo, seeded};
 
 #[derive(Default)]
-struct Listener {
+pub struct Listener {
     parsed: AtomicUsize,
     warnings: Mutex<Vec<String>>,
 }

@@ -9,7 +9,10 @@ use forge_store::{Freshness, Map};
 use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::{Value, json};
 
-use crate::support::{Repo, seeded};
+use crate::{
+    freshness::Listener,
+    support::{Repo, seeded},
+};
 
 const LOAN_SERVICE: &str = "server/src/main/java/toolshed/loans/LoanService.java";
 const LOAN_CONTROLLER: &str = "server/src/main/java/toolshed/loans/LoanController.java";
@@ -239,7 +242,7 @@ fn no_packet_exceeds_its_budget_in_any_format() {
         cache_directory: None,
         is_cache_read_only: false,
     };
-    let history = History::of(&map);
+    let history = History::of(&map, &Listener::default());
     let packer = Packer::new(&map, &history);
 
     let known = ["loan", "tool", "captcha", "loanTool", "借用", "GET /api/tools", "dates.ts:4", "\u{1}\"\\", "\nat ("];

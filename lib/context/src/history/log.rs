@@ -6,7 +6,7 @@ use std::{hash::BuildHasher, io, ops::Range, path::Path};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use forge_parse::words;
 use forge_records::graph::Table;
-use forge_store::{Map, sealed};
+use forge_store::{Map, Observer, sealed};
 use gix::ObjectId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -60,12 +60,12 @@ pub struct LoggedCommit<'a> {
 
 impl Log {
     /// The log of `HEAD`, from the cache as far as that goes. `None` before the first commit.
-    pub fn current(git: &Git, map: &Map) -> Option<Self> {
+    pub fn current(git: &Git, map: &Map, observer: &dyn Observer) -> Option<Self> {
         let head = git.head()?;
         let shallow_ends: Vec<String> = git.shallow_ends().iter().map(ObjectId::to_string).collect();
         let path = map.cache_directory.as_ref().map(|directory| directory.join("history"));
         let version = forge_parse::version() + env!("FORGE_FINGERPRINT");
-        let saved = path.as_deref().and_then(|path| Self::read(path, &version)).unwrap_or_default();
+        let saved = path.as_deref().and_then(|path| Self::read(path, &version, observer)).unwrap_or_default();
         if saved.head.id == head && saved.head.shallow_ends == shallow_ends {
             return Some(saved);
         }
@@ -88,8 +88,12 @@ impl Log {
         })
     }
 
-    fn read(path: &Path, version: &str) -> Option<Self> {
-        let [head, rows, terms, changed, renamed] = sealed::read(path, version).ok()?.try_into().ok()?;
+    fn read(path: &Path, version: &str, observer: &dyn Observer) -> Option<Self> {
+        let sections = sealed::read(path, version);
+        if sections == Err(sealed::Fault::Damaged) {
+            observer.warn("this tree's cached history is damaged, so it is read again");
+        }
+        let [head, rows, terms, changed, renamed] = sections.ok()?.try_into().ok()?;
         Some(Self {
             head: postcard::from_bytes(&head).ok()?,
             rows: Table::from_bytes(rows)?,

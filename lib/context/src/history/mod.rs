@@ -9,7 +9,7 @@ mod log;
 use std::ops::Range;
 
 use forge_records::graph::FileId;
-use forge_store::{Freshness, Map};
+use forge_store::{Freshness, Map, Observer};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -72,12 +72,12 @@ pub(crate) struct Commit<'a> {
 
 impl History {
     /// Never fails: what cannot be read is left out.
-    pub fn of(map: &Map) -> Self {
+    pub fn of(map: &Map, observer: &dyn Observer) -> Self {
         if map.freshness == Freshness::Unverified {
             return Self::off();
         }
         let files = || map.graph.files().map(|file| (log::path_key(file.path()), file.id)).collect();
-        let (log, files) = rayon::join(|| Log::current(&Git::open(&map.root)?, map), files);
+        let (log, files) = rayon::join(|| Log::current(&Git::open(&map.root)?, map, observer), files);
         log.map_or_else(|| Self::empty(HistoryStatus::Absent), |log| Self::from_log(log, files))
     }
 

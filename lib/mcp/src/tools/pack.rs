@@ -39,6 +39,6 @@ impl Request for Arguments {
         let map = toolbox.map(self.root.as_deref())?;
         let task = Task { id: None, query: self.task, scope: self.scope };
         let options = Options { max_chars, with_source: self.source, phase: None };
-        Ok(Packer::new(&map, &History::of(&map)).pack(&task, options)?.to_markdown())
+        Ok(Packer::new(&map, &History::of(&map, toolbox.store.observer)).pack(&task, options)?.to_markdown())
     }
 }

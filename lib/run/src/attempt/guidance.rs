@@ -34,10 +34,10 @@ impl Guide {
         store.current(&Tree::at(forge_scan::find_root(Some(root))?)).map(Self)
     }
 
-    pub fn packet(&self, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
+    pub fn packet(&self, session: &Session, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
         let task = pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
         let options = pack::Options { phase: Some(phase), ..pack::Options::default() };
-        Packer::new(&self.0, &History::of(&self.0)).pack(&task, options)
+        Packer::new(&self.0, &History::of(&self.0, session.progress())).pack(&task, options)
     }
 
     pub fn catalogue(&self, files: &[String]) -> Result<Catalogue> {

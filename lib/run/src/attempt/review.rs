@@ -107,9 +107,9 @@ impl Subject<'_> {
         let session = slot.session;
         session.progress().stage(self.label, "copying the work for review");
         let checkout = self.copy_to(slot, &copy.directory)?;
-        let packet = self
-            .with_packet
-            .then(|| Guide::of(session, &checkout.root, true)?.packet(self.task, self.files, Phase::PreparedInput));
+        let packet = self.with_packet.then(|| {
+            Guide::of(session, &checkout.root, true)?.packet(session, self.task, self.files, Phase::PreparedInput)
+        });
         let packet = packet.and_then(|packet| {
             packet.map_err(|error| copy.notes.push(format!("the reviewer has no packet: {error}"))).ok()
         });

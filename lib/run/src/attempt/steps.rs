@@ -153,7 +153,7 @@ impl<'a> Execution<'a> {
             return prompts::worker(&Request { task, files, checks, packet, feedback: None, is_resumed: false });
         }
         let guide = Guide::of(self.session, &self.checkout().root, false);
-        let packet = guide.and_then(|guide| guide.packet(task, files, Phase::Source));
+        let packet = guide.and_then(|guide| guide.packet(self.session, task, files, Phase::Source));
         let packet = packet.map_err(|error| self.note(format!("the worker has no packet: {error}"))).ok();
         let checks = &self.work.catalogue.as_ref().map(|catalogue| catalogue.suggested(files)).unwrap_or_default();
         let feedback = self.work.attempt.feedback.as_ref();
