@@ -5,7 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forge_records::Result;
+use forge_records::{
+    Result,
+    provider::{Outage, Usage},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,9 +16,9 @@ use crate::{
     events::{CallName, Decided, Event, Log, Origin, Performed, milliseconds},
     gate::{Gate, Request, Risk, Ruling},
     host::Host,
-    model::{Call, Client, Cut, Listener, Reply, Usage},
+    model::{Call, Client, Cut, Listener, Reply},
     session::Turn,
-    stop::{Outage, Stop},
+    stop::Stop,
     tools::{Action, Context, Failure, Output, Tool, fit},
     workspace::Place,
 };

@@ -4,7 +4,10 @@ use std::{
     cell::RefCell, collections::BTreeMap, fs::File, io::Write, os::unix::fs::OpenOptionsExt, path::Path, time::Duration,
 };
 
-use forge_records::{Error, Result};
+use forge_records::{
+    Error, Result,
+    provider::{Class, Outage, Usage},
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -13,8 +16,6 @@ use crate::{
     config::{Limit, Provider, Source},
     gate::Verdict,
     key::Key,
-    model::Usage,
-    stop::{Class, Outage},
 };
 
 pub(crate) const VERSION: u32 = 1;

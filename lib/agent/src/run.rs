@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use forge_process::Sink;
-use forge_records::{Error, Exit, Result};
+use forge_records::{Error, Exit, Result, provider::Outage};
 
 use crate::{
     Workspace,
@@ -15,7 +15,7 @@ use crate::{
     instructions::Instructions,
     model::Client,
     session::{Session, Turn},
-    stop::{Outage, Stop},
+    stop::Stop,
     tools::{self, Skills},
 };
 

@@ -1,20 +1,18 @@
 //! A conversation that outlasts its runs. It keeps finished text and run ids, and so no approval, result or reasoning.
 
 use std::{
-    fs::{DirBuilder, File, TryLockError},
-    io::{self, Write},
-    os::unix::fs::DirBuilderExt,
+    fs::{File, TryLockError},
+    io,
     path::{Path, PathBuf},
 };
 
 use forge_records::{
-    Error, Result,
+    Error, Result, private,
     typed::{Check, Document, Problems},
     values::Id,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 const VERSION: u32 = 1;
 const LARGEST_FILE: u64 = 256 << 20;
@@ -49,7 +47,6 @@ impl Check for Versioned {
 }
 
 pub(crate) struct Session {
-    directory: PathBuf,
     path: PathBuf,
     saved: Saved,
     /// Two runs at once would each lose the other's turn.
@@ -64,7 +61,7 @@ impl Session {
         let directory = home.join("sessions");
         let path = directory.join(format!("{id}.json"));
         let unusable = |cause: io::Error| Error::input(format!("cannot open {}: {cause}", path.display()));
-        DirBuilder::new().recursive(true).mode(0o700).create(&directory).map_err(unusable)?;
+        private::create_directory(&directory).map_err(unusable)?;
         let lock = File::create(path.with_extension("lock")).map_err(unusable)?;
         lock.try_lock().map_err(|cause| match cause {
             TryLockError::WouldBlock => Error::input(format!("another run is using the session {id}; wait for it")),
@@ -85,7 +82,7 @@ impl Session {
             let other = &saved.workspace;
             return Err(Error::input(format!("the session {id} belongs to {other}; run there, or choose another id")));
         }
-        Ok(Self { directory, path, saved, _lock: lock })
+        Ok(Self { path, saved, _lock: lock })
     }
 
     pub fn turns(&self) -> &[Turn] {
@@ -96,11 +93,7 @@ impl Session {
     pub fn save(mut self, run_id: &str, turn: Option<Turn>) -> Result<()> {
         self.saved.run_ids.push(run_id.to_owned());
         self.saved.turns.extend(turn);
-        let write = || -> io::Result<()> {
-            let mut file = NamedTempFile::new_in(&self.directory)?;
-            file.write_all(&serde_json::to_vec_pretty(&self.saved)?)?;
-            Ok(file.persist(&self.path).map(drop)?)
-        };
+        let write = || private::replace(&self.path, &serde_json::to_vec_pretty(&self.saved)?);
         write().map_err(|cause| Error::failed(format!("cannot save {}: {cause}", self.path.display())))
     }
 }

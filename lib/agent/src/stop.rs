@@ -1,8 +1,9 @@
 //! The reasons for which a run ends before the model has finished.
 
-use forge_records::Error;
-use schemars::JsonSchema;
-use serde::Serialize;
+use forge_records::{
+    Error,
+    provider::{Class, Outage},
+};
 
 use crate::config::Limit;
 
@@ -12,27 +13,6 @@ pub enum Stop {
     Outage(Outage),
     Limit { name: String, message: String },
     Cancelled,
-}
-
-/// A failure of the provider or of the way to it, which says nothing about the task.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Outage {
-    pub message: String,
-    pub class: Class,
-    /// The seconds that the provider asked to be left alone.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub retry_after: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Class {
-    Auth,
-    Quota,
-    RateLimit,
-    Network,
-    EmptyReply,
 }
 
 impl Stop {

@@ -8,11 +8,9 @@ use std::{
 };
 
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
-use forge_records::digest::Hash;
+use forge_records::{digest::Hash, private};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::private;
 
 /// No blob is larger, packed or not. This leaves room above the caps for data that gzip cannot shrink.
 pub const LARGEST_BLOB: u64 = 4 << 20;

@@ -7,10 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_records::digest::Hash;
+use forge_records::{digest::Hash, private};
 use jiff::Timestamp;
 
-use crate::{blobs::Blobs, private};
+use crate::blobs::Blobs;
 
 pub const DIRECTORY: &str = "journal";
 pub const EVENTS: &str = "events.jsonl";

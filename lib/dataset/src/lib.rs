@@ -9,7 +9,6 @@ pub mod vocabulary;
 mod blobs;
 pub mod events;
 mod journal;
-mod private;
 pub mod reading;
 pub mod record;
 mod recorder;

@@ -9,11 +9,11 @@ use std::{
     time::Duration,
 };
 
-use forge_records::{Error, Result, digest::Hash, text::printable_line};
+use forge_records::{Error, Result, digest::Hash, private, text::printable_line};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
 
-use crate::{blobs::Blobs, private, record::Line};
+use crate::{blobs::Blobs, record::Line};
 
 const DATABASE: &str = "dataset.sqlite";
 pub const ERRORS: &str = "errors.log";

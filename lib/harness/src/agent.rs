@@ -2,9 +2,9 @@
 
 use std::{
     env, fmt,
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io::{self, BufReader},
-    os::unix::fs::{DirBuilderExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
@@ -12,11 +12,16 @@ use std::{
 
 use forge_experiment::model::Model;
 use forge_process::{self as process, Interrupt, Job, Mark, Remains, Sink};
-use forge_records::{Error, Result, digest::Hash};
+use forge_records::{
+    Error, Result,
+    digest::Hash,
+    private,
+    provider::{Class, Outage},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Class, Ending, Isolation, LOGIN, Reply, Stop, events::Events, harness::Harness, launch::Launch, timeout};
+use crate::{Ending, Isolation, LOGIN, Reply, events::Events, harness::Harness, launch::Launch, timeout};
 
 pub const PROMPT_FILE: &str = "prompt.md";
 /// What the agent printed, byte for byte.
@@ -193,7 +198,7 @@ impl Agent {
             _ if events.answer.is_none() && !events.has_used_tools => {
                 let reason = events.mistake.map(|mistake| format!("; {mistake}")).unwrap_or_default();
                 let message = format!("{} gave no answer and used no tool{reason}", self.model.provider);
-                Ending::Infrastructure(Stop { class: Class::EmptyReply, retry_after: None, message })
+                Ending::Infrastructure(Outage { class: Class::EmptyReply, retry_after: None, message })
             }
             _ => Ending::Completed,
         };
@@ -227,7 +232,7 @@ impl Home {
         if path.exists() {
             fs::remove_dir_all(&path)?;
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        private::create_directory(&path)?;
         Ok(Self(path))
     }
 }

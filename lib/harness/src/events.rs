@@ -7,11 +7,15 @@ use std::{
 };
 
 use forge_cli::Jq;
-use forge_records::{Error, Result, paths, values::RelativePath};
+use forge_records::{
+    Error, Result, paths,
+    provider::{Class, Outage, Usage},
+    values::RelativePath,
+};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{Class, Ending, Read, Stop, Usage, definition::Filters, harness::Harness, launch::text_of};
+use crate::{Ending, Read, definition::Filters, harness::Harness, launch::text_of};
 
 /// For a script that is written for forge, and so needs no filters.
 const PLAIN: [(&str, &str); 8] = [
@@ -156,7 +160,7 @@ impl Failure {
         });
         let retry_after = self.retry_after.map(|seconds| seconds.ceil() as u64);
         match class {
-            Some(class) => Ending::Infrastructure(Stop { class, retry_after, message }),
+            Some(class) => Ending::Infrastructure(Outage { class, retry_after, message }),
             None => Ending::Failed { message },
         }
     }

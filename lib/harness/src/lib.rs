@@ -19,6 +19,6 @@ pub use crate::{
     isolation::{Isolation, LOGIN},
     models::{Models, ModelsFile, Tier, Tiers},
     preflight::{Health, preflight},
-    reply::{Class, Ending, Read, Reply, Stop, Usage},
+    reply::{Ending, Read, Reply},
     timeout::parse_timeout,
 };

@@ -1,8 +1,6 @@
 //! What came of one call.
 
-use std::fmt;
-
-use forge_records::{Error, Exit};
+use forge_records::provider::{Outage, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -42,42 +40,9 @@ pub enum Ending {
         message: String,
     },
     /// The provider stood in the way, which says nothing of the work.
-    Infrastructure(Stop),
+    Infrastructure(Outage),
     TimedOut,
     Interrupted,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Stop {
-    pub class: Class,
-    /// The seconds that the provider asked to wait.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub retry_after: Option<u64>,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Class {
-    Auth,
-    Quota,
-    RateLimit,
-    Network,
-    EmptyReply,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// With the cached ones.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub input_tokens: Option<u64>,
-    /// With those of reasoning.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output_tokens: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cached_input_tokens: Option<u64>,
 }
 
 /// One event of a read tool.
@@ -89,38 +54,4 @@ pub struct Read {
     pub chars: Option<u64>,
     /// The line of the raw stream that tells of it.
     pub line: usize,
-}
-
-impl Usage {
-    /// A total with any part unreported is unknown.
-    pub fn plus(self, other: Self) -> Self {
-        let sum = |one: Option<u64>, other: Option<u64>| one?.checked_add(other?);
-        Self {
-            input_tokens: sum(self.input_tokens, other.input_tokens),
-            output_tokens: sum(self.output_tokens, other.output_tokens),
-            cached_input_tokens: sum(self.cached_input_tokens, other.cached_input_tokens),
-        }
-    }
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "class {}", self.class)?;
-        if let Some(seconds) = self.retry_after {
-            write!(formatter, ", retryAfter {seconds} s")?;
-        }
-        write!(formatter, ": {}", self.message)
-    }
-}
-
-impl From<Stop> for Error {
-    fn from(stop: Stop) -> Self {
-        Self { exit: Exit::Infrastructure, message: format!("stopped by the provider, {stop}") }
-    }
 }

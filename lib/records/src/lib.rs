@@ -13,6 +13,8 @@ mod language;
 pub mod manifest;
 pub mod object;
 pub mod paths;
+pub mod private;
+pub mod provider;
 pub mod scan;
 pub mod stream;
 pub mod text;

@@ -4,14 +4,13 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
-    os::unix::fs::DirBuilderExt,
+    io,
     path::{Path, PathBuf},
     thread,
     time::Duration,
 };
 
-use forge_records::{Error, Result, digest::Hash};
+use forge_records::{Error, Result, digest::Hash, private};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -159,16 +158,7 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 /// Replaces a file as a whole, and makes its directory if that is absent.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let directory = path.parent().unwrap_or(path);
-    create(directory)?;
-    let replace = || {
-        let mut file = tempfile::NamedTempFile::new_in(directory)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    replace().map_err(|cause: io::Error| unwritable(path, &cause))
+    private::replace(path, bytes).map_err(|cause| unwritable(path, &cause))
 }
 
 /// Reads a log, prompt or diff as text.
@@ -179,7 +169,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// Makes a directory that only the user can enter, since prompts, diffs and logs may hold secrets.
 pub fn create(path: &Path) -> Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|cause| unwritable(path, &cause))
+    private::create_directory(path).map_err(|cause| unwritable(path, &cause))
 }
 
 /// Removes a file or a directory, if it is there. Links are not followed.

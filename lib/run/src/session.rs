@@ -16,7 +16,7 @@ use forge_dataset::{
 use forge_experiment::model::Model;
 use forge_harness::{Agent, Models, Role};
 use forge_process::Interrupt;
-use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_records::{Error, Exit, Result, digest::Hash, provider::Outage};
 use forge_store::{Cache, Observer};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -198,8 +198,8 @@ impl fmt::Display for Stop {
     }
 }
 
-impl From<forge_harness::Stop> for Stop {
-    fn from(stop: forge_harness::Stop) -> Self {
+impl From<Outage> for Stop {
+    fn from(stop: Outage) -> Self {
         Self { class: stop.class.to_string(), retry_after: stop.retry_after, message: stop.message }
     }
 }

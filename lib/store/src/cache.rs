@@ -3,11 +3,11 @@
 use std::{
     cmp::Reverse,
     env, fmt, fs, io,
-    os::unix::{ffi::OsStrExt, fs::DirBuilderExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-use forge_records::digest::Hasher;
+use forge_records::{digest::Hasher, private};
 use forge_scan::Tree;
 
 use crate::sealed;
@@ -49,7 +49,7 @@ impl Cache {
         let (label, root) = (directory.join(LABEL), tree.root.as_os_str().as_bytes());
         // With a label that a full disk or a kill has torn, cleaning would take the root for gone.
         if !(label.is_file() && fs::read(&label).is_ok_and(|found| found == root)) {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(&directory)?;
+            private::create_directory(&directory)?;
             // Backup tools pass over a directory with this tag, and so does a scan: https://bford.info/cachedir/
             sealed::write_plain(&self.roots().join(TAG), b"Signature: 8a477f597d28d172789f06886806bc55\n")?;
             sealed::write_plain(&label, root)?;

@@ -1,13 +1,11 @@
 //! Tells from a provider's error whether to try again, to wait, or to give up.
 
+use forge_records::provider::{Class, Outage};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::{Response, header::RETRY_AFTER};
 use serde_json::Value;
 
-use crate::{
-    key::Key,
-    stop::{Class, Outage, Stop},
-};
+use crate::{key::Key, stop::Stop};
 
 const LONGEST_BODY: usize = 64 << 10;
 const LONGEST_MESSAGE: usize = 1000;

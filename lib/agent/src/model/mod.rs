@@ -5,18 +5,21 @@ mod reply;
 
 use std::{error::Error as _, time::Duration};
 
-use forge_records::{Error, Result};
+use forge_records::{
+    Error, Result,
+    provider::{Class, Outage, Usage},
+};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{Url, header, redirect};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sse_stream::SseByteStream;
 
-pub use self::reply::{Call, Cut, Reply, Usage};
+pub use self::reply::{Call, Cut, Reply};
 use crate::{
     config::{Limit, Thinking},
     host::Host,
-    stop::{Class, Outage, Stop},
+    stop::Stop,
 };
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);

@@ -1,10 +1,9 @@
 //! Joins the chunks of a stream into a reply. Servers differ in what they leave out or set to null, so none is required.
 
-use schemars::JsonSchema;
-use serde::Serialize;
+use forge_records::provider::{Class, Usage};
 use serde_json::{Value, json};
 
-use crate::stop::{Class, Stop};
+use crate::stop::Stop;
 
 #[derive(Default)]
 pub struct Reply {
@@ -26,20 +25,6 @@ pub struct Call {
     pub name: String,
     /// What should be JSON.
     pub arguments: String,
-}
-
-/// A figure that the provider did not report, for this request or for any part of this total, is absent.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// Cached ones included.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    input_tokens: Option<u64>,
-    /// Reasoning included.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cached_input_tokens: Option<u64>,
 }
 
 impl Reply {
@@ -154,21 +139,6 @@ impl Call {
         let is_object = serde_json::from_str::<Value>(&self.arguments).is_ok_and(|value| value.is_object());
         let arguments = if is_object { &self.arguments } else { "{}" };
         json!({"id": self.id, "type": "function", "function": {"name": self.name, "arguments": arguments}})
-    }
-}
-
-impl Usage {
-    pub fn is_unknown(&self) -> bool {
-        *self == Self::default()
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        let sum = |first: Option<u64>, second: Option<u64>| first?.checked_add(second?);
-        Self {
-            input_tokens: sum(self.input_tokens, other.input_tokens),
-            output_tokens: sum(self.output_tokens, other.output_tokens),
-            cached_input_tokens: sum(self.cached_input_tokens, other.cached_input_tokens),
-        }
     }
 }
 

@@ -7,8 +7,8 @@ use forge_dataset::{
     events::{Dispatch, Tokens},
     vocabulary::{ModelName, Role},
 };
-use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply, Usage};
-use forge_records::Result;
+use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply};
+use forge_records::{Result, provider::Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -18,6 +18,7 @@ use std::{
 use forge_records::{
     Error, Result,
     digest::{Hash, Hasher},
+    private,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,7 +29,7 @@ pub use self::case::{Case, Meta, Slice};
 use self::case::{Draft, Drafts, Dropped};
 pub use super::assignments::Assignment;
 use super::{Dataset, labels::Censoring, runs::Runs, seeded::Seeded};
-use crate::{Blob, private};
+use crate::Blob;
 
 /// The version of the files of an export.
 const FORMAT: u32 = 1;

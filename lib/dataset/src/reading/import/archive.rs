@@ -13,14 +13,13 @@ use std::{
 };
 
 use flate2::bufread::MultiGzDecoder;
-use forge_records::{Error, Result, digest::Hash};
+use forge_records::{Error, Result, digest::Hash, private};
 use tempfile::TempDir;
 
 use super::{LARGEST_JOURNAL, too_large};
 use crate::{
     blobs::{LARGEST_BLOB, parse_hash},
     journal::{self, Journal},
-    private,
 };
 
 /// The most bytes of an archive after decompression. Checkouts may be in it, and are read past.

@@ -26,3 +26,10 @@ pub fn draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(directory)?;
     file.write_all(bytes).map(|()| file)
 }
+
+/// Replaces a file as a whole, with bytes that outlast a crash of the machine.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = draft(path, bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file.persist(path).map(drop)?)
+}
