@@ -101,7 +101,7 @@ struct SoloArgs {
     #[arg(required = true)]
     task: Vec<String>,
 
-    /// A file, directory or glob that it is meant to edit, from the root; may be repeated
+    /// A file, directory or glob that it is meant to edit; may be repeated. Paths start at the repository's root
     #[arg(long, value_name = "PATH")]
     files: Vec<String>,
 

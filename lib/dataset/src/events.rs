@@ -23,8 +23,9 @@ use crate::{
 macro_rules! kinds {
     ($($(#[$meta:meta])* $kind:ident),* $(,)?) => {
         /// Anything that can be recorded. Each kind converts into it.
-        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, strum::VariantNames)]
         #[serde(tag = "kind", rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
         pub enum Event { $($(#[$meta])* $kind(Box<$kind>)),* }
 
         $(impl From<$kind> for Event {
@@ -38,6 +39,7 @@ macro_rules! kinds {
 kinds! {
     Start, Dispatch, Attempt, Verification, VerifyRun, Plan, RunEnd, Invocation,
     #[serde(rename = "event")]
+    #[strum(serialize = "event")]
     Action,
     Observation, Outcome,
 }

@@ -12,7 +12,11 @@ use forge_records::{
 };
 use serde_json::Value;
 
-use crate::{harness, timeout};
+use crate::{
+    harness,
+    launch::{COMMON_PLACEHOLDERS, VALUE_PLACEHOLDER},
+    timeout,
+};
 
 forge_records::object! {
     /// How to start a coding agent and read its events.
@@ -154,15 +158,22 @@ impl Check for Definition {
             }
         }
         self.part().check(problems);
-        problems.field("worker", &self.worker);
-        problems.field("reviewer", &self.reviewer);
-        problems.field("bypass", &self.bypass);
+        check_placeholders("command", self.command.as_deref(), &COMMON_PLACEHOLDERS, problems);
+        for (name, part) in [("worker", &self.worker), ("reviewer", &self.reviewer), ("bypass", &self.bypass)] {
+            problems.field(name, part);
+            let arguments = part.as_ref().and_then(|part| part.arguments.as_deref());
+            problems
+                .inside(name, |problems| check_placeholders("arguments", arguments, &COMMON_PLACEHOLDERS, problems));
+        }
         problems.field("login", &self.login);
         problems.inside("settings", |problems| {
             for (name, setting) in self.settings.iter().flatten() {
                 problems.field(name, name);
                 problems.require(name, name.0 != timeout::SETTING, "is applied by forge itself");
                 problems.field(name, &setting.part());
+                let (arguments, known) =
+                    (setting.arguments.as_deref(), [&COMMON_PLACEHOLDERS[..], &[VALUE_PLACEHOLDER]].concat());
+                problems.inside(&**name, |problems| check_placeholders("arguments", arguments, &known, problems));
             }
         });
         problems.inside("filters", |problems| {
@@ -173,6 +184,19 @@ impl Check for Definition {
             }
         });
     }
+}
+
+/// Refuses a word that is one name in braces, and none of the `known`. Braces within a word may be a script's own.
+fn check_placeholders(field: &str, words: Option<&[String]>, known: &[&str], problems: &mut Problems) {
+    let is_name = |name: &str| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+    };
+    problems.each(field, words.unwrap_or_default(), |word, problems| {
+        let name = word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        if name.is_some_and(is_name) && !known.contains(&word.as_str()) {
+            problems.add(format!("{word} is no placeholder; use one of {}", known.join(", ")));
+        }
+    });
 }
 
 impl Check for Part {

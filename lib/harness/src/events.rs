@@ -41,7 +41,7 @@ pub(crate) struct Events {
     pub has_ended: bool,
     pub has_used_tools: bool,
     has_searched: bool,
-    /// The first filter that failed, which may explain a missing answer.
+    /// The first filter that failed, or else the first line that is no JSON, which may explain a missing answer.
     pub mistake: Option<String>,
 }
 
@@ -74,9 +74,13 @@ impl Events {
             filters.iter().map(|(name, filter)| format!("\"{name}\": (try [({filter}\n) // empty] catch tostring)"));
         let program = Jq::compile("harness", &format!("{{{}}}", Vec::from_iter(fields).join(", ")), false)?;
 
+        let mut first_text = None;
         for (line, event) in (1..).zip(stream.split(b'\n')) {
             let (event, mut found) = (event.map_err(|cause| Error::unreadable("the agent's events", &cause))?, vec![]);
             _ = program.apply(&event, &mut found);
+            if found.is_empty() && !event.trim_ascii().is_empty() {
+                first_text.get_or_insert(line);
+            }
             for (name, results) in serde_json::from_slice::<BTreeMap<&str, Value>>(&found).unwrap_or_default() {
                 let taken = match results {
                     Value::Array(results) => {
@@ -89,6 +93,9 @@ impl Events {
                 }
             }
         }
+        let skipped =
+            first_text.map(|line| format!("JSON lines are expected, and line {line} of its output is no JSON"));
+        events.mistake = events.mistake.or(skipped);
         events.reads.take_if(|reads| reads.is_empty() && events.has_searched);
         Ok(events)
     }

@@ -1,7 +1,9 @@
 //! A harness that is ready for use: its definition on top of the one that it extends.
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
+    io::Read,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
@@ -70,8 +72,28 @@ impl Harness {
         let is_executable =
             |path: &PathBuf| fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
         let found = places.iter().map(|place| place.join(name.trim_start_matches("{here}/"))).find(is_executable);
-        found.ok_or_else(|| Error::input(format!("the program {name} {advice}")))
+        let program = found.ok_or_else(|| Error::input(format!("the program {name} {advice}")))?;
+        match interpreter_fault(&program) {
+            Some(fault) => Err(Error::input(format!("the interpreter line (#!) of {name} {fault}"))),
+            None => Ok(program),
+        }
     }
+}
+
+/// Why a script cannot start. The system would say only "No such file or directory", as if of the script itself.
+fn interpreter_fault(program: &Path) -> Option<String> {
+    const LONGEST_LINE: u64 = 512;
+    let mut start = Vec::new();
+    File::open(program).ok()?.take(LONGEST_LINE).read_to_end(&mut start).ok()?;
+    let start = String::from_utf8_lossy(&start);
+    let (line, _) = start.strip_prefix("#!")?.split_once('\n')?;
+    // After an option, the carriage return is no part of a program's name, and some interpreters put up with it.
+    if line.ends_with('\r') && !line.contains(" -") {
+        return Some("ends in CRLF; save the script with LF line ends".to_owned());
+    }
+    let interpreter = Path::new(line.split_whitespace().next()?);
+    (interpreter.is_absolute() && !interpreter.exists())
+        .then(|| format!("names {}, which does not exist", interpreter.display()))
 }
 
 /// The directories of `PATH` that mean the same wherever a command starts.

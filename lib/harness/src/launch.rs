@@ -15,6 +15,10 @@ use serde_json::{Value, ser::Formatter};
 
 use crate::{Agent, Role, definition::Part, harness::Harness, timeout};
 
+pub(crate) const COMMON_PLACEHOLDERS: [&str; 5] = ["{model}", "{role}", "{directory}", "{home}", "{here}"];
+/// Known only in a setting.
+pub(crate) const VALUE_PLACEHOLDER: &str = "{value}";
+
 #[derive(Default)]
 pub(crate) struct Launch {
     pub arguments: Vec<String>,
@@ -27,13 +31,9 @@ type Placeholders<'a> = [(&'a str, Value)];
 impl Launch {
     pub fn of(agent: &Agent, directory: &Path, home: &Path) -> Self {
         let (layers, path) = (&agent.harness.layers, |path: &Path| Value::from(path.to_string_lossy()));
-        let common = [
-            ("{model}", Value::from(&*agent.model.name)),
-            ("{role}", agent.role.to_string().into()),
-            ("{directory}", path(directory)),
-            ("{home}", path(home)),
-            ("{here}", path(&agent.harness.here)),
-        ];
+        let (model, role) = (Value::from(&*agent.model.name), agent.role.to_string().into());
+        let values = [model, role, path(directory), path(home), path(&agent.harness.here)];
+        let common = Vec::from_iter(COMMON_PLACEHOLDERS.into_iter().zip(values));
         let mut launch = Self::default();
         for layer in layers {
             launch.add(&layer.part(), &common);
@@ -43,7 +43,7 @@ impl Launch {
         // A setting of `null` asks for the agent's default.
         for (name, value) in agent.model.settings.iter().filter(|(_, value)| !value.0.is_null()) {
             if let Some(setting) = agent.harness.setting(name) {
-                launch.add(&setting.part(), &[&common[..], &[("{value}", value.0.clone())]].concat());
+                launch.add(&setting.part(), &[&common[..], &[(VALUE_PLACEHOLDER, value.0.clone())]].concat());
             }
         }
         let bypass = layers.iter().filter(|_| agent.bypass).flat_map(|layer| &layer.bypass);

@@ -182,3 +182,14 @@ fn a_requirement_decides_the_exit_status() {
     require("false | true").fails(1, &[]);
     require("'.x >'").fails(2, &["--require", "syntax error"]);
 }
+
+#[test]
+fn the_conclusions_count_the_observed_runs_whose_checks_have_no_result() {
+    let experiment = Experiment::new(3, 1);
+    let mut observations = experiment.observe(|_, _| {});
+    assert!(!concludes(&experiment.report(&observations), "not run"));
+    set(&mut observations[0], "/checks/0/status", json!("not-run"));
+    set(&mut observations[1], "/checks", json!(ABSENT));
+    set(&mut observations[2], "/checks/0/status", json!("failed"));
+    assert!(concludes(&experiment.report(&observations[..5]), "2 of 5 observed runs had checks that were not run"));
+}

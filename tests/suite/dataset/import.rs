@@ -54,6 +54,7 @@ fn provenance_and_what_a_later_release_adds_survive_byte_for_byte() {
     run.execution("b", 1, "FAIL", json!({"mood": {"is": "new"}}));
     assert_eq!(columns(&ask(&repo, "status")[..1], "events unknownEvents kinds/prophecy blobs"), ["9 1 1 6"]);
     repo.sh("forge-dataset dump | cmp - ../runs/r/journal/events.jsonl").ok();
+    assert_eq!(ask(&repo, "dump --kind prophecy").len(), 1);
     assert_eq!(columns(&ask(&repo, "routing"), "tasks passed"), ["2 1"]);
     run.add("start", json!({"format": 2}));
     repo.sh("forge-dataset import ../runs")

@@ -105,3 +105,10 @@ fn text_is_in_tables_and_free_of_control_codes() {
         echo \"$ $command\"; forge-dataset $command --format text; done | sed 's|^/.*/home/|~/|'";
     insta::assert_snapshot!(repo.sh(script).ok());
 }
+
+#[test]
+fn dump_refuses_a_kind_that_is_neither_known_nor_stored() {
+    let repo = Repo::new(&[]);
+    repo.sh("forge-dataset dump --kind dispach").fails(2, &["dispatch, event, invocation", "verify_run"]);
+    assert_eq!(repo.sh("forge-dataset dump --kind run_end").ok(), "");
+}

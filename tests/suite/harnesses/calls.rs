@@ -24,13 +24,13 @@ fn parts_are_added_by_role_setting_and_bypass() {
     write_script(&repo, "witness", WITNESS);
     let part = |word: &str| json!({"arguments": [word], "environment": {"CONFIG": {"by": {word: true}, "last": word}}});
     let harness = json!({
-        "command": ["./witness", "{role}", "${model}", "{unknown}"], "environment": {"PRIVATE": "{home}"},
+        "command": ["./witness", "{role}", "${model}", "x{unknown}"], "environment": {"PRIVATE": "{home}"},
         "worker": part("writes"), "reviewer": part("reads"), "bypass": part("free"),
         "settings": {"depth": {"arguments": ["-d{value}"], "files": {"a/b.json": {"depth": "{value}"}}}, "unset": part("no")},
     });
     let model = || ("large", json!({"depth": 3, "unset": null, "timeout": "5m"}));
     call(&repo, &agent(&repo, harness.clone(), model(), Role::Worker, false).unwrap());
-    assert_eq!(arguments(&repo), ["worker", "${model}", "{unknown}", "writes", "-d3"]);
+    assert_eq!(arguments(&repo), ["worker", "${model}", "x{unknown}", "writes", "-d3"]);
     assert_eq!([repo.read("prompt"), repo.read("a/b.json")], ["the task", r#"{"depth":3}"#]);
     assert!(!repo.outside("records/home").exists());
 
@@ -151,4 +151,34 @@ fn the_preflight_finds_a_missing_program_or_flag() {
     assert_eq!(health("./old", "-V", true)[0].problems, ["its help does not name --free; version 1.0 has it"]);
     assert!(health("./old", "--version", false)[0].problems[0].contains("--version` failed"));
     assert!(health("no-such-agent", "-V", false)[0].problems[0].contains("no-such-agent is not on PATH"));
+}
+
+#[test]
+fn a_script_that_cannot_start_or_prints_no_json_is_told_why() {
+    let repo = Repo::new(&[]);
+    write_script(&repo, "script", "echo; echo Done.");
+    let own = agent(&repo, json!({"command": ["./script"]}), ("any", json!({})), Role::Worker, false).unwrap();
+    let Ending::Infrastructure(stop) = call(&repo, &own).ending else { panic!("the reply is not empty") };
+    assert!(stop.message.contains("JSON lines are expected, and line 2"), "{}", stop.message);
+
+    for (line, cause) in [("/bin/sh\r", "CRLF"), ("/usr/bin/env sh\r", "CRLF"), ("/absent/sh -e", "names /absent/sh")] {
+        repo.write("../script", format!("#!{line}\n"));
+        repo.sh("forge-run doctor --models ../models.json >&2").fails(1, &["interpreter line", cause]);
+    }
+}
+
+#[test]
+fn an_unknown_placeholder_is_refused_as_a_whole_word() {
+    let repo = Repo::new(&[]);
+    let read = |harness| agent(&repo, harness, ("any", json!({})), Role::Worker, false);
+    let cases = [
+        (json!({"command": ["sh", "{modle}"]}), "command[1]: {modle} is no placeholder"),
+        (json!({"command": ["sh"], "worker": {"arguments": ["{value}"]}}), "worker.arguments[0]: {value}"),
+        (json!({"command": ["sh"], "settings": {"depth": {"arguments": ["{valeu}"]}}}), "depth.arguments[0]: {valeu}"),
+    ];
+    for (harness, phrase) in cases {
+        let message = read(harness).unwrap_err().message;
+        assert!(message.contains(phrase), "{message}");
+    }
+    read(json!({"command": ["sh", "{}", "{a: 1}"], "settings": {"depth": {"arguments": ["{value}"]}}})).unwrap();
 }

@@ -89,3 +89,28 @@ fn tasks_overlap_if_both_could_edit_one_file() {
         assert_eq!([task(ours).overlaps(&task(theirs)), task(theirs).overlaps(&task(ours))], [expected; 2], "{ours:?}");
     }
 }
+
+#[test]
+fn the_validation_says_what_is_missing() {
+    let project = Project::with_task(&[], "touch new");
+    let validation = TASKS.replace(" --execute", "");
+    project.sh(&validation).fails(2, &["checks will not run without --allow-checks", "cannot be added"]);
+    assert!(!project.expect(&format!("{validation} --allow-checks"), 2).stderr.contains("--allow-checks"));
+    project.sh("forge-run tasks ../tasks.json").fails(2, &["give --models a file"]);
+}
+
+#[test]
+fn declared_files_that_look_like_slips_get_a_warning() {
+    let project = Project::new(&[("web/src/a.ts", ""), ("src/b.ts", "")]);
+    let fine = [".", "web/src", "a.txt", "web/src/new.ts", "web/Dockerfile", "**/*.ts"];
+    let slips = ["web/scr", "web/scr/a.ts", "web/scr/**", "**/*.tx"];
+    project.tasks(json!([{"id": "fine", "files": fine}, {"id": "slips", "files": slips}]));
+    let warnings = project.expect(&TASKS.replace(" --execute", ""), 2).stderr;
+    assert_eq!(warnings.matches("matches nothing; paths start at the repository's root").count(), slips.len());
+    assert!(!warnings.contains("fine:"), "{warnings}");
+
+    let solo =
+        |files| project.expect(&format!("cd web; forge-run solo --models ../../models.json --files {files} x"), 2);
+    assert_holds(&solo("src").stderr, &["is not the one in this directory; paths start at the repository's root"]);
+    assert!(!solo("web/src").stderr.contains("paths start"));
+}

@@ -85,3 +85,18 @@ fn a_failed_check_a_failed_review_or_a_conflict_applies_nothing() {
         assert_eq!(project.users_state(), before);
     }
 }
+
+#[test]
+fn list_and_status_show_the_verification_and_the_integration() {
+    let project = Project::with_task(&[], "touch new");
+    let shown = |verb: &str| project.sh(&format!("forge-run {verb} --format text")).ok();
+    project.run("--verify 'test -e ~/mended'", 1);
+    assert_holds(&shown("list"), &["1 merged, verification FAIL\n"]);
+    project.verb("integrate --execute", 1);
+    assert_holds(&shown("status"), &["integration FAIL"]);
+    project.write("../home/mended", "");
+    assert_holds(&shown("integrate --run-dir ../run --execute"), &["main is unchanged"]);
+    assert_holds(&shown("status"), &["integration READY"]);
+    project.verb("integrate --execute --apply", 0);
+    assert_eq!(project.verb("status", 0).one("run")["integration"], "APPLIED");
+}

@@ -91,3 +91,12 @@ fn a_provider_that_stands_in_the_way_costs_no_run() {
     assert_eq!(trials.report(&trials.bench("--allow-checks --infra-retries 1").ok())["comparablePairs"], 1);
     assert_eq!(trials.call_counts(), [3, 4]);
 }
+
+#[test]
+fn checks_that_are_not_allowed_are_not_said_to_have_failed() {
+    let trials = Trials::scripted(1);
+    let validation = trials.repo.sh("forge-run bench --models ../models.json ../runs.jsonl");
+    validation.fails(2, &["checks will not run without --allow-checks"]);
+    let text = trials.bench("--format text").ok();
+    assert!(text.contains("1 of 1 checks not run") && !text.contains("passed"), "{text}");
+}

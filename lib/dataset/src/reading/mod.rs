@@ -14,15 +14,20 @@ mod seeded;
 pub mod status;
 pub mod text;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use forge_records::{Error, Result};
 use jiff::Timestamp;
 use rusqlite::params;
 use schemars::JsonSchema;
+use strum::VariantNames;
 
 use crate::{
     blobs::parse_hash,
+    events::Event,
     store::{self, Store},
 };
 
@@ -69,9 +74,26 @@ impl Dataset {
     pub fn dump(&self, filter: &Filter, mut take: impl FnMut(&str) -> Result<()>) -> Result<()> {
         const QUERY: &str = "SELECT line FROM events WHERE time >= ?1 AND (?2 IS NULL OR kind = ?2) \
             AND (?3 IS NULL OR ?3 IN (run, run_id)) AND (?4 IS NULL OR task = ?4) ORDER BY time, rid";
+        filter.kind.iter().try_for_each(|kind| self.require_kind(kind))?;
         let since = filter.since.unwrap_or(Timestamp::MIN).as_microsecond();
         let values = params![since, filter.kind, filter.run, filter.task];
         self.store.each(QUERY, values, |row| Ok(take(row.get_ref(0)?.as_str()?)?))
+    }
+
+    /// Refuses a kind that this release does not know, unless a later one has put it in the store.
+    fn require_kind(&self, kind: &str) -> Result<()> {
+        if Event::VARIANTS.contains(&kind) {
+            return Ok(());
+        }
+        let mut kinds: BTreeSet<String> = Event::VARIANTS.iter().map(ToString::to_string).collect();
+        self.store.each("SELECT DISTINCT kind FROM events", [], |row| {
+            kinds.insert(row.get(0)?);
+            Ok(())
+        })?;
+        if kinds.contains(kind) {
+            return Ok(());
+        }
+        Err(Error::input(format!("{kind:?} is no kind of event; use one of {}", Vec::from_iter(kinds).join(", "))))
     }
 
     /// The stored bytes with this hash.

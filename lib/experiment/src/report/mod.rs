@@ -113,7 +113,7 @@ impl<'a> Report<'a> {
             conclusions: Vec::new(),
             limitations: wording::LIMITATIONS,
         };
-        summary.conclusions = wording::conclusions(&summary);
+        summary.conclusions = wording::conclusions(&summary, &results);
         Ok(Self { summary, results, pairs, plan })
     }
 

@@ -114,6 +114,12 @@ impl<'a> RunResult<'a> {
         }
     }
 
+    /// Whether the run was observed, and one of its checks neither passed nor failed.
+    pub(super) fn lacks_a_check_result(&self) -> bool {
+        self.status != Reported::Unknown
+            && self.checks.iter().any(|check| matches!(check.status, CheckStatus::NotRun | CheckStatus::Unknown))
+    }
+
     /// The first thing that keeps the run from counting as a success. `Comparable` if nothing does.
     pub(super) fn standing(&self) -> PairStatus {
         if self.status == Reported::Unknown {

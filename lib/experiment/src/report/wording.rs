@@ -3,7 +3,7 @@
 use super::{
     Summary,
     effects::{ArmSuccess, Effect, Success, Verdict},
-    results::Metric,
+    results::{Metric, RunResult},
 };
 use crate::statistics::{FEWEST_CASES, Interval};
 
@@ -18,12 +18,20 @@ pub const LIMITATIONS: &[&str] = &[
     "Each interval and test is at 95% by itself. Among several metrics, one may stand out by chance.",
 ];
 
-pub fn conclusions(summary: &Summary) -> Vec<String> {
+pub fn conclusions(summary: &Summary, results: &[RunResult]) -> Vec<String> {
     let Success { without_maps, with_maps, .. } = &summary.success;
     if without_maps.observed_runs + with_maps.observed_runs == 0 {
         return vec!["Nothing can be concluded: no run has an observation.".to_owned()];
     }
     let mut sentences = vec![success(&summary.success)];
+    let unchecked = results.iter().filter(|result| result.lacks_a_check_result()).count();
+    if unchecked > 0 {
+        sentences.push(format!(
+            "{unchecked} of {} had checks that were not run or whose result is unknown. Such a run counts as no \
+             success, however good its work.",
+            counted(without_maps.observed_runs + with_maps.observed_runs, "observed run")
+        ));
+    }
     let [without, with] = [without_maps, with_maps].map(|arm| arm.planned_runs - arm.observed_runs);
     if without + with > 0 {
         sentences.push(format!(

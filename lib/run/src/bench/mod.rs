@@ -83,7 +83,7 @@ pub fn start(request: &Start, surroundings: &Surroundings, report: &mut Report) 
         // Before the settings are saved, so that one which cannot work can still be put right.
         bench.ready()?;
     }
-    require_execute(request.may_execute)?;
+    require_execute(request.may_execute, false)?;
     // A tool that spreads the runs over machines may put the models file in a new directory each time.
     let mut options = options.clone();
     options.models.here.clear();
@@ -133,7 +133,8 @@ impl Bench<'_> {
         let Start { runs, credentials, destination, may_execute, options, .. } = self.request;
         let baseline = baseline::bound(&self.root, &runs[0], &[destination])?;
         runs.iter().try_for_each(|run| trial::packet(run).map(drop))?;
-        require_execute(*may_execute)?;
+        let skips_checks = !options.allow_checks && runs.iter().any(|run| !run.worker_input.checks.is_empty());
+        require_execute(*may_execute, skips_checks)?;
         if let Some(name) = credentials.iter().find(|name| *name != LOGIN && env::var_os(name).is_none()) {
             // It is not shown, lest it be the key itself.
             let hint = if name.contains(|c: char| c.is_ascii_lowercase()) { "" } else { name };
@@ -141,7 +142,7 @@ impl Bench<'_> {
         }
         self.agents.iter().try_for_each(|agent| agent.timeout(options.timeout).map(drop))?;
         Health::require(&forge_harness::preflight(&self.agents, self.surroundings.interrupt)?)?;
-        if !options.allow_checks && runs.iter().any(|run| !run.worker_input.checks.is_empty()) {
+        if skips_checks {
             self.surroundings.progress.warn("without --allow-checks, no pair that has checks will be comparable");
         }
         Ok(self.baseline.get_or_init(|| baseline))

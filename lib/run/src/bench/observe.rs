@@ -80,11 +80,13 @@ pub(super) fn text(run: &RunLine, observation: &Observation) -> String {
         serde_json::json!(value).to_string().replace('"', "")
     }
     let (checks, metrics) = (entries(&observation.checks), observation.metrics.as_ref());
-    let passed = checks.iter().filter(|check| check.status == CheckStatus::Passed).count();
+    let count = |status| checks.iter().filter(|check| check.status == status).count();
+    let not_run = count(CheckStatus::NotRun);
     let parts = [
         Some(word(observation.status)),
         observation.review.as_ref().map(|review| format!("review {}", word(review.outcome))),
-        (!checks.is_empty()).then(|| format!("{passed} of {} checks passed", checks.len())),
+        (not_run < checks.len()).then(|| format!("{} of {} checks passed", count(CheckStatus::Passed), checks.len())),
+        (not_run > 0).then(|| format!("{not_run} of {} checks not run", checks.len())),
         metrics.and_then(|it| it.input_tokens).map(|count| format!("{} tokens in", word(count))),
         metrics.and_then(|it| it.output_tokens).map(|count| format!("{} out", word(count))),
         metrics.and_then(|it| it.latency_ms).map(|latency| format!("{:.1} s", latency.0 / 1000.0)),

@@ -89,7 +89,19 @@ pub fn summary(path: &Path) -> Result<Option<Summary>> {
     let run_dir = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let name = run_dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let active = standings.iter().any(|standing| standing.is_active);
-    Ok(Some(Summary { name, mode: Mode::Bench, run_dir, root, created_at, active, branch: None, commit: None, counts }))
+    Ok(Some(Summary {
+        name,
+        mode: Mode::Bench,
+        run_dir,
+        root,
+        created_at,
+        active,
+        branch: None,
+        commit: None,
+        counts,
+        verification: None,
+        integration: None,
+    }))
 }
 
 fn standings(path: &Path) -> Result<Vec<Standing>> {

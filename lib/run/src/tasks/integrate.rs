@@ -9,9 +9,14 @@ use forge_dataset::{
 use forge_harness::Agent;
 use forge_records::{Error, Exit, Result};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Runner, report::Report, run::Candidate, verify::Verification};
+use super::{
+    Runner,
+    report::Report,
+    run::{Candidate, Integrated},
+    verify::Verification,
+};
 use crate::{
     attempt::{Review, Slot, Subject},
     git::Head,
@@ -49,7 +54,7 @@ pub struct Integration {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "UPPERCASE")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum IntegrationStatus {
@@ -69,10 +74,13 @@ pub fn integrate(path: &Path, request: Integrate, surroundings: &Surroundings, r
     let options = &run.settings.options;
     let model = options.models.file.reviewer.as_ref().unwrap_or(&run.state.assignments[0].reviewer);
     let reviewer = request.final_review.then(|| options.agent(model, forge_harness::Role::Reviewer)).transpose()?;
-    super::require_execute(request.may_execute || (reviewer.is_none() && run.state.verify.is_none()))?;
+    super::require_execute(request.may_execute || (reviewer.is_none() && run.state.verify.is_none()), false)?;
     super::preflight(reviewer.as_slice(), surroundings)?;
     Runner::drive(&directory, run, reviewer.as_slice(), surroundings, |runner| {
         let integration = runner.integrate(request.apply, reviewer.as_ref())?;
+        runner.run.state.integrated =
+            runner.run.integration_tip().map(|tip| Integrated { tip, status: integration.status });
+        runner.run.save()?;
         report.integration(&integration)?;
         let is_good = matches!(integration.status, IntegrationStatus::Ready | IntegrationStatus::Applied);
         Ok(if is_good { Exit::Done } else { Exit::Failed })

@@ -1,5 +1,6 @@
 //! Runs of tasks: many in worktrees that are merged, or one in the user's own tree. Start at [`start`].
 
+mod declared;
 mod integrate;
 mod merge;
 mod overrides;
@@ -13,6 +14,7 @@ mod verify;
 
 use std::{
     fs::File,
+    mem,
     path::{Path, PathBuf},
 };
 
@@ -61,14 +63,17 @@ struct Runner<'a> {
 pub fn start(request: Start, surroundings: &Surroundings, report: &mut Report) -> Result<Exit> {
     let Start { mut settings, directory, jobs, may_execute } = request;
     let repository = Repository::find(Launcher { interrupt: surroundings.interrupt, lock: None }, &settings.root)?;
-    settings.root.clone_from(&repository.root);
+    let here = mem::replace(&mut settings.root, repository.root.clone());
     let default = || registry::default_directory(&settings.root, &(settings.mode, &settings.tasks));
     let path = directory.map_or_else(default, Ok)?;
     let saved = State::load(&path)?;
     let is_new = saved.is_none();
     let state = saved.map_or_else(|| plan::begin(&settings, &repository, surroundings.progress), Ok)?;
     let agents = if is_new { plan::agents(&settings.options, state.assignments.clone())? } else { Vec::new() };
-    require_execute(may_execute)?;
+    if is_new {
+        declared::warn_of_slips(&settings, &repository, &here, surroundings.progress)?;
+    }
+    require_execute(may_execute, is_new && !settings.options.allow_checks)?;
     // Before the settings are saved, so that one which cannot work can still be put right.
     preflight(&agents, surroundings)?;
 
@@ -119,7 +124,7 @@ pub fn list(limit: usize, report: &mut Report) -> Result<Exit> {
 
 fn recent(report: &Report) -> Vec<Summary> {
     let summary = |directory: &Path| match Run::load(directory)? {
-        Some(run) => Ok(Some(Summary::of(&run, RunDirectory::is_in_use(directory)))),
+        Some(run) => Summary::of(&run, RunDirectory::is_in_use(directory)).map(Some),
         None => bench::summary(directory),
     };
     let load = |directory: &PathBuf| summary(directory).inspect_err(|it| report.progress.warn(&it.message)).ok()?;
@@ -128,8 +133,12 @@ fn recent(report: &Report) -> Vec<Summary> {
     runs
 }
 
-pub(crate) fn require_execute(may_execute: bool) -> Result<()> {
-    may_execute.then_some(()).ok_or_else(|| Error::input("the input is valid, but nothing starts without --execute"))
+/// This refusal is the last moment at which a new run that `skips_checks` can be put right, so it says so.
+pub(crate) fn require_execute(may_execute: bool, skips_checks: bool) -> Result<()> {
+    const CAUTION: &str = "\nchecks will not run without --allow-checks, which cannot be added to the run later";
+    let caution = if skips_checks { CAUTION } else { "" };
+    let refusal = || Error::input(format!("the input is valid, but nothing starts without --execute{caution}"));
+    may_execute.then_some(()).ok_or_else(refusal)
 }
 
 fn preflight(agents: &[Agent], surroundings: &Surroundings) -> Result<()> {

@@ -53,7 +53,7 @@ pub fn retry(path: &Path, request: Retry, surroundings: &Surroundings, report: &
     let others = run.indexes().filter(|&index| run.works[index].is_none()).map(|index| run.models(index));
     let models = chosen.iter().map(|(_, models)| models.clone()).chain(others);
     let agents = plan::agents(&run.settings.options, models)?;
-    super::require_execute(request.may_execute)?;
+    super::require_execute(request.may_execute, false)?;
     super::preflight(&agents, surroundings)?;
     Runner::drive(&directory, run, &agents, surroundings, |runner| {
         chosen.into_iter().try_for_each(|(index, models)| runner.reopen(index, models))?;

@@ -43,6 +43,7 @@ pub fn begin(settings: &Settings, repository: &Repository, observer: &dyn Observ
         accepted: Default::default(),
         landings: Default::default(),
         integration: None,
+        integrated: None,
     })
 }
 
@@ -64,7 +65,9 @@ pub fn event(run: &Run) -> Option<Plan> {
 /// The worker that the models file gives a tier.
 pub fn worker_of(options: &Options, tier: Tier) -> Result<&Model> {
     let found = options.models.file.tier(&tier.to_string()).map(|tier| &tier.worker);
-    found.ok_or_else(|| Error::input(format!("there is no worker for the tier {tier}; add tiers.{tier} to --models")))
+    found.ok_or_else(|| {
+        Error::input(format!("there is no worker for the tier {tier}; give --models a file that has tiers.{tier}"))
+    })
 }
 
 /// Refuses a model that its harness cannot run.
@@ -79,7 +82,8 @@ fn assign(settings: &Settings) -> Result<(Vec<Assignment>, Vec<Draw>)> {
     let (mut assignments, mut draws) = (Vec::new(), Vec::new());
     for task in &settings.tasks {
         let reviewer = task.reviewer.as_ref().or(models.reviewer.as_ref());
-        let reviewer = reviewer.ok_or_else(|| Error::input("there is no reviewer; add `reviewer` to --models"))?;
+        let reviewer =
+            reviewer.ok_or_else(|| Error::input("there is no reviewer; give --models a file that has a `reviewer`"))?;
         let mut worker = task.worker.as_ref().map_or_else(|| worker_of(&settings.options, task.tier()), Ok)?;
         // A task that names its own worker has had its choice made.
         let tier = models.tier(&task.tier().to_string()).filter(|_| task.worker.is_none());

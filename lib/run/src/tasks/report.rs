@@ -3,17 +3,17 @@
 use std::{collections::BTreeMap, io::Write, path::PathBuf};
 
 use forge_cli::Output;
-use forge_dataset::vocabulary::{Finding, Mode, ModelName, TaskStatus, Verdict};
+use forge_dataset::vocabulary::{Finding, Mode, ModelName, TaskStatus, Verdict, VerifyResult};
 use forge_records::{Error, Result};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    integrate::Integration,
+    integrate::{Integration, IntegrationStatus},
     run::{Landing, Run},
     text,
-    verify::Verification,
+    verify::{self, Verification},
 };
 use crate::{attempt::CheckResult, progress::Progress};
 
@@ -98,6 +98,10 @@ pub struct Summary {
     pub commit: Option<String>,
     /// How many tasks have each status.
     pub counts: BTreeMap<TaskStatus, usize>,
+    /// Of `commit`. Null until that has been verified.
+    pub verification: Option<VerifyResult>,
+    /// What `integrate` last came to. Null if it has not run since the last task merged.
+    pub integration: Option<IntegrationStatus>,
 }
 
 /// Prints each record at once, since the next may be an hour away.
@@ -121,7 +125,7 @@ impl Report<'_> {
     }
 
     pub(super) fn run(&mut self, run: &Run, active: bool) -> Result<()> {
-        self.summary(&Summary::of(run, active))
+        self.summary(&Summary::of(run, active)?)
     }
 
     pub(crate) fn summary(&mut self, summary: &Summary) -> Result<()> {
@@ -146,10 +150,10 @@ pub(super) fn statuses(run: &Run, active: bool) -> Vec<TaskStatus> {
 }
 
 impl Summary {
-    pub(super) fn of(run: &Run, active: bool) -> Self {
+    pub(super) fn of(run: &Run, active: bool) -> Result<Self> {
         let mut counts = BTreeMap::new();
         statuses(run, active).into_iter().for_each(|status| *counts.entry(status).or_default() += 1);
-        Self {
+        Ok(Self {
             name: run.state.name.clone(),
             mode: run.settings.mode,
             run_dir: run.directory.clone(),
@@ -159,7 +163,9 @@ impl Summary {
             branch: (!run.is_solo()).then(|| run.integration_branch()),
             commit: run.integration_tip(),
             counts,
-        }
+            verification: verify::saved(run)?.map(|verification| verification.status),
+            integration: run.integration_status(),
+        })
     }
 }
 

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    integrate::IntegrationStatus,
     task::{self, Task},
     verify::VerifyCommand,
 };
@@ -64,6 +65,8 @@ pub struct State {
     pub accepted: BTreeMap<String, Acceptance>,
     pub landings: BTreeMap<String, Landing>,
     pub integration: Option<Candidate>,
+    /// What the latest `integrate` came to, and for which `tip`.
+    pub integrated: Option<Integrated>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +104,12 @@ pub struct Candidate {
     pub users_tip: String,
     pub tip: String,
     pub commit: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Integrated {
+    pub tip: String,
+    pub status: IntegrationStatus,
 }
 
 pub struct Run {
@@ -212,6 +221,11 @@ impl Run {
             };
         }
         statuses
+    }
+
+    /// What `integrate` last came to, unless more tasks have merged since.
+    pub fn integration_status(&self) -> Option<IntegrationStatus> {
+        self.state.integrated.as_ref().filter(|it| Some(&it.tip) == self.state.tip.as_ref()).map(|it| it.status)
     }
 
     /// The status in which a task of this run is done.

@@ -55,7 +55,9 @@ pub fn integration(integration: &Integration) -> String {
     let into = integration.into.as_deref().unwrap_or("HEAD");
     let branch = integration.branch.as_deref().unwrap_or_default();
     let headline = match integration.status {
-        IntegrationStatus::Ready => format!("{branch} is merged with {into}; --apply moves {into} there"),
+        IntegrationStatus::Ready => {
+            format!("{into} is unchanged; the merge waits on {branch}, and --apply moves {into} there")
+        }
         IntegrationStatus::Applied => format!("{into} holds the merged tasks"),
         IntegrationStatus::Conflict => format!("the tasks conflict with {into}; merge the integration branch by hand"),
         IntegrationStatus::Fail => format!("{branch}: {}", integration.reason.as_deref().unwrap_or_default()),
@@ -69,11 +71,17 @@ pub fn integration(integration: &Integration) -> String {
 
 pub fn summary(summary: &Summary) -> String {
     let counts = summary.counts.iter().map(|(status, count)| format!("{count} {}", status.to_string().to_lowercase()));
-    let counts = Vec::from_iter(counts.chain(summary.active.then(|| "running now".to_owned()))).join(", ");
+    let mut facts = Vec::from_iter(counts);
+    facts.extend(summary.verification.map(|status| match status {
+        VerifyResult::Unverified => "unverified".to_owned(),
+        status => format!("verification {status}"),
+    }));
+    facts.extend(summary.integration.map(|status| format!("integration {status}")));
+    facts.extend(summary.active.then(|| "running now".to_owned()));
     let kind = if summary.mode == Mode::Solo { "solo run" } else { "run" };
     let mut details = vec![format!("--run-dir {}", summary.run_dir.display())];
     details.extend(summary.branch.iter().map(|branch| format!("branch {branch}")));
-    entry(kind, &format!("{} in {}: {counts}", summary.name, summary.root.display()), &details)
+    entry(kind, &format!("{} in {}: {}", summary.name, summary.root.display(), facts.join(", ")), &details)
 }
 
 /// A line under its status, and the `details` below it.
