@@ -192,6 +192,34 @@ fn no_callers_differs_from_callers_unknown() {
 }
 
 #[test]
+fn impact_says_when_the_callers_of_an_endpoint_are_unknown() {
+    let server = "const app = require('express')()\nfunction save() {}\nfunction load() {}\n\
+                  app.post('/a', () => save())\napp.get('/a', () => load())";
+    let repo = Repo::new(&[("server.js", server), ("web.js", "fetch(window.link, { method: 'POST' })")]);
+    for (question, unresolved) in [("impact save", 1), ("impact save --kind page", 1), ("impact load", 0)] {
+        let answer = &ask(&repo, question)[0];
+        assert_eq!(answer["unresolved"], unresolved, "{question}");
+        assert_eq!(answer["summary"].as_str().unwrap().contains("1 unresolved request"), unresolved == 1, "{answer}");
+    }
+}
+
+#[test]
+fn the_overview_names_only_the_stacks_in_use() {
+    let repo = Repo::new(&[
+        ("plain/pom.xml", "<project/>"),
+        ("plain/A.java", "// Not org.springframework.\nclass A {}"),
+        ("parent/pom.xml", "<project/>"),
+        ("service/pom.xml", "<project/>"),
+        ("service/B.java", "import org.springframework.stereotype.Service;\n@Service class B {}"),
+    ]);
+    let records = ask(&repo, "overview");
+    let stacks = |root: &str| of_type(&records, "component").find(|it| it["root"] == root).unwrap()["stacks"].clone();
+    assert_eq!(stacks("plain"), json!(["java", "maven"]));
+    assert_eq!(stacks("parent"), json!(["maven"]));
+    assert_eq!(stacks("service"), json!(["java", "spring", "maven"]));
+}
+
+#[test]
 fn calls_include_requests() {
     let repo = Repo::sample();
     assert_eq!(column(&ask(&repo, "calls describeDue"), "edge", "to"), ["daysLeft"]);

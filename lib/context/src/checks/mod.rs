@@ -16,7 +16,7 @@ mod task;
 mod tests;
 pub mod text;
 mod touched;
-mod words;
+pub(crate) mod words;
 
 use forge_records::{Result, graph::Diagnostic};
 use forge_store::{Freshness, Map};

@@ -53,11 +53,20 @@ fn reached<'a>(
     // What is nested in a function is not used from outside by its name.
     seeds.retain(|node| reach::runner(*node).is_none());
     seeds.extend(uses::standing_for(target));
+    let own = uses::total(&uses::might_use(graph, &seeds));
+    // The way on from an endpoint is a request, and those are often unresolved.
+    let endpoints =
+        reach.steps().iter().filter(|it| it.node.kind() == NodeKind::Endpoint && distances.contains(&it.distance));
+    seeds.extend(endpoints.map(|step| step.node));
     let unresolved = uses::total(&uses::might_use(graph, &seeds));
-    let doubt = match unresolved {
-        0 => String::new(),
-        number => format!(" {} of it might lead further.", count(number as usize, "unresolved use")),
-    };
+    let mut doubt = String::new();
+    if own > 0 {
+        doubt += &format!(" {} of it might lead further.", count(own as usize, "unresolved use"));
+    }
+    if unresolved > own {
+        let requests = count((unresolved - own) as usize, "unresolved request");
+        doubt += &format!(" {requests} might reach it through an endpoint, so some callers may be unknown.");
+    }
     Answer {
         summary: [&describe(&steps), &doubt, uses::blind_spot(target)].concat(),
         items: steps.iter().map(|step| Item::Node(step.node, Role::Reached(step.distance))).collect(),

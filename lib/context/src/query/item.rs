@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use forge_records::{
+    Adapter,
     graph::{Coverage, Diagnostic, Edge, EdgeKind, File, Limitation, Node, NodeKind, Unresolved},
     scan::SkipReason,
 };
@@ -66,6 +67,8 @@ pub struct Dependency<'a> {
 
 pub struct ComponentSummary<'a> {
     pub node: Node<'a>,
+    /// Its adapters, without those that it shows no sign of using.
+    pub stacks: Vec<Adapter>,
     pub files: usize,
     pub endpoints: usize,
     pub pages: usize,

@@ -2,10 +2,14 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use forge_records::graph::{Coverage, EdgeKind, Graph, Node, NodeKind};
+use forge_records::{
+    Adapter,
+    graph::{Coverage, EdgeKind, Graph, Node, NodeKind},
+    paths,
+};
 
 use super::{Answer, ComponentSummary, Item, Role, wording::count};
-use crate::reach;
+use crate::{checks::words::Names, reach};
 
 const CENTRAL_FILES: usize = 10;
 
@@ -43,11 +47,11 @@ struct Census<'a> {
 impl<'a> Census<'a> {
     fn of(graph: &'a Graph) -> Self {
         let nodes = component_nodes(graph);
-        let empty = |&node| {
+        let empty = |(&node, stacks)| {
             let (depends_on, requests) = (Vec::new(), Vec::new());
-            ComponentSummary { node, files: 0, endpoints: 0, pages: 0, tests: 0, depends_on, requests }
+            ComponentSummary { node, stacks, files: 0, endpoints: 0, pages: 0, tests: 0, depends_on, requests }
         };
-        let mut components: Vec<ComponentSummary> = nodes.iter().map(empty).collect();
+        let mut components: Vec<ComponentSummary> = nodes.iter().zip(stacks(graph)).map(empty).collect();
         let (mut entry_points, mut links) = (Vec::new(), BTreeSet::new());
         for node in graph.nodes() {
             // An application's class would only repeat its `main`.
@@ -76,6 +80,31 @@ impl<'a> Census<'a> {
         components.sort_by_key(|component| Reverse(component.files));
         Self { components, entry_points }
     }
+}
+
+/// For each component of the manifest. Discovery gives every Maven or Gradle module the adapters for Java and Spring,
+/// so those two count only if its sources bear them out.
+fn stacks(graph: &Graph) -> Vec<Vec<Adapter>> {
+    let (components, spring) = (&graph.manifest().components, Names::new(["springframework"]));
+    let mut signs = vec![(false, false); components.len()];
+    for file in graph.files() {
+        let Some((has_java, has_spring)) = file.node().component_index().and_then(|it| signs.get_mut(it)) else {
+            continue;
+        };
+        let is_java = file.adapter() == Adapter::Java;
+        let is_jvm = is_java || matches!(paths::extension(file.path()), "kt" | "scala" | "groovy");
+        *has_java |= is_java;
+        *has_spring = *has_spring || is_jvm && spring.occur_in(file);
+    }
+    let used = components.iter().zip(signs).map(|(component, (has_java, has_spring))| {
+        let is_used = |adapter: &Adapter| match adapter {
+            Adapter::Java => has_java,
+            Adapter::Spring => has_spring,
+            _ => true,
+        };
+        component.adapters.iter().copied().filter(is_used).collect()
+    });
+    used.collect()
 }
 
 fn is_entry_point(node: Node) -> bool {

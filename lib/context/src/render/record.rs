@@ -73,6 +73,8 @@ pub enum QueryRecord<'a> {
         name: &'a str,
         root: &'a str,
         adapters: &'a [Adapter],
+        /// The adapters, without those that the component shows no sign of using.
+        stacks: Vec<Adapter>,
         files: usize,
         endpoints: usize,
         pages: usize,
@@ -201,6 +203,7 @@ impl<'a> QueryRecord<'a> {
                 name: it.node.name(),
                 root: it.node.component().map_or("", |component| &component.root),
                 adapters: it.node.component().map_or(&[], |component| &component.adapters),
+                stacks: it.stacks.clone(),
                 files: it.files,
                 endpoints: it.endpoints,
                 pages: it.pages,

@@ -322,7 +322,7 @@ impl Lines {
             numbers.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)).collect();
         self.line(2).part(STRONG, it.node.name());
         if let Some(component) = it.node.component() {
-            self.part(KIND, &list(component.adapters.iter().map(Into::into)));
+            self.part(KIND, &list(it.stacks.iter().map(Into::into)));
             self.part(PLAIN, &counts.join(", ")).part(FAINT, &format!("{}/", &*component.root));
         }
         for (relation, others) in [("depends on", &it.depends_on), ("requests", &it.requests)] {

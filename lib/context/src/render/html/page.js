@@ -17,7 +17,7 @@
  * @property {string} id
  * @property {string} name
  * @property {string} root
- * @property {string[]} adapters
+ * @property {string[]} stacks
  * @property {number} files
  * @property {number} pages
  * @property {number} endpoints
@@ -89,14 +89,14 @@ function answerSection(fits) {
 
 /** @param {Filter} fits @returns {Section} */
 function componentSection(fits) {
-  const found = data.components.filter((it) => fits(searchable(it.name, it.root, ...it.adapters)));
+  const found = data.components.filter((it) => fits(searchable(it.name, it.root, ...it.stacks)));
   return cardSection("Components", found, (it) => {
     const numbers = Object.entries({ file: it.files, page: it.pages, endpoint: it.endpoints, test: it.tests });
     const counts = numbers.filter(([, number]) => number > 0).map(([noun, number]) => count(number, noun));
     const names = (/** @type {string[]} */ ids) => ids.map((id) => componentNames.get(id) ?? id);
     return [
       element("h3", it.name, " ", element("small", `${it.root}/`)),
-      element("div.tags", ...it.adapters.map((adapter) => element("span", adapter))),
+      element("div.tags", ...it.stacks.map((adapter) => element("span", adapter))),
       element("div", counts.join(" · ")),
       ...fact("depends on", names(it.dependsOn)),
       ...fact("requests", names(it.requests)),

@@ -26,6 +26,7 @@ impl<'a> Evaluator<'_, 'a> {
                 });
             }
             Expr::Cast(inner, _) | Expr::Narrowed(inner, _) => (scope, inner),
+            Expr::Binding(binding) if let Some(value) = self.configuration(scope, binding) => return Some(value),
             Expr::Binding(binding) if let Some(value) = self.overwritten(scope, expr, binding) => return Some(value),
             Expr::Binding(binding) => match self.frame_of(scope, binding).map(|frame| self.frames[frame].slot) {
                 Some(Slot::Expr(scope, expr)) => (scope, expr),
@@ -53,6 +54,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Expr::Call(call) if script[call].kind == CallKind::New => return self.constructed(scope, expr),
             Expr::Call(call) if let Some(text) = self.edited_text(scope, expr, call) => return Some(text),
+            Expr::Call(call) if let Some(value) = self.passed_on(scope, call) => return Some(value),
             Expr::Call(call) if script[call].kind == CallKind::Call => {
                 let Value::Function(home, function) = self.constant(scope, script[call].callee) else { return None };
                 let &[returned] = &self.script(home)[self.script(home)[function].returned] else { return None };

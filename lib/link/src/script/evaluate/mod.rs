@@ -4,6 +4,7 @@
 //! behind a name is wanted instead, see [`Evaluator::constant`].
 
 mod calls;
+mod configurations;
 mod constants;
 mod fields;
 mod inference;
@@ -44,6 +45,8 @@ pub struct Evaluator<'p, 'a> {
     inferred: FxHashMap<u32, Value<'a>>,
     lists: Pool<Values<'a>>,
     libraries: Pool<Library<'a>>,
+    /// Rises each time that a constant is read through a hook, which may have given a request another base.
+    pub hooks_passed: u32,
     depth: u32,
     steps: u32,
     allowed_steps: u32,
@@ -60,6 +63,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             inferred: FxHashMap::default(),
             lists: Pool::with_capacity(0),
             libraries,
+            hooks_passed: 0,
             depth: 0,
             steps: 0,
             allowed_steps: MOST_STEPS,

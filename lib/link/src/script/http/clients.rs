@@ -159,6 +159,7 @@ impl Client {
 
     /// What one call of the client sends.
     pub fn sending<'a>(self, evaluator: &mut Evaluator<'_, 'a>, scope: Scope, call: CallId) -> Option<Sending<'a>> {
+        let hooks_before = evaluator.hooks_passed;
         let first = evaluator.argument(scope, call, 0);
         let has_body = matches!(self.method, Some(Method::Post | Method::Put | Method::Patch));
         let arguments = evaluator.script(scope)[call].arguments.1;
@@ -178,7 +179,12 @@ impl Client {
         let methods = self.method.map_or_else(|| methods_in(evaluator, options), |method| vec![method]);
         let caller = if self.style == Style::Supertest { Caller::Test } else { Caller::Script };
         let base = self.base_in(evaluator, options, false).or_else(|| self.default_base(evaluator, scope.file));
-        Some(Sending { methods, base: base.unwrap_or(self.base), url, caller })
+        let mut base = base.unwrap_or(self.base);
+        let is_relative = |part: &UrlPart| matches!(part, UrlPart::Text(text) if !text.contains("//"));
+        if evaluator.hooks_passed != hooks_before && base.first().is_none_or(is_relative) {
+            base.insert(0, UrlPart::Unknown);
+        }
+        Some(Sending { methods, base, url, caller })
     }
 
     /// Options that are not known may well give an instance its base, but seldom do so for one request.

@@ -16,7 +16,9 @@ mod urls;
 use forge_records::graph::FileId;
 
 use self::route_paths::route_paths;
-pub use self::{instances::link as link_instances, requests::Senders, routers::link as link_servers};
+pub use self::{
+    instances::link as link_instances, requests::Senders, routers::link as link_servers, urls::parameter_name,
+};
 use super::Evaluator;
 use crate::{Fragment, http::Method};
 

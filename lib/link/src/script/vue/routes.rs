@@ -22,6 +22,7 @@ pub type FullPath = String;
 /// A record's children may be written in any file, so all records are read before any is linked.
 pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
     let (mut own_paths, mut parents) = (FxHashMap::default(), FxHashMap::default());
+    let mut texts = Vec::new();
     for &file in &program.files {
         let routes = facts(program, file).map_or(&[][..], |facts| &facts.routes);
         if routes.is_empty() || program.frameworks.vue.registry(program, file).is_none() {
@@ -34,12 +35,18 @@ pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
             let text = |piece| if let Piece::Text(text) = piece { text } else { UNKNOWN };
             let path: String = evaluator.pieces(path).into_iter().map(text).collect();
             own_paths.insert((file, route.record), (with_braces(&path), children != Value::Nothing));
+            if children == Value::Nothing && is_only_text(evaluator.property(record, "component"), &path) {
+                texts.push((file, route.record));
+            }
             for child in evaluator.items(children) {
                 if let Value::Object(scope, child) = child {
                     parents.entry((scope.file, child)).or_insert((file, route.record));
                 }
             }
         }
+    }
+    for record in texts.iter().filter(|record| !parents.contains_key(record)) {
+        own_paths.remove(record);
     }
     let full_path = |&record: &Place| {
         let mut segments = Vec::new();
@@ -60,6 +67,17 @@ pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
         (segments.is_empty() || segments.iter().any(|&it| it != UNKNOWN)).then_some((record, path))
     };
     own_paths.keys().filter_map(full_path).collect()
+}
+
+/// Whether a record reads as a translation or as labels. A menu that is turned into routes at run time has texts too,
+/// but as in `{ path: '/users', component: 'system/users/index' }`.
+fn is_only_text(component: Value, path: &str) -> bool {
+    let is_name = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "/._-@~#".contains(it));
+    match component {
+        Value::String(text) => !(path.starts_with('/') && is_name(text)),
+        Value::Primitive | Value::Joined(..) => !path.starts_with('/'),
+        _ => false,
+    }
 }
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, route: &Route, fragment: &mut Fragment<'a>) {
