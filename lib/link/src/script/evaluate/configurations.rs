@@ -15,6 +15,8 @@ enum Effect {
     Kept,
     /// Like an interceptor, something may have put a base before it.
     Hooked,
+    /// The URL went into a new one with no text written beside it, as when a query is added.
+    Reworked,
     Lost,
 }
 
@@ -72,9 +74,9 @@ impl<'a> Evaluator<'_, 'a> {
                 self.hooks_passed = self.hooks_passed.wrapping_add(1);
                 Some(start)
             }
-            Effect::Lost if copy.is_none() => None,
+            Effect::Reworked | Effect::Lost if copy.is_none() => None,
             // The function is still a wrapper, so that each of its callers is a request whose URL is unknown.
-            Effect::Lost => {
+            Effect::Reworked | Effect::Lost => {
                 let url = self.property(start, "url");
                 Some(if parameter_name(self, url).is_some() { start } else { Value::EXTERNAL })
             }
@@ -133,6 +135,10 @@ impl<'a> Evaluator<'_, 'a> {
             matches!(script[self.bare(scope, expr)], Expr::Member(object, member)
                 if self.name(scope, member) == "url" && self.is_read_of(scope, object, binding))
         };
+        let is_reworked = |parts: &[ExprId]| {
+            let is_text = |&part: &ExprId| matches!(script[part], Expr::String(it) if !self.name(scope, it).is_empty());
+            name == "url" && parts.iter().any(|&part| is_url(part)) && !parts.iter().any(is_text)
+        };
         match script[value] {
             _ if !ADDRESS.contains(&name) => Effect::Kept,
             Expr::Joined(parts)
@@ -142,6 +148,8 @@ impl<'a> Evaluator<'_, 'a> {
             {
                 Effect::Hooked
             }
+            Expr::Joined(parts) if is_reworked(&script[parts]) => Effect::Reworked,
+            Expr::Call(call) if is_reworked(&script[script[call].arguments]) => Effect::Reworked,
             _ => Effect::Lost,
         }
     }
@@ -184,7 +192,11 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Library(id) if self.library_export(id).is_some() => None,
             Value::Function(home, _) if home.file == self.program.prelude => None,
             Value::Function(home, function) if !self.script(home)[function].returned.is_empty() => {
-                Some(self.effect_of_function(home, function, index))
+                // A function that was plugged in serves every request, as an interceptor does.
+                let is_plugged_in = matches!(script[self.bare(scope, script[call].callee)], Expr::Binding(it)
+                    if !script[it].is_top_level && !matches!(script[script[it].value], Expr::Function(_)));
+                let effect = self.effect_of_function(home, function, index);
+                Some(if is_plugged_in && effect == Effect::Reworked { Effect::Hooked } else { effect })
             }
             _ => Some(Effect::Hooked),
         }
