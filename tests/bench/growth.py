@@ -3,6 +3,7 @@
 
 Maps generated trees of awkward shapes at two sizes, and any given directory once and ten times over. Prints a Markdown
 table of the larger tree's figures, each with its multiple of the smaller one's. Each is the least of its runs.
+Needs GNU time.
 """
 
 import argparse
@@ -42,12 +43,14 @@ def pairs(scratch: Path, directories: list[Path], only: str) -> Iterator[tuple[s
 
 def figures(tree: Path, environment: dict[str, str]) -> tuple[float, float, float]:
     shutil.rmtree(environment["FORGE_CACHE_DIR"], ignore_errors=True)
-    cold = measure([["forge-query", "--root", ".", "overview"]], tree, environment)
+    # A child's peak starts at its parent's size, and this program is larger than forge on a small tree.
+    cold = measure([["time", "--format=%M", "forge-query", "--root", ".", "overview"]], tree, environment)
+    megabytes = int(cold.output.split()[-1]) * 1024 / 1e6
     sources = sorted(path for path in tree.rglob("*") if path.suffix in (".java", ".ts"))
     file = next((path for path in sources if path.stem.lower() == "target"), sources[len(sources) // 2])
     (tree.parent / "changed").write_text(str(file.relative_to(tree)))
     commands = [[word.format(file=file.relative_to(tree)) for word in answer] + ["--root", "."] for answer in ANSWERS]
-    return cold.seconds, cold.megabytes, measure(commands, tree, environment).seconds
+    return cold.seconds, megabytes, measure(commands, tree, environment).seconds
 
 
 def main() -> None:

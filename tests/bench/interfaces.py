@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times each mapping tool through each of its interfaces and formats, on a clone of a Git repository.
 
-Prints a Markdown table. A time is the median of its runs, and the memory is that of the largest process.
+Prints a Markdown table. A time is the median of its runs, and includes the start of a shell.
 """
 
 import argparse
@@ -87,21 +87,21 @@ def main() -> None:
         environment = {"PATH": f"{forge}:{os.environ['PATH']}", "FORGE_CACHE_DIR": f"{temporary}/cache"}
         environment |= {"TARGET": args.target, "TASK": args.task}
         os.sync()
-        print("| Job | ms | MB |\n|---|---|---|")
+        print("| Job | ms |\n|---|---|")
         for name, (before, script) in ROWS.items():
             costs = []
             for _ in range(args.runs):
                 measure([["sh", "-ec", before]], tree, environment)
                 costs.append(measure([["sh", "-c", script]], tree, environment))
             seconds = statistics.median(cost.seconds for cost in costs)
-            print(f"| {name} | {1000 * seconds:.1f} | {max(cost.megabytes for cost in costs):.0f} |", flush=True)
+            print(f"| {name} | {1000 * seconds:.1f} |", flush=True)
         calls = {
             "query": {"verb": "symbol", "target": args.target},
             "pack": {"task": args.task},
             "select_checks": {"since": "HEAD"},
         }
         for name, seconds in time_mcp(calls, tree, environment, args.runs).items():
-            print(f"| `{name}` over MCP | {1000 * seconds:.1f} | |")
+            print(f"| `{name}` over MCP | {1000 * seconds:.1f} |")
 
 
 if __name__ == "__main__":
