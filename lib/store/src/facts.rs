@@ -3,10 +3,10 @@
 //! They lie in two packs: a large one that is seldom written, and a small one with the files that differ from it.
 //! So an edit writes little, and the cache never grows past a fraction more than its fresh size.
 
-use std::{fs, io, path::Path};
+use std::{cell::RefCell, fs, io, path::Path};
 
 use bytemuck::{Pod, Zeroable};
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use forge_parse::Facts;
 use forge_records::{Language, digest::Hash, scan::FileRecord};
 
@@ -133,12 +133,25 @@ impl Slot {
     }
 
     pub fn set(&mut self, facts: &Facts) {
-        self.encoded = postcard::to_stdvec(facts).ok().map(|bytes| bytes.into_boxed_slice().into());
+        self.encoded = postcard::to_stdvec(facts).ok().map(|bytes| in_shared_block(&bytes));
     }
 
     fn size(&self) -> usize {
         self.encoded.as_ref().map_or(0, Bytes::len)
     }
+}
+
+/// Copies bytes into a large block. Once saved, such blocks are free for the linker's tables, which small holes between
+/// the facts would not be.
+fn in_shared_block(bytes: &[u8]) -> Bytes {
+    thread_local!(static BLOCK: RefCell<BytesMut> = RefCell::default());
+    BLOCK.with_borrow_mut(|block| {
+        if block.capacity() < bytes.len() {
+            *block = BytesMut::with_capacity(bytes.len().max(4 << 20));
+        }
+        block.extend_from_slice(bytes);
+        block.split().freeze()
+    })
 }
 
 fn write_pack<'a>(path: &Path, slots: impl Iterator<Item = &'a Slot>) -> io::Result<()> {

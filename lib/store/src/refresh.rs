@@ -146,7 +146,7 @@ impl<'a> Session<'a> {
             let mut facts = forge_parse::parse_file(&self.tree.root, &record)?;
             if self.writable_cache().is_some() {
                 slot.set(&facts);
-                // A parser's tables have room to grow, and decoded ones have none: this halves their memory.
+                // A parser's tables have room to grow, and decoded ones have none.
                 facts = slot.facts().unwrap_or(facts);
             }
             observer.parsed();
