@@ -7,7 +7,9 @@ mod output;
 mod resources;
 
 use std::{
+    ffi::{OsStr, OsString},
     io::{self, BufRead, BufReader, IsTerminal, Write},
+    iter,
     path::Path,
     process::ExitCode,
 };
@@ -30,24 +32,41 @@ pub use crate::{
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// How a tool was called.
+pub struct Invocation {
+    /// As usage messages give it: `forge-pack`, or `forge pack`.
+    pub name: String,
+    /// What followed that name.
+    pub arguments: Vec<OsString>,
+}
+
+impl Invocation {
+    fn words(&self) -> impl Iterator<Item = &OsStr> {
+        iter::once(self.name.as_ref()).chain(self.arguments.iter().map(OsString::as_os_str))
+    }
+}
+
 /// The whole of a tool's `main`: parses the arguments, runs `work`, and turns its result into a message and a status.
-pub fn run<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
-    run_serial(|args, console| resources::start_workers().and_then(|()| work(args, console)))
+pub fn run<Args: Parser>(invocation: &Invocation, work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
+    run_serial(invocation, |args, console| resources::start_workers().and_then(|()| work(args, console)))
 }
 
 /// Like [`run`], for a tool that maps nothing and so need not start a thread for each core.
-pub fn run_serial<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit>) -> ExitCode {
+pub fn run_serial<Args: Parser>(
+    invocation: &Invocation,
+    work: impl FnOnce(Args, &Console) -> Result<Exit>,
+) -> ExitCode {
     resources::catch_file_limit();
-    let generate = Arg::new("generate").long("generate").value_name("WHAT").exclusive(true);
-    let generate = (generate.value_parser(EnumValueParser::<Generated>::new()))
-        .help("Print the manual page, or completions for a shell");
-    // Read apart from the tool's own arguments, since none of those is required with it.
-    let alone = Command::new("").arg(generate.clone()).try_get_matches().ok();
-    let command = Args::command().version(env!("CARGO_PKG_VERSION")).max_term_width(100).arg(generate);
+    let command = with_shared_options(Args::command());
     let console = Console::new(command.get_name());
+    // Read apart from the tool's own arguments, since none of those is required with it.
+    let alone = Command::new("").arg(generate_option()).try_get_matches_from(invocation.words()).ok();
     let result = match alone.and_then(|mut matches| matches.remove_one::<Generated>("generate")) {
         Some(what) => what.print(command),
-        None => work(Args::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()), &console),
+        None => {
+            let matches = command.get_matches_from(invocation.words());
+            work(Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), &console)
+        }
     };
     let exit = result.unwrap_or_else(|error| {
         if error.exit != Exit::Done {
@@ -56,6 +75,20 @@ pub fn run_serial<Args: Parser>(work: impl FnOnce(Args, &Console) -> Result<Exit
         error.exit
     });
     ExitCode::from(exit as u8)
+}
+
+/// Adds `--version` and `--generate`, which every tool has.
+pub fn with_shared_options(command: Command) -> Command {
+    command.version(env!("CARGO_PKG_VERSION")).max_term_width(100).arg(generate_option())
+}
+
+fn generate_option() -> Arg {
+    Arg::new("generate")
+        .long("generate")
+        .value_name("WHAT")
+        .exclusive(true)
+        .value_parser(EnumValueParser::<Generated>::new())
+        .help("Print the manual page, or completions for a shell")
 }
 
 /// The name of standard input in messages.

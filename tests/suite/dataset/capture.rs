@@ -284,5 +284,5 @@ fn nothing_that_builds_a_prompt_reads_the_store() {
     };
     let readers = files.map(|entry| entry.unwrap().into_path()).filter(|path| reads(path));
     let readers: Vec<_> = readers.filter(|path| !path.starts_with(project_path("lib/dataset"))).collect();
-    assert_eq!(readers, [project_path("bins/forge-dataset.rs")]);
+    assert_eq!(readers, [project_path("bins/tools/dataset.rs")]);
 }

@@ -5,7 +5,7 @@ use std::{
 };
 
 use clap::Parser;
-use forge_cli::{CacheArgs, OutputArgs, STDIN};
+use forge_cli::{CacheArgs, Invocation, OutputArgs, STDIN};
 use forge_records::{Error, Exit, stream::Stream};
 
 /// Reads the facts streams of all shards and writes a graph stream: the map
@@ -17,7 +17,7 @@ Examples:
   forge-scan | forge-parse | forge-link > map.jsonl
   cat facts-*.jsonl | forge-link --write --output map.jsonl"
 )]
-struct Args {
+pub struct Args {
     /// Also save the map in the cache, for readers of its root
     #[arg(long)]
     write: bool,
@@ -37,8 +37,8 @@ struct Args {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let mut output = args.output.open()?.as_gate(args.strict);
         let mut parsed = forge_parse::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
         if let Some(root) = &args.root {

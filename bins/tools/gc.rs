@@ -5,7 +5,7 @@ use std::{
 };
 
 use clap::Parser;
-use forge_cli::{OutputArgs, PlainFormat};
+use forge_cli::{Invocation, OutputArgs, PlainFormat};
 use forge_records::{Error, Exit};
 use forge_store::gc::{Collection, DEFAULT_GRACE};
 
@@ -18,7 +18,7 @@ Examples:
   forge-gc
   forge-gc --write --grace-hours 1"
 )]
-struct Args {
+pub struct Args {
     /// Record what is unused, and delete what has been so for the grace period; without this, only preview
     #[arg(long)]
     write: bool,
@@ -40,8 +40,8 @@ struct Args {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, _| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, _| {
         let mut output = args.output.open()?;
         let cache = forge_store::Cache::locate(args.cache_dir.as_deref());
         let cache = cache.ok_or_else(|| Error::input("there is no cache directory; give --cache-dir"))?;

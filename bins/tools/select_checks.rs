@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
-use forge_cli::{Console, MapArgs, OutputArgs};
+use forge_cli::{Console, Invocation, MapArgs, OutputArgs};
 use forge_context::{
     checks::{self, Marked, Selected, Selection, Subject, Task, Wanted},
     scope::Scope,
@@ -29,7 +29,7 @@ Examples:
   git diff --name-only --no-renames --cached | forge-select-checks --changed -
   forge-select-checks --scope web/src/api --capability docker"
 )]
-struct Args {
+pub struct Args {
     /// The change from the merge base with REV to the working tree, untracked files included
     #[arg(long, value_name = "REV", group = "change", help_heading = "A change")]
     since: Option<String>,
@@ -83,8 +83,8 @@ enum Format {
     GithubMatrix,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let task = args.task()?;
         let list = args.changed.as_deref().map(|path| Document::read(path, LARGEST_INPUT)).transpose()?;
         let map = args.map.open(console)?;

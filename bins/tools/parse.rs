@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use forge_cli::{OutputArgs, STDIN};
+use forge_cli::{Invocation, OutputArgs, STDIN};
 use forge_records::{Exit, scan::Scan, stream::Stream};
 use forge_store::Observer;
 
@@ -15,7 +15,7 @@ Examples:
   forge-scan | grep -v '\"path\":\"legacy/' | forge-parse
   forge-parse --root /mnt/copy < scan.jsonl"
 )]
-struct Args {
+pub struct Args {
     /// Read the files from this copy of the tree; each must still have its hash
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
@@ -28,8 +28,8 @@ struct Args {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let mut output = args.output.open()?.as_gate(args.strict);
         let scan = Scan::read(&mut forge_cli::stdin_stream(Stream::Scan)?, STDIN)?;
         let root = forge_scan::find_root(Some(args.root.as_deref().unwrap_or(scan.header.origin.root.as_ref())))?;

@@ -4,7 +4,7 @@ use std::{
 };
 
 use clap::{ArgGroup, Parser, ValueEnum};
-use forge_cli::{Console, MapArgs, Output, OutputArgs};
+use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs};
 use forge_context::{
     history::History,
     pack::{
@@ -29,7 +29,7 @@ Examples:
   forge-pack --jq '.files[].path' -r \"POST /api/loans returns 500\"
   forge-pack --mine-cases v1.0 > ../cases.jsonl && git switch -d v1.0 && forge-pack --cases ../cases.jsonl"
 )]
-struct Args {
+pub struct Args {
     /// What is to be done, from a few words to a bug report with a stack trace; - is standard input
     #[arg(group = "work")]
     task: Vec<String>,
@@ -104,8 +104,8 @@ fn phase(text: &str) -> Result<Phase, &'static str> {
     text.parse().map_err(|_| "expected source or prepared-input")
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         args.check()?;
         let mut output = args.output.open()?.as_gate(args.cases.is_some());
         let mut exit = Exit::Done;

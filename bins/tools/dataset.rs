@@ -8,7 +8,7 @@ use clap::{
     Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use forge_cli::{Console, Output, OutputArgs, PlainFormat};
+use forge_cli::{Console, Invocation, Output, OutputArgs, PlainFormat};
 use forge_dataset::reading::{
     Dataset, Filter,
     export::{ExportOptions, Slice},
@@ -35,7 +35,7 @@ Examples:
   forge-dataset outcomes && forge-dataset export --slice review --out decisions
   forge-dataset routing --repo . --since 90"
 )]
-struct Args {
+pub struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -166,8 +166,8 @@ impl Printing {
     }
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         perform(args.command, Dataset::open(&Dataset::locate()?)?, console).map(|()| Exit::Done)
     })
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::{Parser, Subcommand};
-use forge_cli::{CacheArgs, Console, OutputArgs, PlainFormat};
+use forge_cli::{CacheArgs, Console, Invocation, OutputArgs, PlainFormat};
 use forge_context::pack::LARGEST_INPUT;
 use forge_dataset::vocabulary::{Mode, Severity, Tier};
 use forge_experiment::{model::Model, plan::RunLine};
@@ -36,7 +36,7 @@ Examples:
   forge-run checkout --plan plan.jsonl ../baseline
   forge-run doctor --models models.json"
 )]
-struct Args {
+pub struct Args {
     #[command(subcommand)]
     verb: Option<Verb>,
 }
@@ -407,8 +407,8 @@ struct PrintArgs {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| match args.verb {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| match args.verb {
         Some(Verb::Tasks(args)) => tasks(args, console),
         Some(Verb::Solo(args)) => solo(args, console),
         Some(Verb::Status(args)) => args.print.with(console, |report| tasks::status(args.run_dir.as_deref(), report)),

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
-use forge_cli::{Console, MapArgs, Output, OutputArgs, PlainFormat};
+use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs, PlainFormat};
 use forge_context::runtime::{self, Report, Status};
 use forge_observe::{Collected, DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Place, Plan, text};
 use forge_process::Interrupt;
@@ -21,7 +21,7 @@ Examples:
   forge-observe context --compare
   forge-observe collect --format http-trace session.har"
 )]
-struct Args {
+pub struct Args {
     #[command(subcommand)]
     verb: Option<Verb>,
 }
@@ -133,8 +133,8 @@ struct Common {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| match args.verb {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| match args.verb {
         Some(Verb::Plan(args)) => plan(args, console),
         Some(Verb::Run(args)) => run(args, console),
         Some(Verb::Context(args)) => context(args, console),

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
-use forge_cli::{Console, Jq, OutputArgs};
+use forge_cli::{Console, Invocation, Jq, OutputArgs};
 use forge_experiment::{
     LARGEST_RECORDS, baseline,
     plan::Plan,
@@ -20,7 +20,7 @@ Examples:
   forge-bench-eval --plan plan.jsonl --observations observations.jsonl --format html > report.html
   forge-bench-eval --plan plan.jsonl --require '.metrics.inputTokens.verdict == \"lower\"' < observations.jsonl"
 )]
-struct Args {
+pub struct Args {
     /// The plan: its stream, its single object, or an object that holds it under "plan"
     #[arg(long, value_name = "FILE")]
     plan: PathBuf,
@@ -65,8 +65,8 @@ enum Format {
     Html,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         forge_cli::check_stdin([&args.plan, &args.observations], "a plan, or a runner's observations")?;
         let requirements = args.require.iter().map(|program| Jq::compile("--require", program, false));
         let requirements: Vec<Jq> = requirements.collect::<Result<_>>()?;

@@ -15,7 +15,7 @@ use forge_agent::{
     gate::{Decision, Risk},
     inspect, keyring, session, terminal,
 };
-use forge_cli::{Console, OutputArgs, PlainFormat};
+use forge_cli::{Console, Invocation, OutputArgs, PlainFormat};
 use forge_records::{
     Error, Exit, Result,
     text::printable,
@@ -46,7 +46,7 @@ Examples:
     --verify 'npm test' < task.md
   forge-agent --base-url http://127.0.0.1:8080/v1 --model local --session notes < task.md"
 )]
-struct Args {
+pub struct Args {
     #[command(subcommand)]
     errand: Option<Errand>,
 
@@ -222,8 +222,8 @@ struct Permissions {
     trust_workspace: bool,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run_serial(run)
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run_serial(invocation, run)
 }
 
 fn run(args: Args, console: &Console) -> Result<Exit> {

@@ -1,7 +1,7 @@
 use std::{fs::File, io::Write, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
-use forge_cli::{Console, OutputArgs};
+use forge_cli::{Console, Invocation, OutputArgs};
 use forge_records::{
     Error, Exit, Result,
     graph::Severity,
@@ -22,7 +22,7 @@ Examples:
   forge-scan --shard 1/4 | forge-parse > facts-1.jsonl
   forge-scan --discover --write"
 )]
-struct Args {
+pub struct Args {
     /// The repository [default: the nearest directory upward with a manifest or .git]
     #[arg(value_name = "ROOT")]
     directory: Option<PathBuf>,
@@ -59,8 +59,8 @@ struct Args {
     output: OutputArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let tree = forge_cli::tree(args.directory.or(args.root).as_deref(), args.manifest.as_deref())?;
         let mut output = args.output.open()?;
         if args.validate {

@@ -5,7 +5,7 @@ use std::{
 };
 
 use clap::Parser;
-use forge_cli::CacheArgs;
+use forge_cli::{CacheArgs, Invocation};
 use forge_records::{Error, Exit, Result};
 
 /// Serves packets, queries and check selection to an agent, over MCP on standard input and output
@@ -19,7 +19,7 @@ Examples:
   forge-mcp
   forge-mcp --root ~/src/shop --root ~/src/billing"
 )]
-struct Args {
+pub struct Args {
     /// A repository to serve; may be repeated [default: the nearest directory upward with a manifest or .git]
     #[arg(long, value_name = "DIR")]
     root: Vec<PathBuf>,
@@ -32,8 +32,8 @@ struct Args {
     cache: CacheArgs,
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         if io::stdin().is_terminal() {
             return Err(Error::input(
                 "expected an MCP client on standard input; by hand, use forge-pack or forge-query",

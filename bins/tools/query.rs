@@ -1,7 +1,7 @@
 use std::{num::NonZeroUsize, process::ExitCode};
 
 use clap::Parser;
-use forge_cli::{MapArgs, OutputArgs};
+use forge_cli::{Invocation, MapArgs, OutputArgs};
 use forge_context::{
     query::{self, Query, Verb},
     render::{self, Format, Options, Report},
@@ -23,7 +23,7 @@ Examples:
   forge-query routes --unmatched --format csv
   forge-query --format html --output map.html"
 )]
-struct Args {
+pub struct Args {
     /// The question
     #[arg(value_enum, default_value_t)]
     verb: Verb,
@@ -75,8 +75,8 @@ fn node_kind(name: &str) -> serde_json::Result<NodeKind> {
     serde_json::from_value(name.into())
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let Args { verb, arguments, unmatched, depth, kind: kinds, .. } = args;
         let query = Query { verb, arguments, unmatched, depth, kinds };
         let options = Options {

@@ -5,7 +5,7 @@ use std::{
 };
 
 use clap::{Parser, ValueEnum, builder::RangedU64ValueParser};
-use forge_cli::{Console, MapArgs, Output, OutputArgs};
+use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs};
 use forge_context::{
     history::History,
     pack::{self, LARGEST_INPUT, cases::MOST_CASES},
@@ -40,7 +40,7 @@ Examples:
   forge-bench-plan --runs-of plan.jsonl | forge-run bench --models models.json --execute --allow-checks |
     forge-bench-eval --plan plan.jsonl"
 )]
-struct Args {
+pub struct Args {
     /// The tasks: cases as for forge-pack --cases, or SWE-bench's instances
     #[arg(long, value_name = "FILE", required_unless_present_any = ["runs_of", "mine"])]
     cases: Option<PathBuf>,
@@ -153,8 +153,8 @@ fn repetitions() -> RangedU64ValueParser<u32> {
     RangedU64ValueParser::new().range(u64::from(*REPETITIONS.start())..=u64::from(*REPETITIONS.end()))
 }
 
-fn main() -> ExitCode {
-    forge_cli::run(|args: Args, console| {
+pub fn main(invocation: &Invocation) -> ExitCode {
+    forge_cli::run(invocation, |args: Args, console| {
         let inputs = [&args.cases, &args.model_config, &args.arms, &args.runs_of, &args.map.graph];
         forge_cli::check_stdin(inputs.into_iter().flatten(), "a file of cases, a model or a plan")?;
         let mut output = args.output.open()?;
