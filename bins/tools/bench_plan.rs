@@ -6,17 +6,15 @@ use std::{
 
 use clap::{Parser, ValueEnum, builder::RangedU64ValueParser};
 use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs};
-use forge_context::{
-    history::History,
-    pack::{self, LARGEST_INPUT, cases::MOST_CASES},
-};
 use forge_experiment::{
     baseline::Baseline,
     model::Model,
     plan::{Arms, Plan, REPETITIONS, Request},
 };
 use forge_harness::parse_timeout;
+use forge_pack::{LARGEST_INPUT, cases::MOST_CASES};
 use forge_process::Interrupt;
+use forge_rank::history::History;
 use forge_records::{Error, Exit, Result, typed::Document};
 use forge_run::{
     bench::{
@@ -58,7 +56,7 @@ pub struct Args {
     repetitions: u32,
 
     /// The most characters of a packet, from 2048 to 50000
-    #[arg(long, value_name = "N", default_value_t = pack::DEFAULT_BUDGET, value_parser = pack::budget_parser())]
+    #[arg(long, value_name = "N", default_value_t = forge_pack::DEFAULT_BUDGET, value_parser = forge_pack::budget_parser())]
     max_chars: usize,
 
     /// Give packets an outline of symbols and relations in place of code
@@ -226,7 +224,7 @@ impl Args {
             console.say(&format!("left out of the baseline, and to be deleted from each checkout: {files}"));
         }
         let history = if self.no_history { History::off() } else { History::of(&map, console) };
-        let packets = pack::Options { max_chars: self.max_chars, with_source: !self.no_source, phase: None };
+        let packets = forge_pack::Options { max_chars: self.max_chars, with_source: !self.no_source, phase: None };
         let manifest = forge_cli::tree(Some(&map.root), self.map.manifest.as_deref())?.manifest;
         let guide = Guide { packets, with_history: !self.no_history, manifest: manifest.as_deref() };
         let store = Store { is_read_only: true, ..self.map.cache.store(console) };

@@ -2,8 +2,11 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs, PlainFormat};
-use forge_context::runtime::{self, Report, Status};
-use forge_observe::{Collected, DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Place, Plan, text};
+use forge_observe::{
+    Collected, DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Place, Plan,
+    runtime::{self, Report, Status},
+    text,
+};
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, manifest::ArtifactFormat, values::Id};
 use jiff::SignedDuration;

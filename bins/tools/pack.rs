@@ -5,14 +5,12 @@ use std::{
 
 use clap::{ArgGroup, Parser, ValueEnum};
 use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs};
-use forge_context::{
-    history::History,
-    pack::{
-        self, Options, Packer, Packet, Phase, Task,
-        cases::{self, Case, Summary},
-        mine, render,
-    },
+use forge_pack::{
+    Options, Packer, Packet, Phase, Task,
+    cases::{self, Case, Summary},
+    mine, render,
 };
+use forge_rank::history::History;
 use forge_records::{Error, Exit, Result, typed::Document};
 
 /// Prints the files, code, tests and checks that a task needs, within a budget
@@ -39,7 +37,7 @@ pub struct Args {
     scope: Vec<String>,
 
     /// The most characters of a packet, from 2048 to 50000
-    #[arg(long, value_name = "N", default_value_t = pack::DEFAULT_BUDGET, value_parser = pack::budget_parser())]
+    #[arg(long, value_name = "N", default_value_t = forge_pack::DEFAULT_BUDGET, value_parser = forge_pack::budget_parser())]
     max_chars: usize,
 
     /// Spend the budget on code [default with --format markdown]
@@ -139,7 +137,7 @@ impl Args {
 
     fn query(&self) -> Result<Option<String>> {
         if self.task == ["-"] {
-            return Ok(Some(Document::read(Path::new("-"), pack::LARGEST_INPUT)?.text().to_owned()));
+            return Ok(Some(Document::read(Path::new("-"), forge_pack::LARGEST_INPUT)?.text().to_owned()));
         }
         Ok((!self.task.is_empty()).then(|| self.task.join(" ")))
     }

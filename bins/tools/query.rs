@@ -2,8 +2,8 @@ use std::{num::NonZeroUsize, process::ExitCode};
 
 use clap::Parser;
 use forge_cli::{Invocation, MapArgs, OutputArgs};
-use forge_context::{
-    query::{self, Query, Verb},
+use forge_query::{
+    Query, Verb,
     render::{self, Format, Options, Report},
 };
 use forge_records::{Error, Exit, graph::NodeKind};
@@ -93,7 +93,7 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         }
         let mut output = args.output.open()?;
         let map = args.map.open(console)?;
-        let answer = query::answer(&map, &query)?;
+        let answer = forge_query::answer(&map, &query)?;
         render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut output)?;
         output.finish().map(|()| Exit::Done)
     })

@@ -7,10 +7,10 @@ use std::{
 
 use clap::{Parser, Subcommand};
 use forge_cli::{CacheArgs, Console, Invocation, OutputArgs, PlainFormat};
-use forge_context::pack::LARGEST_INPUT;
 use forge_dataset::vocabulary::{Mode, Severity, Tier};
 use forge_experiment::{model::Model, plan::RunLine};
 use forge_harness::{Models, parse_timeout};
+use forge_pack::LARGEST_INPUT;
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, typed::Document};
 use forge_run::{

@@ -2,11 +2,9 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
 use forge_cli::{Console, Invocation, MapArgs, OutputArgs};
-use forge_context::{
-    checks::{self, Marked, Selected, Selection, Subject, Task, Wanted},
-    scope::Scope,
-};
+use forge_lookup::scope::Scope;
 use forge_records::{Error, Exit, Result, graph::Severity, typed::Document, values::Id};
+use forge_select::checks::{self, Marked, Selected, Selection, Subject, Task, Wanted};
 use forge_store::{Freshness, Map, Observer};
 use serde::Serialize;
 

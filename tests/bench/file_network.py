@@ -1,4 +1,4 @@
-"""The network that orders a packet's files, as `lib/context/src/rank/network.rs` computes it, and its fit."""
+"""The network that orders a packet's files, as `lib/rank/src/network.rs` computes it, and its fit."""
 
 from collections.abc import Sequence
 

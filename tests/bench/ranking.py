@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the two networks of `lib/context/src/rank` on the commits of the projects in `projects.tsv`.
+"""Fits the two networks of `lib/rank/src` on the commits of the projects in `projects.tsv`.
 
 `collect` replays each project's commits, and saves what the forge-pack on PATH knows of each. `fit` writes the weights.
 `report` gives recall with and without the network of files, on the projects that were not fitted on. `agree` fails
@@ -20,7 +20,7 @@ import samples
 from descent import Weights
 from samples import Array, Case
 
-SOURCE = Path(__file__).resolve().parents[2] / "lib/context/src/rank"
+SOURCE = Path(__file__).resolve().parents[2] / "lib/rank/src"
 FILE_WEIGHTS, ROW_WEIGHTS = SOURCE / "weights.in", SOURCE / "row_weights.in"
 TASKS_TO_FIT, TASKS_TO_REPORT = 250, 100
 

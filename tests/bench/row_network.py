@@ -1,4 +1,4 @@
-"""The network that scores the rows of a file, as `lib/context/src/rank/row_network.rs` computes it, and its fit."""
+"""The network that scores the rows of a file, as `lib/rank/src/row_network.rs` computes it, and its fit."""
 
 from collections.abc import Sequence
 

@@ -121,7 +121,7 @@ fn a_stale_report_is_never_served() {
     repo.sh("forge-observe context --environment-id staging").fails(3, &["environment local"]);
     repo.sh("sed s/loanService/other/ ../report | forge-observe context --report -").fails(2, &["digest"]);
 
-    let saved: forge_context::runtime::Report = serde_json::from_str(&repo.sh("cat ../report").ok()).unwrap();
+    let saved: forge_observe::runtime::Report = serde_json::from_str(&repo.sh("cat ../report").ok()).unwrap();
     for (hours, phrase) in [(-1, "expired"), (1, "future")] {
         let (mut moved, shift) = (saved.clone(), jiff::SignedDuration::from_hours(hours));
         (moved.created_at, moved.expires_at) = (saved.created_at + shift, saved.expires_at + shift);

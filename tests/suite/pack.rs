@@ -2,10 +2,8 @@
 
 mod code;
 
-use forge_context::{
-    history::History,
-    pack::{Options, Packer, Task, render},
-};
+use forge_pack::{Options, Packer, Task, render};
+use forge_rank::history::History;
 use forge_records::graph::Graph;
 use forge_store::{Freshness, Map};
 use proptest::{collection::vec, prelude::*, sample::select};

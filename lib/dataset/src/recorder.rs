@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use forge_context::history::git::Git;
+use forge_git::Git;
 use forge_records::{Result, digest::Hash, secrets::Credentials};
 use jiff::{SignedDuration, Timestamp};
 

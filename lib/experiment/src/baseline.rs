@@ -10,10 +10,8 @@ use std::{
     path::Path,
 };
 
-use forge_context::{
-    binding::Binding,
-    pack::{LARGEST_INPUT, cases::Case},
-};
+use forge_lookup::binding::Binding;
+use forge_pack::{LARGEST_INPUT, cases::Case};
 use forge_records::{Error, Result, paths, typed::Document};
 use forge_scan::{Inputs, Survey, Tree};
 use forge_store::Map;

@@ -1,6 +1,6 @@
 //! What a runner records of one run, and the bounds that each observation must keep by itself.
 
-use forge_context::binding::Binding;
+use forge_lookup::binding::Binding;
 use forge_records::{
     typed::{Check, Problems},
     values::{Digest, Id, List, Name, Reference, RelativePath, Word, entries},

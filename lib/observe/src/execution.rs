@@ -9,10 +9,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forge_context::runtime::{
-    ArtifactResult, CommandResult, Completeness, Isolation, Observation, Report, ReportKind, SCHEMA_VERSION, Status,
-    Tooling,
-};
 use forge_process::{Ending, Interrupt, Job, Remains};
 use forge_records::{
     Error, Result,
@@ -24,7 +20,13 @@ use forge_store::{Map, Observer};
 use jiff::{SignedDuration, Timestamp};
 use tempfile::TempDir;
 
-use crate::{Collected, Place, Plan, collectors};
+use crate::{
+    Collected, Place, Plan, collectors,
+    runtime::{
+        ArtifactResult, CommandResult, Completeness, Isolation, Observation, Report, ReportKind, SCHEMA_VERSION,
+        Status, Tooling,
+    },
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
 const LONGEST_RUN: Duration = Duration::from_hours(1);

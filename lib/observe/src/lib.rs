@@ -6,17 +6,17 @@
 mod collectors;
 mod execution;
 mod redaction;
+pub mod runtime;
 pub mod text;
 
-use forge_context::{
-    binding::Binding,
-    runtime::{Isolation, SCHEMA_VERSION},
-};
+use forge_lookup::binding::Binding;
 use forge_records::{Error, Result, digest::Hash, manifest::Observation, values::Id};
 use forge_scan::Inputs;
 use forge_store::Map;
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::runtime::{Isolation, SCHEMA_VERSION};
 
 pub use crate::{
     collectors::{Collected, Place, collect},

@@ -1,9 +1,11 @@
 //! Plans, reports and facts as text for people.
 
-use forge_context::runtime::{Comparison, Context, Fact, Report};
 use forge_records::text::printable_line;
 
-use crate::Plan;
+use crate::{
+    Plan,
+    runtime::{Comparison, Context, Fact, Report},
+};
 
 pub fn plan(plan: &Plan) -> String {
     let mut rows = vec![format!("In a temporary copy, as the environment {}:", plan.environment_id)];

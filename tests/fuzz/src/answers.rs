@@ -2,14 +2,14 @@
 
 use std::io;
 
-use forge_context::{
-    checks::{self, Subject, Wanted},
-    history::History,
-    pack::{self, Packer, Task},
-    query::{self, Query, Verb},
+use forge_pack::{Packer, Task};
+use forge_query::{
+    Query, Verb,
     render::{self, Format, Options, Report},
 };
+use forge_rank::history::History;
 use forge_records::graph::{File, Graph, Node};
+use forge_select::checks::{self, Subject, Wanted};
 use forge_store::{Freshness, Map};
 
 /// Asks every verb and for a packet. `choice` decides the targets and the formats.
@@ -22,14 +22,14 @@ pub fn ask(graph: Graph, choice: usize) {
     for (verb, targets) in whole.into_iter().chain(targeted).chain([(Trace, 2)]) {
         let arguments = (0..targets).filter_map(|_| random.choice(map.graph.nodes()).map(Node::id)).collect();
         let query = Query { verb, arguments, ..Query::default() };
-        let Ok(answer) = query::answer(&map, &query) else { continue };
+        let Ok(answer) = forge_query::answer(&map, &query) else { continue };
         let format = random.choice([Text, Text, Json, Json, Csv, Dot, Mermaid, Html]).unwrap();
         let (has_colors, with_source, limit, max_chars, cursor) = Default::default();
         let options = Options { format, has_colors, with_source, limit, max_chars, cursor };
         _ = render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut io::sink());
     }
     let task = Task { query: random.choice(map.graph.nodes()).map(Node::id).unwrap_or_default(), ..Task::default() };
-    if let Ok(packet) = Packer::new(&map, &History::off()).pack(&task, pack::Options::default()) {
+    if let Ok(packet) = Packer::new(&map, &History::off()).pack(&task, forge_pack::Options::default()) {
         packet.to_markdown();
     }
     select_checks(&map);

@@ -101,7 +101,7 @@ impl Runs {
 
 /// How events name the repository that holds `directory`.
 pub fn repository_root(directory: &Path) -> String {
-    let git = forge_context::history::git::Git::open(directory);
+    let git = forge_git::Git::open(directory);
     let root = git.as_ref().and_then(|git| git.repository.workdir()).unwrap_or(directory);
     resolved(root).to_string_lossy().into_owned()
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-use forge_context::query::wording::count;
+use forge_lookup::wording::count;
 use forge_experiment::{report::text::plain_table, statistics::Interval};
 use forge_records::text::printable_line;
 use serde_json::Value;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use forge_context::{binding::Binding, pack::cases::Oracle};
+use forge_lookup::binding::Binding;
+use forge_pack::cases::Oracle;
 use forge_records::{
     Error, Result,
     typed::{Document, Problems},

@@ -6,19 +6,17 @@ mod read;
 pub mod records;
 mod write;
 
-use forge_context::{
-    binding::Binding,
-    checks::{self, Execution, Suggestion},
-    history::History,
-    pack::{
-        Options, Packer, Packet, Task,
-        cases::{Case, Oracle},
-    },
+use forge_lookup::binding::Binding;
+use forge_pack::{
+    Options, Packer, Packet, Task,
+    cases::{Case, Oracle},
 };
+use forge_rank::history::History;
 use forge_records::{
     Error, Result,
     values::{Digest, Id, List, RelativePath, Word, entries},
 };
+use forge_select::checks::{self, Execution, Suggestion};
 use forge_store::Map;
 use rayon::prelude::*;
 use serde_json::value::RawValue;

@@ -2,13 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use forge_context::{
-    binding::Binding,
-    checks::{Execution, Suggestion},
-    pack::{
-        Packet,
-        cases::{Case, MOST_CASES, Oracle},
-    },
+use forge_lookup::binding::Binding;
+use forge_pack::{
+    Packet,
+    cases::{Case, MOST_CASES, Oracle},
 };
 use forge_records::{
     object::present,
@@ -16,6 +13,7 @@ use forge_records::{
     typed::{Check, Problems},
     values::{Digest, List, RelativePath, Word, is_hash},
 };
+use forge_select::checks::{Execution, Suggestion};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use forge_context::pack::cases::Case;
+use forge_pack::cases::Case;
 
 use super::{
     Report, by_case,

@@ -1,6 +1,6 @@
 //! The report as a table with a row for each pair. A gap is an empty cell.
 
-use forge_context::render::csv::{cell, line};
+use forge_query::render::csv::{cell, line};
 use serde_json::{Value, json};
 
 use super::{

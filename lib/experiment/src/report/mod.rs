@@ -14,7 +14,7 @@ mod wording;
 
 use std::{collections::BTreeMap, io::Write};
 
-use forge_context::binding::Binding;
+use forge_lookup::binding::Binding;
 use forge_records::{
     Error, Result, stream,
     typed::Document,

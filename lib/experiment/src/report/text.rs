@@ -1,6 +1,6 @@
 //! The report for a terminal, and as Markdown. Neither has plots.
 
-use forge_context::pack::render::code;
+use forge_pack::render::code;
 use forge_records::text::printable_line;
 
 use super::{

@@ -1,10 +1,8 @@
 //! The selections of `forge-select-checks`.
 
-use forge_context::{
-    checks::{self, Selected, Selection, Subject, Task, Wanted},
-    render,
-};
+use forge_query::render;
 use forge_records::{Error, Result, graph::Severity, text::printable_line, values::Id};
+use forge_select::checks::{self, Selected, Selection, Subject, Task, Wanted};
 use forge_store::Map;
 use schemars::JsonSchema;
 use serde::Deserialize;

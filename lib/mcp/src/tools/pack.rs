@@ -1,9 +1,7 @@
 //! The packets of `forge-pack`.
 
-use forge_context::{
-    history::History,
-    pack::{self, Options, Packer, Task},
-};
+use forge_pack::{Options, Packer, Task};
+use forge_rank::history::History;
 use forge_records::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,7 +32,7 @@ impl Request for Arguments {
         before searching or reading files.";
 
     fn answer(self, toolbox: &Toolbox) -> Result<String> {
-        let max_chars = Bound { default: pack::DEFAULT_BUDGET, ..CHARACTERS }.check(self.max_chars)?;
+        let max_chars = Bound { default: forge_pack::DEFAULT_BUDGET, ..CHARACTERS }.check(self.max_chars)?;
         let map = toolbox.map(self.root.as_deref())?;
         let task = Task { id: None, query: self.task, scope: self.scope };
         let options = Options { max_chars, with_source: self.source.unwrap_or(true), phase: None };

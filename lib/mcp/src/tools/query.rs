@@ -1,7 +1,7 @@
 //! The verbs of `forge-query`.
 
-use forge_context::{
-    query::{self, Query, Verb},
+use forge_query::{
+    Query, Verb,
     render::{self, Format, Options, Report},
 };
 use forge_records::{Result, graph::NodeKind};
@@ -64,7 +64,7 @@ impl Request for Arguments {
         };
         query.check()?;
         let map = toolbox.map(self.root.as_deref())?;
-        let (answer, mut text) = (query::answer(&map, &query)?, Vec::new());
+        let (answer, mut text) = (forge_query::answer(&map, &query)?, Vec::new());
         render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut text)?;
         Ok(String::from_utf8_lossy(&text).into_owned())
     }

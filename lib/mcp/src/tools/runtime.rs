@@ -1,7 +1,10 @@
 //! The plans, contexts and runs of `forge-observe`.
 
-use forge_context::runtime::{self, Report};
-use forge_observe::{DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Plan, text};
+use forge_observe::{
+    DEFAULT_ENVIRONMENT, DEFAULT_VALIDITY, Execution, Plan,
+    runtime::{self, Report},
+    text,
+};
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, values::Id};
 use schemars::JsonSchema;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_context::runtime::{Details, FactKind};
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{Either, Sink};
+use crate::runtime::{Details, FactKind};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -1,13 +1,13 @@
 //! Recorded requests: an HTTP Archive (HAR 1.2), or a plain list.
 
-use forge_context::{runtime::FactKind, target::RouteTable};
+use forge_lookup::target::RouteTable;
 use forge_parse::words;
 use forge_records::graph::NodeKind;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::{Either, Outcome, Sink};
-use crate::redaction;
+use crate::{redaction, runtime::FactKind};
 
 #[derive(Deserialize)]
 pub struct Archive {

@@ -14,7 +14,6 @@ use std::{
     path::Path,
 };
 
-use forge_context::runtime::{Details, Fact, FactKind};
 use forge_records::{
     Error, Result,
     digest::Hasher,
@@ -29,7 +28,10 @@ use serde::{
     de::{DeserializeOwned, MapAccess, SeqAccess, Visitor, value},
 };
 
-use crate::redaction;
+use crate::{
+    redaction,
+    runtime::{Details, Fact, FactKind},
+};
 
 const LARGEST_ARTIFACT: u64 = 256 << 20;
 const MOST_FACTS: usize = 50_000;

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use forge_context::runtime::{Details, FactKind};
 use forge_records::paths;
 use oxc_allocator::Allocator;
 use oxc_ast::ast;
@@ -11,6 +10,7 @@ use oxc_parser::Parser;
 use oxc_span::SourceType;
 
 use super::{Outcome, Sink};
+use crate::runtime::{Details, FactKind};
 
 pub(super) fn components(text: &str, sink: &mut Sink) -> Outcome {
     for Provided { name, specifier, .. } in provided(text)? {

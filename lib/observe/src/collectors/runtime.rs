@@ -1,10 +1,10 @@
 //! Facts that a project's own script wrote in forge's terms.
 
-use forge_context::runtime::{Details, FactKind};
 use forge_records::manifest::ArtifactFormat;
 use serde::Deserialize;
 
 use super::{Outcome, Sink};
+use crate::runtime::{Details, FactKind};
 
 #[derive(Deserialize)]
 pub struct Export {

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_context::runtime::{Details, FactKind};
 use serde::Deserialize;
 
 use super::{Outcome, Sink};
+use crate::runtime::{Details, FactKind};
 
 const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE"];
 

@@ -5,12 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_context::checks::Suggestion;
 use forge_experiment::observation::CheckStatus;
 use forge_records::{
     Result,
     values::{Id, Word},
 };
+use forge_select::checks::Suggestion;
 use forge_store::Observer;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

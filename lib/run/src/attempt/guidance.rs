@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use forge_context::{
+use forge_pack::{Packer, Packet, Phase};
+use forge_rank::history::History;
+use forge_records::{Result, digest::Hash, values::Id};
+use forge_select::{
     change::Change,
     checks::{self, Suggestion},
-    history::History,
-    pack::{self, Packer, Packet, Phase},
 };
-use forge_records::{Result, digest::Hash, values::Id};
 use forge_store::{Map, Store, Tree};
 use serde::{Deserialize, Serialize};
 
@@ -45,8 +45,8 @@ impl Guide {
     }
 
     pub fn packet(&self, session: &Session, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
-        let task = pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
-        let options = pack::Options { phase: Some(phase), ..pack::Options::default() };
+        let task = forge_pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
+        let options = forge_pack::Options { phase: Some(phase), ..forge_pack::Options::default() };
         Packer::new(&self.0, &History::of(&self.0, session.progress())).pack(&task, options)
     }
 

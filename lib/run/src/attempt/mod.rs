@@ -20,14 +20,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_context::{checks::Suggestion, pack::Packet};
 use forge_dataset::vocabulary::{Finding, Role, TaskStatus, Tier, Trigger, Verdict};
 use forge_experiment::{
     model::Model,
     observation::{CheckStatus, OracleOutcome, OracleResult},
 };
 use forge_harness::{Agent, Ending as CallEnding, Isolation};
+use forge_pack::Packet;
 use forge_records::{Result, digest::Hash, text::printable_line, values::Id};
+use forge_select::checks::Suggestion;
 use serde::{Deserialize, Serialize};
 
 pub use self::{

@@ -2,16 +2,14 @@
 
 use std::fmt::Write;
 
-use forge_context::{
-    checks::Suggestion,
-    pack::{
-        Packet,
-        render::{self, block, code},
-    },
-};
 use forge_dataset::vocabulary::Finding;
 use forge_experiment::observation::CheckStatus;
+use forge_pack::{
+    Packet,
+    render::{self, block, code},
+};
 use forge_records::{Result, values::Word};
+use forge_select::checks::Suggestion;
 
 use super::{CheckResult, Feedback, verdict};
 use crate::directory;

@@ -7,13 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_context::pack::Phase;
 use forge_dataset::{
     BlobKind,
     events::Dispatch,
     vocabulary::{Finding, Role, TaskStatus, Verdict},
 };
 use forge_harness::Ending as CallEnding;
+use forge_pack::Phase;
 use forge_records::{Result, secrets::is_secret_path};
 use serde::{Deserialize, Serialize};
 

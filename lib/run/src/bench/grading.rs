@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_context::pack::cases::Oracle;
 use forge_experiment::{
     observation::{OracleOutcome, OracleResult},
     plan::RunLine,
 };
+use forge_pack::cases::Oracle;
 use forge_records::{Error, Result, digest::Hash};
 use serde::{Deserialize, Serialize};
 

@@ -6,13 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_context::pack::Packet;
 use forge_dataset::{
     events,
     vocabulary::{Mode, TaskStatus},
 };
 use forge_experiment::{observation::Observation, plan::RunLine};
 use forge_harness::{Agent, Ending as CallEnding, Isolation, Role};
+use forge_pack::Packet;
 use forge_records::{Error, Exit, Result, digest::Hash};
 use forge_store::Observer;
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use forge_context::scope::Scope;
 use forge_dataset::vocabulary::Mode;
+use forge_lookup::scope::Scope;
 use forge_records::{Result, glob, paths};
 use forge_store::Observer;
 

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, path::Path};
 
-use forge_context::{pack::LARGEST_INPUT, scope::Scope};
 use forge_dataset::vocabulary::Tier;
 use forge_experiment::model::Model;
+use forge_lookup::scope::Scope;
+use forge_pack::LARGEST_INPUT;
 use forge_records::{
     Error, Result, glob, paths,
     typed::{Check, Document, Problems},

@@ -10,7 +10,7 @@ use std::{
     path::Path,
 };
 
-use forge_context::history::git::Git;
+use forge_git::Git;
 use forge_records::Result;
 use gix::ObjectId;
 use jiff::Timestamp;

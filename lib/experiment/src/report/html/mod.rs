@@ -2,7 +2,7 @@
 
 mod plots;
 
-use forge_context::render::html::STYLE;
+use forge_query::render::html::STYLE;
 use forge_records::text::printable_line;
 
 use super::{

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use forge_context::checks::is_test_path;
 use forge_records::{FileType, Result};
+use forge_select::checks::is_test_path;
 
 use crate::{
     attempt::Conflict,

@@ -6,8 +6,9 @@ mod yardsticks;
 
 use std::path::Path;
 
-use forge_context::{checks::Suggestion, scope::Scope};
+use forge_lookup::scope::Scope;
 use forge_records::Result;
+use forge_select::checks::Suggestion;
 
 pub use self::yardsticks::is_runner_settings;
 use super::{Checkout, Conflict, Owner, listed};

@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use forge_context::checks::{Suggestion, is_test_path};
 use forge_records::{Language, Result, paths};
+use forge_select::checks::{Suggestion, is_test_path};
 use serde_json::Value;
 
 use crate::git::{Edit, Git};

@@ -5,12 +5,12 @@ mod users_tree;
 
 use std::{fs, path::Path};
 
-use forge_context::pack::Phase;
 use forge_dataset::{
     Recorder,
     vocabulary::{Role, TaskStatus},
 };
 use forge_harness::Ending as CallEnding;
+use forge_pack::Phase;
 use forge_records::{Error, Exit, Result, digest::Hash};
 
 use super::{

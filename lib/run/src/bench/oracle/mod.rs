@@ -9,13 +9,15 @@ use std::{
     time::Duration,
 };
 
-use forge_context::{checks::is_test_path, pack::cases::Oracle, scope::Scope};
 use forge_experiment::observation::OracleOutcome;
+use forge_lookup::scope::Scope;
+use forge_pack::cases::Oracle;
 use forge_records::{
     Error, Exit, Result,
     secrets::Credentials,
     values::{RelativePath, entries},
 };
+use forge_select::checks::is_test_path;
 use walkdir::WalkDir;
 
 use self::{

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use forge_context::pack::cases::Oracle;
 use forge_experiment::observation::{MOST_FAILED_TESTS, OracleOutcome, OracleResult};
+use forge_pack::cases::Oracle;
 use forge_records::values::{Word, entries};
 
 use super::junit::{Status, Tests};

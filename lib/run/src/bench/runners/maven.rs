@@ -1,6 +1,6 @@
 //! Maven, whose Surefire plugin always writes JUnit XML.
 
-use forge_context::pack::cases::Oracle;
+use forge_pack::cases::Oracle;
 use forge_records::paths;
 
 use super::{Snapshot, in_directory, running};

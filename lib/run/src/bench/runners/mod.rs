@@ -6,7 +6,7 @@ mod vitest;
 
 use std::collections::HashSet;
 
-use forge_context::pack::cases::Oracle;
+use forge_pack::cases::Oracle;
 use forge_records::{
     Result, paths,
     values::{List, RelativePath, Word},

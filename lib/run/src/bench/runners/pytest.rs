@@ -1,6 +1,6 @@
 //! pytest, in whatever Python environment is active.
 
-use forge_context::pack::cases::Oracle;
+use forge_pack::cases::Oracle;
 use forge_records::paths;
 
 use super::{REPORT, in_directory, running};

@@ -1,6 +1,6 @@
 //! Vitest, installed by the package manager whose lock file the commit has.
 
-use forge_context::pack::cases::Oracle;
+use forge_pack::cases::Oracle;
 use forge_records::{Result, paths, values::Word};
 use serde_json::Value;
 

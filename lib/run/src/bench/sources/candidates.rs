@@ -1,6 +1,6 @@
 //! Makes a case of a commit that changes both source and tests. Start at [`of`].
 
-use forge_context::pack::{cases::Case, mine};
+use forge_pack::{cases::Case, mine};
 use forge_records::{
     Result, paths,
     values::{List, RelativePath, Word},

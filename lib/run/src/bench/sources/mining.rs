@@ -7,8 +7,8 @@ use std::{
     time::Duration,
 };
 
-use forge_context::pack::cases::{Case, Oracle};
 use forge_experiment::observation::OracleOutcome;
+use forge_pack::cases::{Case, Oracle};
 use forge_records::{Error, Result, digest::Hash, secrets::Credentials, values::Word};
 
 use super::{

@@ -6,12 +6,10 @@ mod swe_bench;
 
 use std::path::Path;
 
-use forge_context::{
-    history::History,
-    pack::{self, Packer, cases::Case},
-};
 use forge_experiment::{baseline::Baseline, plan::Guidance};
+use forge_pack::{Packer, cases::Case};
 use forge_process::Interrupt;
+use forge_rank::history::History;
 use forge_records::{Error, Exit, Result, typed::Document, values::Word};
 use forge_store::{Store, Tree};
 
@@ -95,7 +93,7 @@ impl Origin<'_> {
 /// How the packets of a plan are made.
 #[derive(Clone, Copy)]
 pub struct Guide<'a> {
-    pub packets: pack::Options,
+    pub packets: forge_pack::Options,
     pub with_history: bool,
     /// The absolute path of a manifest to use in place of each base's own.
     pub manifest: Option<&'a Path>,

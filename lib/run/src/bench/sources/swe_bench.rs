@@ -1,6 +1,6 @@
 //! SWE-bench's task instances, read as cases. Start at [`cases`].
 
-use forge_context::pack::cases::{Case, Oracle, TestNames};
+use forge_pack::cases::{Case, Oracle, TestNames};
 use forge_records::{
     Error, Result,
     typed::{Check, Document},

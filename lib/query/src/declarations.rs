@@ -1,0 +1,35 @@
+//! `symbol` and `locate`.
+
+use forge_lookup::{reach, wording};
+use forge_records::graph::Node;
+use forge_store::Map;
+
+use crate::{Answer, Item, Query, Role, doubts, reading_order};
+
+pub fn symbol(target: Node<'_>) -> Answer<'_> {
+    let (mut items, mut pending) = (Vec::new(), vec![(target, 0)]);
+    while let Some((node, depth)) = pending.pop() {
+        items.push(Item::Node(node, if depth == 0 { Role::Declaration } else { Role::Member(depth) }));
+        // The outline of a component ends at its files.
+        if depth == 0 || target.file().is_some() {
+            let first = pending.len();
+            pending.extend(reach::members(node).map(|member| (member, depth + 1)));
+            pending[first..].sort_by_key(|(member, _)| std::cmp::Reverse(reading_order(*member)));
+        }
+    }
+    let members =
+        if items.len() > 1 { format!(", with {}", wording::count(items.len() - 1, "member")) } else { String::new() };
+    let summary =
+        format!("The {} {}{members}.{}", wording::kind(target), wording::label(target), doubts::blind_spot(target));
+    Answer { items, summary, ..Answer::default() }
+}
+
+pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
+    let found = forge_rank::locate(map, &query.text()).into_iter().filter(|it| query.wants(it.node));
+    let items: Vec<Item> = found.map(|it| Item::Node(it.node, Role::Match(it.reasons))).collect();
+    let summary = match items.len() {
+        0 => "Nothing in the map fits these words.".to_owned(),
+        number => format!("{}, best first.", wording::count(number, "node")),
+    };
+    Answer { items, summary, ..Answer::default() }
+}

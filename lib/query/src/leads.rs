@@ -1,0 +1,426 @@
+//! The places that could use a node in a way that the map does not follow. Start at [`to_node`].
+//!
+//! An answer may say that there is no use only if there is no such place. Equal names prove nothing, so a lead never
+//! becomes an edge: it only says where to look.
+
+use forge_lookup::{reach, source, wording::count};
+use forge_parse::words::{Field, Parts};
+use forge_records::{
+    Adapter, FileType, Language,
+    graph::{EdgeKind, File, FileStatus, Node, NodeKind, SymbolKind},
+    paths,
+    scan::SkipReason,
+};
+use forge_select::checks::words::Names;
+use forge_store::Map;
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::frameworks;
+
+/// Of the files whose words have a name, this many are read for the line. The others are leads as a whole.
+const MOST_READ: usize = 300;
+const MOST_NAMED_IN_SUMMARY: usize = 3;
+
+/// Source files that cannot name a symbol of a script or of Java, though they can send a request.
+const UNRELATED: [&str; 12] = ["c", "cc", "cpp", "cs", "dart", "go", "h", "py", "rb", "rs", "sql", "swift"];
+const STYLES: [&str; 6] = ["css", "less", "sass", "scss", "styl", "pcss"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Lead<'a> {
+    /// A file, or a directory that was skipped.
+    #[serde(rename = "file")]
+    pub path: &'a str,
+    /// The first line to look at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    pub reason: LeadReason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum LeadReason {
+    /// The file hands on the target's module as a whole.
+    WholeModule,
+    /// The file has the name, and is not analysed, or only in part.
+    Unparsed,
+    /// The file is analysed, and has the name where no edge starts.
+    Named,
+    /// The target is declared in a way that a framework or library may call.
+    Framework,
+    /// It was not opened.
+    Skipped,
+}
+
+/// The languages that can name a symbol.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Script,
+    Jvm,
+}
+
+/// One way to write a target.
+enum Spelling {
+    Word(String),
+    /// The property that other languages make of a Java accessor.
+    Property(String),
+    /// The last segment of the path of a module.
+    Module(String),
+    /// A segment of the path of an endpoint.
+    Segment(String),
+}
+
+struct Search<'a> {
+    map: &'a Map,
+    /// `None` for endpoints, which any language can call.
+    family: Option<Family>,
+    spellings: Vec<Spelling>,
+    /// `None` for several endpoints.
+    target: Option<Node<'a>>,
+}
+
+/// With `is_thorough`, the lines of analysed files are searched too. That finds namesakes as well as uses, so it is
+/// for an answer that would otherwise be empty.
+pub fn to_node<'a>(map: &'a Map, target: Node<'a>, is_thorough: bool) -> Vec<Lead<'a>> {
+    let mut leads = elsewhere(map, target, is_thorough);
+    leads.extend(own_file(target));
+    if let Some((file, at)) = target.file().zip(target.location())
+        && is_thorough
+        && frameworks::may_call(map, target)
+    {
+        leads.push(Lead { path: file.path(), line: Some(at.line), reason: LeadReason::Framework });
+    }
+    tidy(&mut leads);
+    leads
+}
+
+/// Keeps the first lead of each file, and puts the likeliest kinds first.
+pub fn tidy(leads: &mut Vec<Lead>) {
+    leads.sort_by_key(|lead| lead.path);
+    leads.dedup_by_key(|lead| lead.path);
+    leads.sort_by_key(|lead| lead.reason);
+}
+
+/// The target's file, if that is not analysed, or only in part.
+pub fn own_file(target: Node<'_>) -> Option<Lead<'_>> {
+    let file = target.file().filter(|file| file.status() != FileStatus::Analyzed)?;
+    Some(Lead { path: file.path(), line: None, reason: LeadReason::Unparsed })
+}
+
+fn elsewhere<'a>(map: &'a Map, target: Node<'a>, is_thorough: bool) -> Vec<Lead<'a>> {
+    let Some(file) = target.file() else { return Vec::new() };
+    match target.kind() {
+        NodeKind::Endpoint => return to_endpoints(map, &[target], is_thorough),
+        NodeKind::File | NodeKind::Symbol | NodeKind::Store | NodeKind::UiComponent => {}
+        _ => return Vec::new(),
+    }
+    // What is nested in a function is not used from outside by its name.
+    if reach::runner(target).is_some_and(|runner| runner.kind() != NodeKind::UiComponent) && !is_member(target) {
+        return Vec::new();
+    }
+    let search =
+        Search { map, family: Family::of(file.path()), spellings: spellings(target, file), target: Some(target) };
+    let mut leads = whole_imports(target, file);
+    leads.extend(search.run(is_thorough));
+    leads
+}
+
+/// The places that have the last word of the path of one of the endpoints, outside the requests of the map.
+pub fn to_endpoints<'a>(map: &'a Map, endpoints: &[Node<'a>], is_thorough: bool) -> Vec<Lead<'a>> {
+    let mut words: Vec<&str> = endpoints.iter().filter_map(|endpoint| last_word(endpoint.name())).collect();
+    words.sort_unstable();
+    words.dedup();
+    let spellings = words.into_iter().map(|word| Spelling::Segment(word.to_owned())).collect();
+    Search { map, family: None, spellings, target: None }.run(is_thorough)
+}
+
+/// The leads to a target and to what reaches it. Each search reads the words of every file, so only the nearest
+/// callers have one.
+pub fn to_callers<'a>(map: &'a Map, callers: impl Iterator<Item = Node<'a>>, endpoints: &[Node<'a>]) -> Vec<Lead<'a>> {
+    const MOST_CALLERS: usize = 64;
+    let symbols = callers.filter(|node| !matches!(node.kind(), NodeKind::File | NodeKind::Endpoint)).take(MOST_CALLERS);
+    let mut leads: Vec<Lead> = symbols
+        .flat_map(|node| to_node(map, node, node.incoming().all(|edge| edge.kind() == EdgeKind::Contains)))
+        .collect();
+    if !endpoints.is_empty() {
+        leads.extend(to_endpoints(map, endpoints, false));
+    }
+    leads
+}
+
+/// The last segment of a route that is plain text.
+pub fn last_word(route: &str) -> Option<&str> {
+    route.split('/').skip(1).filter(|segment| !segment.is_empty() && !segment.contains(['{', '*'])).last()
+}
+
+/// A sentence to append, which says where to look.
+pub fn sentence(leads: &[Lead]) -> String {
+    if leads.is_empty() {
+        return String::new();
+    }
+    let places: Vec<String> = leads.iter().take(MOST_NAMED_IN_SUMMARY).map(Lead::place).collect();
+    let more = if leads.len() > places.len() { " and more" } else { "" };
+    format!(
+        " {} that the map does not follow might hold a use: {}{more}.",
+        count(leads.len(), "place"),
+        places.join(", ")
+    )
+}
+
+/// Whether a node is a file of script, or what such a file could export.
+pub fn is_importable(node: Node) -> bool {
+    node.file().is_some_and(|file| Family::of(file.path()) == Some(Family::Script))
+        && matches!(node.kind(), NodeKind::File | NodeKind::Symbol | NodeKind::Store | NodeKind::UiComponent)
+        && is_outermost(node)
+}
+
+/// The name by which a path is imported.
+pub fn module_name(path: &str) -> &str {
+    match paths::stem(path).trim_end_matches(".d") {
+        "index" if path.contains('/') => paths::file_name(paths::parent(path)),
+        stem => stem,
+    }
+}
+
+/// Whether a file holds a program or a template.
+fn is_code(path: &str) -> bool {
+    let extension = paths::extension(path);
+    matches!(FileType::of(path), Some(FileType::Program | FileType::Source))
+        && !paths::file_name(path).starts_with('.')
+        && extension != "json"
+        && !STYLES.contains(&extension)
+}
+
+fn is_outermost(node: Node) -> bool {
+    node.kind() == NodeKind::File || node.parent().is_some_and(|parent| parent.kind() == NodeKind::File)
+}
+
+fn is_member(node: Node) -> bool {
+    matches!(node.symbol_kind(), Some(SymbolKind::Method | SymbolKind::Field))
+}
+
+fn spellings(target: Node, file: File) -> Vec<Spelling> {
+    let (is_file, module) = (target.kind() == NodeKind::File, module_name(file.path()));
+    let name = if is_file { module } else { target.name() };
+    let mut spellings = Vec::new();
+    if is_importable(target) || is_file && file.adapter() != Adapter::Java {
+        spellings.push(Spelling::Module(module.to_owned()));
+    }
+    if !is_file || matches!(file.adapter(), Adapter::Java | Adapter::Vue) {
+        spellings.push(Spelling::Word(name.to_owned()));
+    }
+    if target.kind() == NodeKind::UiComponent || is_file && file.adapter() == Adapter::Vue {
+        let parts = Parts::of(name);
+        let capitalised =
+            |word: &str| word[..word.ceil_char_boundary(1)].to_uppercase() + &word[word.ceil_char_boundary(1)..];
+        spellings.push(Spelling::Word(parts.words().map(capitalised).collect()));
+        spellings.extend(parts.is_compound().then(|| Spelling::Word(parts.words().collect::<Vec<_>>().join("-"))));
+    }
+    if file.adapter() == Adapter::Java && !is_file {
+        let property = ["get", "is", "set"].iter().find_map(|start| name.strip_prefix(start));
+        if let Some(property) = property.filter(|it| it.starts_with(|first: char| first.is_ascii_uppercase())) {
+            spellings.push(Spelling::Property(property[..1].to_ascii_lowercase() + &property[1..]));
+        }
+    }
+    spellings
+}
+
+/// The files that hand on the target's module as a whole, and have no edge to the target.
+fn whole_imports<'a>(target: Node<'a>, file: File<'a>) -> Vec<Lead<'a>> {
+    if target.kind() == NodeKind::File || !is_importable(target) {
+        return Vec::new();
+    }
+    let users: FxHashSet<_> = target.incoming().filter_map(|edge| Some(edge.from().file()?.id)).collect();
+    let mut leads = Vec::new();
+    for import in file.node().incoming().filter(|edge| edge.kind() == EdgeKind::Imports) {
+        if let Some(importer) = import.from().file().filter(|importer| !users.contains(&importer.id))
+            && import.metadata().contains_key("whole")
+        {
+            let line = import.position().map(|at| at.line);
+            leads.push(Lead { path: importer.path(), line, reason: LeadReason::WholeModule });
+        }
+    }
+    leads
+}
+
+impl<'a> Search<'a> {
+    fn run(&self, is_thorough: bool) -> Vec<Lead<'a>> {
+        let graph = &self.map.graph;
+        let names = Names::new(self.spellings.iter().map(Spelling::text));
+        let (mut leads, mut read) = (Vec::new(), 0);
+        for file in graph.files() {
+            let has_edges =
+                matches!(file.adapter(), Adapter::TypeScript | Adapter::JavaScript | Adapter::Vue | Adapter::Java);
+            let is_analysed = has_edges && file.status() == FileStatus::Analyzed;
+            if is_analysed && !is_thorough || !names.occur_in(file) || !self.can_be_named_in(file.path()) {
+                continue;
+            }
+            let reason = if is_analysed { LeadReason::Named } else { LeadReason::Unparsed };
+            read += 1;
+            match (read <= MOST_READ).then(|| source::text(self.map, file)) {
+                Some(Ok(text)) => {
+                    let line = self.first_line(file, &text, is_analysed);
+                    leads.extend(line.map(|line| Lead { path: file.path(), line: Some(line), reason }));
+                }
+                _ => leads.push(Lead { path: file.path(), line: None, reason }),
+            }
+        }
+        let skipped = graph.skipped().filter(|&(path, reason)| self.may_hide_a_use(path, reason));
+        leads.extend(skipped.map(|(path, _)| Lead { path, line: None, reason: LeadReason::Skipped }));
+        leads
+    }
+
+    fn can_be_named_in(&self, path: &str) -> bool {
+        let extension = paths::extension(path);
+        let is_code = is_code(path);
+        match (self.family, Family::of(path)) {
+            (Some(own), Some(other)) => own == other,
+            (Some(Family::Script), None) if matches!(extension, "sh" | "xml") => false,
+            (Some(Family::Jvm), None) if extension == "xml" => true,
+            (Some(_), None) => is_code && !UNRELATED.contains(&extension),
+            (None, _) => is_code || extension == "mdx",
+        }
+    }
+
+    fn may_hide_a_use(&self, path: &str, reason: SkipReason) -> bool {
+        let name = paths::file_name(path);
+        let may_be_directory = !name.contains('.') && FileType::of(path).is_none() && !matches!(name, "doc" | "docs");
+        // A library's bundle and the declarations that a tool writes use nothing of the repository.
+        let is_source = || self.can_be_named_in(path) && !name.contains(".min.") && !name.ends_with(".d.ts");
+        match reason {
+            SkipReason::Unreadable | SkipReason::ManifestExclusion | SkipReason::OutsideComponents => {
+                may_be_directory || is_source()
+            }
+            SkipReason::Ignored => path.split('/').any(|it| it == "src") && (may_be_directory || is_source()),
+            SkipReason::SizeLimit | SkipReason::Binary | SkipReason::Data => is_source(),
+            // A long line may be in source, but outside the target's component it is in a bundle, which imports nothing.
+            SkipReason::Minified => {
+                let root = self.target.and_then(Node::component).map(|component| component.root.normalized());
+                is_source() && root.is_none_or(|root| paths::within(&root, path).is_some())
+            }
+            _ => false,
+        }
+    }
+
+    /// The first line that has a spelling, and that the map does not account for.
+    fn first_line(&self, file: File, text: &str, is_analysed: bool) -> Option<u32> {
+        let known = KnownLines::of(file, self.target)?;
+        let is_own = self.target.and_then(Node::file).is_some_and(|own| own.id == file.id);
+        let is_build_file = Language::of(file.path()).is_build_file();
+        let is_lead = |&(line, number): &(&str, u32)| {
+            let is_comment = Field::of(line) == Field::Comment;
+            let has = |spelling: &Spelling| match spelling {
+                Spelling::Module(name) => {
+                    let is_path = |before: &str, after: &str| {
+                        let quotes = ['\'', '"', '`'];
+                        let is_whole_string = before.ends_with(quotes) && after.starts_with(quotes);
+                        // A framework may name a file alone, as Nuxt does its middleware.
+                        is_whole_string && self.target.is_some_and(|it| it.kind() == NodeKind::File)
+                            || before.ends_with('/') && (after.starts_with(quotes) || after.starts_with(['.', '?']))
+                    };
+                    !is_own && !known.imports.contains(&number) && occurs(line, name, is_path)
+                }
+                Spelling::Word(_) | Spelling::Property(_) if known.has_namesake || known.uses.contains(&number) => {
+                    false
+                }
+                Spelling::Word(_) if is_own && line.trim_start().starts_with("export ") => false,
+                Spelling::Word(name) => {
+                    // In Java, a call that may be the repository's own has an edge or is unresolved.
+                    let is_java = is_analysed && file.adapter() == Adapter::Java;
+                    let is_in_string = |before: &str| before.matches('"').count() % 2 == 1;
+                    if is_java && self.target.is_some_and(|it| it.symbol_kind() == Some(SymbolKind::Constructor)) {
+                        return false;
+                    }
+                    occurs(line, name, |before, after| !is_java || !after.starts_with('(') || is_in_string(before))
+                }
+                Spelling::Property(name) => !is_analysed && !is_build_file && occurs(line, name, |_, _| true),
+                Spelling::Segment(word) => {
+                    let is_path = |before: &str, after: &str| before.ends_with('/') || after.starts_with('/');
+                    !known.uses.contains(&number) && !known.imports.contains(&number) && occurs(line, word, is_path)
+                }
+            };
+            !is_comment && self.spellings.iter().any(has)
+        };
+        text.lines().zip(1..).find(is_lead).map(|(_, number)| number)
+    }
+}
+
+/// The lines of a file on which the map knows what a name means.
+#[derive(Default)]
+struct KnownLines {
+    uses: FxHashSet<u32>,
+    imports: FxHashSet<u32>,
+    /// Whether the name of an outermost target is another's in the whole file.
+    has_namesake: bool,
+}
+
+impl KnownLines {
+    /// `None` if the whole file is accounted for.
+    fn of(file: File, target: Option<Node>) -> Option<Self> {
+        let mut known = Self::default();
+        if target.is_some_and(|target| target.index == file.node().index) {
+            return None;
+        }
+        for node in file.nodes() {
+            let imports = node.outgoing().filter(|edge| edge.kind() == EdgeKind::Imports);
+            known.imports.extend(imports.filter_map(|edge| Some(edge.position()?.line)));
+            let extent = node.location().into_iter().flat_map(|it| it.start_line..=it.end_line);
+            let Some(target) = target else {
+                match node.kind() {
+                    NodeKind::Endpoint => return None,
+                    NodeKind::HttpCall | NodeKind::Page => known.uses.extend(extent),
+                    _ => {}
+                }
+                continue;
+            };
+            let is_namesake = |other: Node| other.is_named(target.name());
+            if node.index == target.index && node.kind() != NodeKind::File {
+                known.uses.extend(extent);
+            } else if is_namesake(node) || matches!(node.kind(), NodeKind::Test | NodeKind::TestSuite) {
+                known.uses.extend(node.location().map(|it| it.line));
+            }
+            for edge in node.outgoing().filter(|edge| is_namesake(edge.to())) {
+                known.uses.extend(edge.position().map(|at| at.line));
+                known.has_namesake |=
+                    edge.to().index != target.index && is_outermost(edge.to()) && is_outermost(target);
+            }
+        }
+        Some(known)
+    }
+}
+
+/// Whether a line has a whole word whose surroundings fit.
+fn occurs(line: &str, word: &str, fits: impl Fn(&str, &str) -> bool) -> bool {
+    let continues = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
+    line.match_indices(word).any(|(at, _)| {
+        let (before, after) = (&line[..at], &line[at + word.len()..]);
+        !before.ends_with(|it| continues(it) && it != '$') && !after.starts_with(continues) && fits(before, after)
+    })
+}
+
+impl Spelling {
+    fn text(&self) -> &str {
+        let (Self::Word(text) | Self::Property(text) | Self::Module(text) | Self::Segment(text)) = self;
+        text
+    }
+}
+
+impl Family {
+    fn of(path: &str) -> Option<Self> {
+        match paths::extension(path) {
+            "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" | "astro" | "mdx" => {
+                Some(Self::Script)
+            }
+            "java" | "kt" | "kts" | "groovy" | "gradle" | "scala" => Some(Self::Jvm),
+            _ => None,
+        }
+    }
+}
+
+impl Lead<'_> {
+    pub fn place(&self) -> String {
+        self.line.map_or_else(|| self.path.to_owned(), |line| format!("{}:{line}", self.path))
+    }
+}

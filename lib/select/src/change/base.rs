@@ -1,0 +1,45 @@
+//! What the changed files held before the change.
+
+use forge_git::Git;
+use forge_records::paths;
+use gix::ObjectId;
+
+/// What a change is measured from.
+#[derive(Default)]
+pub enum Base {
+    /// Only the paths were given.
+    #[default]
+    Unknown,
+    /// The change is still to be made, to the files as they are.
+    Map,
+    Commit(Box<Git>, ObjectId),
+}
+
+pub enum Before {
+    Unknown,
+    Absent,
+    AsMapped,
+    Text(Vec<u8>),
+}
+
+impl Base {
+    /// `path` starts at the root.
+    pub fn before(&self, path: &str) -> Before {
+        match self {
+            Self::Unknown => Before::Unknown,
+            Self::Map => Before::AsMapped,
+            Self::Commit(git, commit) => in_commit(git, *commit, path).unwrap_or(Before::Unknown),
+        }
+    }
+}
+
+/// `None` for a file in a submodule, and for one that a partial clone lacks.
+fn in_commit(git: &Git, commit: ObjectId, path: &str) -> Option<Before> {
+    let tree = git.repository.find_commit(commit).ok()?.tree().ok()?;
+    let entry = |path: &str| tree.lookup_entry_by_path(git.prefix.join(path)).ok();
+    let is_submodule = |above| entry(above).flatten().is_some_and(|entry| entry.mode().is_commit());
+    match entry(path)? {
+        Some(entry) => Some(Before::Text(entry.object().ok()?.try_into_blob().ok()?.take_data())),
+        None => (!paths::ancestors(path).any(is_submodule)).then_some(Before::Absent),
+    }
+}

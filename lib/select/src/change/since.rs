@@ -1,0 +1,78 @@
+//! The change from a revision's merge base to the working tree.
+
+use std::{fs::File, io::Read, path::Path};
+
+use forge_git::Git;
+use forge_records::{Error, Result, graph::Graph, paths, scan::SkipReason};
+use gix::{ObjectId, Repository};
+
+use super::{Base, Change, work_tree};
+
+impl Change {
+    /// All that differs between the working tree and the commit at which `HEAD` parted from `revision`: committed,
+    /// staged, unstaged and untracked. No program, filter or helper is run, and nothing is fetched.
+    pub fn since(graph: &Graph, root: &Path, revision: &str) -> Result<Self> {
+        let git = Git::require(root).map_err(|error| {
+            Error::input(format!("{error}; list the paths with --changed, as `git diff --name-only` prints them"))
+        })?;
+        let base = merge_base(&git.repository, revision)?;
+        let prefix = git.prefix.to_string_lossy();
+        let generated: Vec<String> = (graph.skipped().filter(|(_, reason)| *reason == SkipReason::Generated))
+            .map(|(path, _)| paths::child(&prefix, path))
+            .collect();
+        let is_wanted = |directory: &str| {
+            paths::within(&prefix, directory).or(paths::within(directory, &prefix)).is_some()
+                && generated.binary_search_by(|path| (**path).cmp(directory)).is_err()
+        };
+        let differences = work_tree::compare(&git.repository, base, &is_wanted).map_err(|cause| {
+            Error::input(format!("cannot compare the working tree with {revision}: {cause}; try --changed"))
+        })?;
+        let is_own_output = |path: &String| paths::within(&prefix, path).is_some_and(|it| is_output(&root.join(it)));
+        let untracked = differences.untracked.into_iter().filter(|path| !is_own_output(path));
+
+        let (mut inside, mut above_root, mut beside_root) = (Vec::new(), Vec::new(), Vec::new());
+        for path in Self::new(differences.tracked.into_iter().chain(untracked)).paths {
+            match paths::within(&prefix, &path) {
+                Some(relative) => inside.push(relative.to_owned()),
+                None if paths::within(paths::parent(&path), &prefix).is_some() => above_root.push(path),
+                None => beside_root.push(path),
+            }
+        }
+        let base = Base::Commit(Box::new(git), base);
+        Ok(Self { paths: inside, above_root, beside_root, base, diagnostics: Vec::new() })
+    }
+}
+
+fn merge_base(repository: &Repository, revision: &str) -> Result<ObjectId> {
+    const DEEPEN: &str = "this clone is shallow, so deepen it with `git fetch --unshallow` \
+        (in GitHub Actions, check out with `fetch-depth: 0`)";
+    let refuse = |problem: String, advice: &str| {
+        let is_shallow = repository.shallow_commits().is_ok_and(|ends| ends.is_some());
+        Error::input(format!("{problem}; {}", if is_shallow { DEEPEN } else { advice }))
+    };
+    let commit = |name: &str| Some(repository.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
+    let other = commit(revision).ok_or_else(|| {
+        refuse(format!("Git knows no commit called {revision:?}"), "check the name, or get it with `git fetch`")
+    })?;
+    let head = commit("HEAD").ok_or_else(|| Error::input("HEAD has no commit yet; list the paths with --changed"))?;
+    repository.merge_base(head, other).ok().flatten().map(gix::Id::detach).ok_or_else(|| {
+        refuse(format!("HEAD and {revision:?} have no merge base"), "name a revision that shares history with HEAD")
+    })
+}
+
+/// Whether an untracked file holds forge's own records, or is about to: a shell makes the target of `>` first.
+fn is_output(path: &Path) -> bool {
+    const STARTS: [&str; 5] = [
+        r#"{"type":"header","#,
+        r#"{"type":"check","#,
+        r#"{"type":"test","#,
+        r#"{"type":"diagnostic","#,
+        r#"{"include":["#,
+    ];
+    let mut start = Vec::new();
+    path.extension().is_some_and(|extension| ["json", "jsonl", "out"].iter().any(|known| extension == *known))
+        && !forge_records::secrets::is_secret_name(&path.to_string_lossy())
+        && path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+        && File::open(path).and_then(|file| file.take(32).read_to_end(&mut start)).is_ok()
+        && (start.is_empty() || STARTS.iter().any(|known| start.starts_with(known.as_bytes())))
+}

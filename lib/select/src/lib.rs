@@ -1,0 +1,4 @@
+//! Selects the checks and tests that a task or a change calls for. It runs none of them.
+
+pub mod change;
+pub mod checks;
