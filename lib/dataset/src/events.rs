@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Blob,
-    vocabulary::{Choice, Finding, ModelName, Role, TaskStatus, Tier, Trigger, Verdict, VerifyResult},
+    vocabulary::{Choice, Finding, Lesson, ModelName, Role, TaskStatus, Tier, Trigger, Verdict, VerifyResult},
 };
 
 /// Defines [`Event`], with a conversion from each of its kinds.
@@ -41,7 +41,7 @@ kinds! {
     #[serde(rename = "event")]
     #[strum(serialize = "event")]
     Action,
-    Observation, Outcome,
+    Observation, Outcome, Advice, Taught, Pruned,
 }
 
 impl Event {
@@ -56,7 +56,7 @@ impl Event {
             Self::VerifyRun(run) => json!(["verify_run", run.commit, run.started_at, run.number]),
             Self::Invocation(command) => json!(["invocation", command.arguments, command.started_at]),
             Self::Outcome(outcome) => outcome.identity(),
-            Self::Plan(_) | Self::RunEnd(_) | Self::Action(_) => json!(self),
+            Self::Plan(_) | Self::RunEnd(_) | Self::Action(_) | Self::Advice(_) | Self::Taught(_) | Self::Pruned(_) => json!(self),
         }
     }
 }
@@ -268,6 +268,32 @@ pub enum Action {
     Integration { commit: String, branch: Option<String>, applied: bool },
     /// From this attempt on, another model has the role.
     ModelChange { attempt: u32, role: Role, from: ModelName, to: ModelName },
+}
+
+/// An advisor was asked about a decision. Equal advice is the same event.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Advice {
+    /// `tier` or `flake`.
+    pub question: String,
+    /// All that the advisor was given.
+    pub asked: Blob,
+    /// Null if it failed, or gave none of the choices.
+    pub answer: Value,
+    /// Whether the user let the answer decide.
+    pub applied: bool,
+}
+
+/// A model ended its answer with a lesson. An equal lesson is the same event.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Taught {
+    pub role: Role,
+    pub lesson: Lesson,
+}
+
+/// A person took a lesson out of the repository's memory by its id.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Pruned {
+    pub lesson: Lesson,
 }
 
 /// The result of a planned run of a benchmark. Like an attempt, it ends its execution.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use forge_experiment::model::Model;
+use forge_records::digest::Hash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +66,9 @@ words! {
         Reviewer,
         /// The reviewer of a whole integration.
         FinalReviewer,
+        /// A second reviewer of an attempt, whose verdict decides nothing.
+        ShadowReviewer,
+        Planner,
     }
 
     /// Who asked for an attempt.
@@ -84,6 +88,16 @@ words! {
         Unverified,
     }
 
+    /// What a lesson tells.
+    LessonKind in "snake_case" {
+        /// How to test a change.
+        Verify,
+        /// What goes wrong unless one knows of it.
+        Trap,
+        /// A kind of defect that work in the repository tends to have.
+        Finding,
+    }
+
     /// One side of a draw between a tier's model and its neighbour.
     Choice in "snake_case" { Usual, Neighbour }
 }
@@ -99,6 +113,24 @@ pub struct Finding {
     pub path: Option<String>,
     pub line: Option<u32>,
     pub text: String,
+}
+
+/// Something that a model thought worth telling those who work on the repository later.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Lesson {
+    pub kind: LessonKind,
+    pub text: String,
+    /// The file or directory that it is about.
+    pub path: Option<String>,
+}
+
+impl Lesson {
+    /// Lessons that differ only in letter case, spacing and a final full stop have the same id.
+    pub fn id(&self) -> String {
+        let words: Vec<&str> = self.text.split_whitespace().collect();
+        let text = words.join(" ").to_lowercase();
+        Hash::of(text.trim_end_matches('.').as_bytes()).to_string()[..8].to_owned()
+    }
 }
 
 /// A model, as far as results are grouped by it.

@@ -22,6 +22,7 @@ forge_records::object! {
         provider: Provider,
         name: Name,
         /// Keys that name a credential are refused.
+        #[serde(default)]
         #[schemars(extend("maxProperties" = MOST_SETTINGS))]
         settings: BTreeMap<SettingName, Setting>;
     }

@@ -42,6 +42,8 @@ const PROCESS_FILE: &str = "process.json";
 pub enum Role {
     Worker,
     Reviewer,
+    /// It is started as a reviewer is, so it can only read.
+    Planner,
 }
 
 /// A model whose harness is known and can apply all its settings. [`crate::Models::agent`] makes one.
@@ -55,6 +57,8 @@ pub struct Agent {
     pub passed: Vec<String>,
     /// The variables that are credentials whatever their names, such as the keys of the run's other agents.
     pub withheld: Vec<String>,
+    /// The programs of the checks that a worker is told to pass, and may run.
+    pub check_programs: Vec<String>,
 }
 
 /// One new session.
@@ -85,7 +89,7 @@ struct Process {
 
 impl Agent {
     pub(crate) fn new(harness: Harness, model: Model, role: Role, bypass: bool) -> Self {
-        Self { harness, model, role, bypass, passed: Vec::new(), withheld: Vec::new() }
+        Self { harness, model, role, bypass, passed: Vec::new(), withheld: Vec::new(), check_programs: Vec::new() }
     }
 
     /// The `flag`, else `FORGE_TIMEOUT`, else the model's `timeout`, else 45 minutes, or 60 for an `xhigh` reviewer.

@@ -34,12 +34,19 @@ forge_records::object! {
         files: BTreeMap<RelativePath, Value>,
         /// Added for a worker.
         worker: Part,
-        /// Added for a reviewer, which should not be able to write.
+        /// Added for a reviewer or a planner, which should not be able to write.
         reviewer: Part,
         /// Added last, when the user turns the agent's sandbox off.
         bypass: Part,
         /// Added for each variable that the user lets commands have. `{value}` stands for its name.
         pass_env: Part,
+        /// Added for the program of each check that a worker may run. `{value}` stands for the program.
+        check: Part,
+        /// The name of a model that leaves the choice to the agent. Each argument that ends in `{model}`, and each field
+        /// that is only `{model}`, is then left out.
+        own_model: String,
+        /// The models that `init` writes, each as `MODEL[:EFFORT]`.
+        suggested: Suggested,
         /// The settings of a model that the harness can apply. Any other is refused.
         settings: BTreeMap<SettingName, Setting>,
         /// The variables from which the agent takes a key.
@@ -82,6 +89,16 @@ forge_records::object! {
         key_goes_to: String,
         /// Whether its value is the URL of another server, which gets neither the `credentials` nor the `login`.
         names_server: bool,
+    }
+}
+
+forge_records::object! {
+    /// A worker for each tier, and a model that plans and reviews.
+    Suggested {
+        low: String,
+        medium: String,
+        high: String,
+        reviewer: String;
     }
 }
 
@@ -178,6 +195,7 @@ impl Check for Definition {
                 .inside(name, |problems| check_placeholders("arguments", arguments, &COMMON_PLACEHOLDERS, problems));
         }
         problems.field("passEnv", &self.pass_env);
+        problems.field("check", &self.check);
         problems.field("login", &self.login);
         problems.each("instructions", self.instructions.as_deref().unwrap_or_default(), Check::check);
         problems.inside("settings", |problems| {

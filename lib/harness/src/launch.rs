@@ -15,7 +15,8 @@ use serde_json::{Value, ser::Formatter};
 
 use crate::{Agent, Role, definition::Part, harness::Harness, keys, timeout};
 
-pub(crate) const COMMON_PLACEHOLDERS: [&str; 5] = ["{model}", "{role}", "{directory}", "{home}", "{here}"];
+const MODEL_PLACEHOLDER: &str = "{model}";
+pub(crate) const COMMON_PLACEHOLDERS: [&str; 5] = [MODEL_PLACEHOLDER, "{role}", "{directory}", "{home}", "{here}"];
 /// Known only in a setting.
 pub(crate) const VALUE_PLACEHOLDER: &str = "{value}";
 
@@ -24,6 +25,8 @@ pub(crate) struct Launch {
     pub arguments: Vec<String>,
     environment: BTreeMap<String, Value>,
     files: BTreeMap<String, Value>,
+    /// Whether the agent chooses its own model, so that none is named to it.
+    omits_model: bool,
 }
 
 type Placeholders<'a> = [(&'a str, Value)];
@@ -34,7 +37,8 @@ impl Launch {
         let (model, role) = (Value::from(&*agent.model.name), agent.role.to_string().into());
         let values = [model, role, path(directory), path(home), path(&agent.harness.here)];
         let common = Vec::from_iter(COMMON_PLACEHOLDERS.into_iter().zip(values));
-        let mut launch = Self::default();
+        let omits_model = agent.harness.field(|layer| layer.own_model.as_deref()) == Some(&*agent.model.name);
+        let mut launch = Self { omits_model, ..Self::default() };
         for layer in layers {
             launch.add(&layer.part(), &common);
             let role = if agent.role == Role::Worker { &layer.worker } else { &layer.reviewer };
@@ -50,19 +54,39 @@ impl Launch {
             let placeholders = [&common[..], &[(VALUE_PLACEHOLDER, name.as_str().into())]].concat();
             layers.iter().flat_map(|layer| &layer.pass_env).for_each(|part| launch.add(part, &placeholders));
         }
+        for program in &agent.check_programs {
+            let placeholders = [&common[..], &[(VALUE_PLACEHOLDER, program.as_str().into())]].concat();
+            for part in layers.iter().flat_map(|layer| &layer.check) {
+                launch.add(part, &placeholders);
+            }
+        }
         let bypass = layers.iter().filter(|_| agent.bypass).flat_map(|layer| &layer.bypass);
         bypass.for_each(|part| launch.add(part, &common));
         launch
     }
 
     fn add(&mut self, part: &Part, placeholders: &Placeholders<'_>) {
-        self.arguments.extend(part.arguments.iter().flatten().map(|word| fill_text(word, placeholders)));
+        for word in part.arguments.iter().flatten() {
+            if !(self.omits_model && word.ends_with(MODEL_PLACEHOLDER)) {
+                self.arguments.push(fill_text(word, placeholders));
+            }
+        }
         for (name, value) in part.environment.iter().flatten() {
-            merge(self.environment.entry(name.clone()).or_default(), fill(value, placeholders));
+            let value = self.filled(value, placeholders);
+            merge(self.environment.entry(name.clone()).or_default(), value);
         }
         for (path, value) in part.files.iter().flatten() {
-            merge(self.files.entry(path.normalized()).or_default(), fill(value, placeholders));
+            let value = self.filled(value, placeholders);
+            merge(self.files.entry(path.normalized()).or_default(), value);
         }
+    }
+
+    fn filled(&self, template: &Value, placeholders: &Placeholders<'_>) -> Value {
+        let mut template = template.clone();
+        if self.omits_model && let Some(fields) = template.as_object_mut() {
+            fields.retain(|_, value| value != MODEL_PLACEHOLDER);
+        }
+        fill(&template, placeholders)
     }
 
     /// Each variable with its value, or with none if it is to be removed.

@@ -4,6 +4,7 @@
 //! This crate knows no particular agent: the shipped ones are files in `shipped/`, in the format that users write.
 
 mod agent;
+mod choice;
 pub mod definition;
 mod events;
 mod harness;
@@ -17,6 +18,7 @@ mod timeout;
 
 pub use crate::{
     agent::{Agent, Call, PROMPT_FILE, Role, STDERR_FILE, STREAM_FILE},
+    choice::Choice,
     isolation::{Isolation, LOGIN},
     models::{Models, ModelsFile, Price, Tier, Tiers},
     preflight::{Health, preflight},

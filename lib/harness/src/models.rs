@@ -25,6 +25,10 @@ forge_records::object! {
     ModelsFile {;
         /// The user's own, by name.
         harnesses: BTreeMap<Provider, Definition>,
+        /// Short names that `--worker`, `--reviewer` and `--planner` take.
+        aliases: BTreeMap<Name, Model>,
+        /// The reviewer by default.
+        planner: Model,
         reviewer: Model,
         tiers: Tiers,
         /// By the name of the model. A benchmark reports the cost of each run whose worker has one.
@@ -65,6 +69,10 @@ forge_records::object! {
 forge_records::object! {
     Tier {
         worker: Model;
+        /// More workers, which take turns with the first.
+        pool: Vec<Model>,
+        /// In place of the file's.
+        reviewer: Model,
         /// The model to try in the worker's place.
         neighbour: Model,
     }
@@ -104,6 +112,15 @@ impl Models {
     }
 }
 
+impl Tier {
+    /// The worker and its pool, in the order of their turns.
+    pub fn workers(&self) -> Vec<&Model> {
+        let mut workers = vec![&self.worker];
+        workers.extend(self.pool.iter().flatten());
+        workers
+    }
+}
+
 impl Tiers {
     /// The tiers that are there, each under its name.
     pub fn named(&self) -> impl Iterator<Item = (&'static str, &Tier)> {
@@ -118,6 +135,20 @@ impl ModelsFile {
         self.tiers.as_ref()?.named().find_map(|(known, tier)| (known == name).then_some(tier))
     }
 
+    /// Every model that the file names.
+    pub fn models(&self) -> Vec<&Model> {
+        let mut models = Vec::new();
+        for (_, tier) in self.tiers.iter().flat_map(Tiers::named) {
+            models.extend(tier.workers());
+            models.extend(&tier.neighbour);
+            models.extend(&tier.reviewer);
+        }
+        models.extend(&self.reviewer);
+        models.extend(&self.planner);
+        models.extend(self.aliases.iter().flat_map(BTreeMap::values));
+        models
+    }
+
     fn harness_names(&self) -> Vec<&str> {
         let own = self.harnesses.iter().flat_map(BTreeMap::keys).map(|name| &**name);
         let own = own.filter(|name| harness::shipped_names().all(|shipped| shipped != *name));
@@ -125,7 +156,7 @@ impl ModelsFile {
     }
 
     /// Passes each field of the model that cannot be applied to `refuse`, with the reason.
-    fn harness_of(&self, model: &Model, here: &Path, mut refuse: impl FnMut(&str, &str)) -> Option<Harness> {
+    pub(crate) fn harness_of(&self, model: &Model, here: &Path, mut refuse: impl FnMut(&str, &str)) -> Option<Harness> {
         let own = self.harnesses.as_ref().and_then(|own| own.get(&model.provider));
         let Some(harness) = Harness::named(&model.provider, own, here) else {
             let known = self.harness_names().join(", ");
@@ -141,11 +172,14 @@ impl ModelsFile {
     }
 
     fn check_model(&self, name: &str, model: Option<&Model>, problems: &mut Problems) {
-        let Some(model) = model else { return };
-        problems.field(name, model);
-        problems.inside(name, |problems| {
-            self.harness_of(model, Path::new(""), |field, problem| problems.require(field, false, problem));
-        });
+        if let Some(model) = model {
+            problems.inside(name, |problems| self.check_applies(model, problems));
+        }
+    }
+
+    fn check_applies(&self, model: &Model, problems: &mut Problems) {
+        model.check(problems);
+        self.harness_of(model, Path::new(""), |field, problem| problems.require(field, false, problem));
     }
 }
 
@@ -164,11 +198,22 @@ impl Check for ModelsFile {
             }
         });
         self.check_model("reviewer", self.reviewer.as_ref(), problems);
+        self.check_model("planner", self.planner.as_ref(), problems);
+        problems.inside("aliases", |problems| {
+            for (name, model) in self.aliases.iter().flatten() {
+                problems.field(name, name);
+                self.check_model(name, Some(model), problems);
+            }
+        });
         problems.inside("tiers", |problems| {
             for (name, tier) in self.tiers.iter().flat_map(Tiers::named) {
                 problems.inside(name, |problems| {
                     self.check_model("worker", Some(&tier.worker), problems);
                     self.check_model("neighbour", tier.neighbour.as_ref(), problems);
+                    self.check_model("reviewer", tier.reviewer.as_ref(), problems);
+                    problems.each("pool", tier.pool.as_deref().unwrap_or_default(), |model, problems| {
+                        self.check_applies(model, problems);
+                    });
                 });
             }
         });

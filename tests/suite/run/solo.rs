@@ -80,10 +80,9 @@ fn a_worker_that_discards_the_users_edits_does_not_pass_and_one_command_restores
 
 #[test]
 fn a_worker_may_mend_extend_or_move_the_users_edits() {
-    // Git tells that a file of the same size was written only by the second of its last change.
     let project = Project::with_task(
         &[],
-        "sleep 1; echo one > a.txt; sed -i s/slip/mended/ b.txt; mv c.txt moved.txt; echo more >> d.txt",
+        "echo one > a.txt; sed -i s/slip/mended/ b.txt; mv c.txt moved.txt; echo more >> d.txt",
     );
     project.sh("echo broken > a.txt; echo slip > b.txt; echo draft > c.txt; echo begun > d.txt").ok();
     project.expect(SOLO, 0);

@@ -3,6 +3,7 @@
 //! Nothing that builds a prompt may use this module. Labels and statistics are derived here on every reading, and never
 //! stored, so old runs can answer new questions.
 
+pub mod agreement;
 mod assignments;
 pub mod export;
 pub mod forget;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Dataset, Filter};
 use crate::{
-    events::{Action, Attempt, Dispatch, Draw, Event, Outcome, Start},
+    events::{Action, Attempt, Dispatch, Draw, Event, Outcome, Pruned, Start, Taught},
     record::Envelope,
     recorder::resolved,
     vocabulary::Mode,
@@ -30,6 +30,8 @@ pub struct RunLog {
     /// The actions that are about no task, in the order of time.
     pub actions: Vec<Recorded<Action>>,
     pub tasks: BTreeMap<String, TaskLog>,
+    pub taught: Vec<Recorded<Taught>>,
+    pub pruned: Vec<Recorded<Pruned>>,
 }
 
 /// Its lists are in the order of time.
@@ -108,11 +110,13 @@ pub fn repository_root(directory: &Path) -> String {
 
 impl RunLog {
     fn new(envelope: Envelope) -> Self {
-        Self { envelope, has_plan: false, branch: None, last_end: None, actions: Vec::new(), tasks: BTreeMap::new() }
+        Self { envelope, has_plan: false, branch: None, last_end: None, actions: Vec::new(), tasks: BTreeMap::new(), taught: Vec::new(), pruned: Vec::new() }
     }
 
     fn add(&mut self, envelope: Envelope, event: Event) {
         match (envelope.task.clone(), event) {
+            (_, Event::Taught(event)) => self.taught.push(Recorded { envelope, event }),
+            (_, Event::Pruned(event)) => self.pruned.push(Recorded { envelope, event }),
             (Some(task), event) => self.tasks.entry(task).or_default().add(envelope, event),
             (None, Event::Action(event)) => self.actions.push(Recorded { envelope, event }),
             (None, Event::RunEnd(_)) => self.last_end = Some(envelope.time),

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{
     Dataset,
+    agreement::{self, Agreement},
     runs::{RunLog, TaskLog},
 };
 use crate::{
@@ -34,6 +35,8 @@ pub struct Status {
     /// The lines of `errors.log`.
     pub capture_errors: usize,
     pub gaps: usize,
+    /// For each pair of a reviewer and a shadow reviewer.
+    pub agreement: Vec<Agreement>,
 }
 
 /// Something that was not recorded, or not yet.
@@ -61,6 +64,7 @@ impl Dataset {
             location: directory.display().to_string(),
             runs: runs.all.len(),
             unknown_events: runs.unknown,
+            agreement: agreement::of_reviewers(&runs),
             capture_errors: errors.iter().filter(|&&byte| byte == b'\n').count(),
             ..Status::default()
         };
@@ -117,6 +121,10 @@ fn gaps_of_run(run: &RunLog) -> Vec<Gap> {
 fn unmerged_pass(run: &RunLog, task: &TaskLog) -> Option<u32> {
     let (&number, execution) = task.executions.last_key_value()?;
     let end = execution.end.as_ref().filter(|end| end.label() == Some(Ok(true)))?;
+    // The resolution of a conflict with the user's tip has no tier, and goes into no integration branch.
+    if execution.start.as_ref().is_some_and(|start| start.tier.is_none()) {
+        return None;
+    }
     let has_result = task.actions.iter().any(|action| match &**action {
         Action::Merge { commit, .. } | Action::Conflict { commit, .. } => {
             end.commit.as_ref().is_none_or(|it| it == commit)

@@ -2,8 +2,8 @@
 
 use std::{fmt::Display, path::Path};
 
-use forge_lookup::wording::count;
 use forge_experiment::{report::text::plain_table, statistics::Interval};
+use forge_lookup::wording::count;
 use forge_records::text::printable_line;
 use serde_json::Value;
 
@@ -22,6 +22,14 @@ pub fn status(status: &Status, gaps: &[Gap]) -> String {
     let mut text =
         format!("{}\n{totals} ({:.1} MB)\n", printable_line(&status.location), status.blob_bytes as f64 / 1e6);
     text += &table("kind|>events", status.kinds.iter().map(|(kind, number)| vec![kind.clone(), number.to_string()]));
+    let mut pairs = Vec::new();
+    for pair in &status.agreement {
+        let mut row = vec![pair.reviewer.to_string(), pair.shadow.to_string(), pair.diffs.to_string()];
+        row.push(percent(Some(pair.agreed as f64 / pair.diffs as f64)));
+        row.extend([pair.only_shadow_failed.to_string(), pair.only_reviewer_failed.to_string()]);
+        pairs.push(row);
+    }
+    text += &table("reviewer|shadow|>diffs|>agreed|>only shadow failed|>only reviewer failed", pairs);
     if status.unknown_events > 0 {
         text += &format!("\nOnly a later release can read {}.\n", count(status.unknown_events, "event"));
     }

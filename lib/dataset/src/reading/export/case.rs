@@ -14,15 +14,15 @@ use crate::{
     events::Start,
     reading::labels::{Censoring, PassKind},
     record::{Envelope, Provenance},
-    vocabulary::{Finding, Mode, ModelName, TaskStatus, Tier, Verdict},
+    vocabulary::{Finding, Lesson, Mode, ModelName, TaskStatus, Tier, Verdict},
 };
 
 words! {
     /// A kind of decision.
-    Slice in "snake_case" { Routing, Retry, Review, Drift, Citation }
+    Slice in "snake_case" { Routing, Retry, Review, Drift, Citation, Lesson }
 
     /// The name of a question.
-    Ask in "camelCase" { Passes, Tier, Verdict, WorstFinding, Lasts, NeedsEdit, Fits }
+    Ask in "camelCase" { Passes, Tier, Verdict, WorstFinding, Lasts, NeedsEdit, Fits, WorthIncluding }
 
     /// Where an expected answer comes from.
     Source in "snake_case" {
@@ -44,6 +44,10 @@ words! {
         Random,
         OwnDiff,
         OtherDiff,
+        /// Separate runs gave the same lesson.
+        Repeated,
+        /// A person took the lesson out of the memory.
+        Pruned,
     }
 
     /// Why a case, or one question of it, was left out.
@@ -61,6 +65,8 @@ words! {
         NoFindings,
         /// The repository has no other diff without a file in common.
         NoOtherDiff,
+        /// No other run repeated the lesson, and nobody pruned it.
+        Unjudged,
     }
 }
 
@@ -106,6 +112,9 @@ pub struct State<'a> {
     /// The review that is asked about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<Cited<'a>>,
+    /// The lesson that is asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lesson: Option<&'a Lesson>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -212,7 +221,7 @@ impl<'a> Draft<'a> {
             Ask::Tier => Some(Tier::VARIANTS),
             Ask::Verdict => Some(&["PASS", "FAIL"][..]),
             Ask::WorstFinding => Some(&["none", "P3", "P2", "P1", "P0"][..]),
-            Ask::Passes | Ask::Lasts | Ask::NeedsEdit | Ask::Fits => None,
+            Ask::Passes | Ask::Lasts | Ask::NeedsEdit | Ask::Fits | Ask::WorthIncluding => None,
         };
         self.case.questions.insert(ask, Question { text: text.into(), choices });
         self.case.expected.insert(ask, serde_json::json!(expected));

@@ -7,6 +7,7 @@ mod attempts;
 mod case;
 mod citation;
 mod drift;
+mod lessons;
 mod reviews;
 
 use std::{
@@ -90,6 +91,7 @@ impl Dataset {
                 Slice::Review => reviews::judged_diffs(runs),
                 Slice::Drift => drift::undeclared_files(runs, &self.store.blobs, options.seed),
                 Slice::Citation => citation::pairings(runs, options.seed),
+                Slice::Lesson => lessons::judged(runs),
             };
             slices.insert(slice, self.write_slice(drafts, options, &mut cases, &mut meta)?);
         }

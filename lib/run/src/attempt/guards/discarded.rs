@@ -3,24 +3,20 @@
 //! A worker may well build on such an edit, mend it or move it. So one counts as discarded only if nothing of it is
 //! left anywhere, and nothing took its place.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    os::unix::fs::MetadataExt,
+};
 
 use forge_records::Result;
 
-use crate::{
-    attempt::Checkout,
-    git::{Edit, fields},
-    launch::Launcher,
-};
+use crate::{attempt::Checkout, git::Edit, launch::Launcher};
 
 /// `work` runs from the user's tree to the worker's.
 pub fn users_edits(checkout: &Checkout, launcher: Launcher, work: &[Edit]) -> Result<Vec<String>> {
     let (git, mut lost) = (checkout.git(launcher), BTreeSet::new());
     let by_path: HashMap<&str, &Edit> = work.iter().map(|edit| (&*edit.path, edit)).collect();
     let arrived: HashSet<&str> = work.iter().flat_map(Edit::added).collect();
-    // Git counts a file as touched until Git itself has written it or looked at it.
-    let touched = git.command(&["diff-files", "--name-only", "-z"]).bytes()?;
-    let written_by_hand: HashSet<&[u8]> = fields(&touched).collect();
     for base in &checkout.saved {
         let mut changes = git.changes(base, &checkout.start)?;
         changes.retain(|change| by_path.contains_key(&*change.path()));
@@ -35,15 +31,29 @@ pub fn users_edits(checkout: &Checkout, launcher: Launcher, work: &[Edit]) -> Re
             }
             let is_lost = if worked.new == own.old {
                 // Where the user changed a line for the worse, the mended file is the committed one.
-                worked.has_shrunk() || added.is_empty() || !written_by_hand.contains(own.path.as_bytes())
+                worked.has_shrunk() || added.is_empty() || !is_written_by_hand(checkout, &own.path)
             } else {
                 (!added.is_empty() && worked.has_shrunk())
                     || (!removed.is_empty() && removed.iter().all(|it| back.contains(it)))
             };
-            lost.extend(is_lost.then(|| own.path.clone()));
+            if is_lost {
+                lost.insert(own.path.clone());
+            }
         }
     }
     Ok(lost.into_iter().collect())
+}
+
+/// Whether the file has changed since Git last wrote it or looked at it, by the time that the user's index holds.
+///
+/// `git diff-files` cannot tell: most builds of Git store the nanoseconds, but compare only the seconds.
+fn is_written_by_hand(checkout: &Checkout, path: &str) -> bool {
+    let hash = gix::hash::Kind::from_hex_len(checkout.start.len()).unwrap_or_default();
+    let index = gix::index::File::at(checkout.git_directory().join("index"), hash, true, Default::default());
+    let (Ok(index), Ok(file)) = (index, checkout.root.join(path).symlink_metadata()) else { return false };
+    let Some(entry) = index.entry_by_path(path.into()) else { return false };
+    let noted = entry.stat.ctime;
+    i64::from(noted.secs) != file.ctime() || (noted.nsecs != 0 && i64::from(noted.nsecs) != file.ctime_nsec())
 }
 
 /// A line such as `}` stands in any version of a file.
