@@ -8,7 +8,6 @@ use clap::{Parser, ValueEnum, builder::RangedU64ValueParser};
 use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs};
 use forge_experiment::{
     baseline::Baseline,
-    model::Model,
     plan::{Arms, Plan, REPETITIONS, Request},
 };
 use forge_harness::parse_timeout;
@@ -16,6 +15,7 @@ use forge_pack::{LARGEST_INPUT, cases::MOST_CASES};
 use forge_process::Interrupt;
 use forge_rank::history::History;
 use forge_records::{Error, Exit, Result, typed::Document};
+use forge_roles::Model;
 use forge_run::{
     bench::{
         Choice,

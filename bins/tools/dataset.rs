@@ -9,7 +9,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use forge_cli::{Console, Invocation, Output, OutputArgs, PlainFormat};
-use forge_dataset::reading::{
+use forge_dataset::{
     Dataset, Filter,
     export::{ExportOptions, Slice},
     import::ImportOptions,

@@ -7,12 +7,12 @@ use std::{
 
 use clap::{Parser, Subcommand};
 use forge_cli::{CacheArgs, Console, Invocation, OutputArgs, PlainFormat};
-use forge_dataset::vocabulary::{Mode, Severity, Tier};
-use forge_experiment::{model::Model, plan::RunLine};
+use forge_experiment::plan::RunLine;
 use forge_harness::{Models, parse_timeout};
 use forge_pack::LARGEST_INPUT;
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, typed::Document};
+use forge_roles::{Mode, Model, Severity, Tier};
 use forge_run::{
     bench,
     progress::Progress,

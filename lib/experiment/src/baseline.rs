@@ -13,14 +13,14 @@ use std::{
 use forge_lookup::binding::Binding;
 use forge_pack::{LARGEST_INPUT, cases::Case};
 use forge_records::{Error, Result, paths, typed::Document};
+use forge_roles::{LARGEST_DEFINITION, Model};
 use forge_scan::{Inputs, Survey, Tree};
 use forge_store::Map;
 use rayon::prelude::*;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    LARGEST_DEFINITION, LARGEST_RECORDS,
-    model::Model,
+    LARGEST_RECORDS,
     plan::{Arms, Plan},
 };
 

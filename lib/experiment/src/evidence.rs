@@ -62,7 +62,9 @@ fn compare(observation: &Observation, plan: &Plan, run: Option<&Run>, problems: 
         }
     });
     if let Some(assignment) = run.map(|run| plan.assignment(run)) {
-        problems.inside("model", |problems| observation.model.compare(plan.model_of(assignment.arm.side()), problems));
+        problems.inside("model", |problems| {
+            crate::plan::compare_models(&observation.model, plan.model_of(assignment.arm.side()), problems)
+        });
         let is_due = observation.oracle.is_none() || plan.cases[assignment.case].oracle.is_some();
         problems.require("oracle", is_due, "has a result, but the run's case has no oracle");
         problems.require("taskDigest", observation.task_digest == assignment.task_digest, DIFFERS);

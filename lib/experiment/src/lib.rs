@@ -7,7 +7,6 @@ pub mod baseline;
 mod canonical;
 mod evidence;
 pub mod figure;
-pub mod model;
 pub mod observation;
 pub mod plan;
 pub mod report;
@@ -18,8 +17,6 @@ use std::io::Write;
 use forge_records::{Error, Result};
 use serde::Serialize;
 
-/// The most bytes of a model, or of two arms.
-pub const LARGEST_DEFINITION: u64 = 4 << 20;
 /// The most bytes of a plan, or of its observations.
 pub const LARGEST_RECORDS: u64 = 512 << 20;
 

@@ -5,13 +5,11 @@ use forge_records::{
     typed::{Check, Problems},
     values::{Digest, Id, List, Name, Reference, RelativePath, Word, entries},
 };
+use forge_roles::Model;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    figure::{Figure, LARGEST_COUNT},
-    model::Model,
-};
+use crate::figure::{Figure, LARGEST_COUNT};
 
 pub const MOST_READS: usize = 20_000;
 pub const MOST_FAILED_TESTS: usize = 200;

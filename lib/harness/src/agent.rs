@@ -11,7 +11,6 @@ use std::{
     time::Duration,
 };
 
-use forge_experiment::model::Model;
 use forge_process::{self as process, Interrupt, Job, Mark, Remains, Sink};
 use forge_records::{
     Error, Result,
@@ -19,6 +18,7 @@ use forge_records::{
     private,
     provider::{Class, Outage},
 };
+use forge_roles::Model;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

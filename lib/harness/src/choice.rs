@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use forge_experiment::model::{Model, Setting};
 use forge_records::{Error, Result, values::Name};
+use forge_roles::{Model, Setting};
 
 use crate::{Models, Role, Tier, Tiers};
 

@@ -2,8 +2,8 @@
 
 use std::{env, process::Command};
 
-use forge_experiment::model::Model;
 use forge_records::{provider::is_loopback, secrets::Credentials};
+use forge_roles::Model;
 use serde_json::Value;
 use url::Url;
 

@@ -9,7 +9,7 @@ use std::{
     path::Path,
 };
 
-use forge_experiment::model::Model;
+use forge_roles::Model;
 use serde::Serialize;
 use serde_json::{Value, ser::Formatter};
 
@@ -83,7 +83,9 @@ impl Launch {
 
     fn filled(&self, template: &Value, placeholders: &Placeholders<'_>) -> Value {
         let mut template = template.clone();
-        if self.omits_model && let Some(fields) = template.as_object_mut() {
+        if self.omits_model
+            && let Some(fields) = template.as_object_mut()
+        {
             fields.retain(|_, value| value != MODEL_PLACEHOLDER);
         }
         fill(&template, placeholders)

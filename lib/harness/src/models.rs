@@ -5,13 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_experiment::{LARGEST_DEFINITION, model::Model};
 use forge_records::{
     Error, Result,
     provider::Usage,
     typed::{Check, Document, Problems},
     values::{Name, Provider},
 };
+use forge_roles::{LARGEST_DEFINITION, Model};
 use serde::{Deserialize, Serialize};
 
 use crate::{

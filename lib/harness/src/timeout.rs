@@ -2,8 +2,8 @@
 
 use std::{env, time::Duration};
 
-use forge_experiment::model::Model;
 use forge_records::{Error, Result};
+use forge_roles::Model;
 use serde_json::Value;
 
 use crate::{Role, launch::text_of};

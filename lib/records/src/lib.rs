@@ -7,6 +7,7 @@ extern crate self as forge_records;
 
 pub mod digest;
 mod error;
+pub mod figure;
 mod file_types;
 pub mod glob;
 pub mod graph;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_experiment::model::Model;
 use forge_harness::{Health, Models, Role, Tiers};
 use forge_process::Interrupt;
 use forge_records::{Exit, Result, text::printable};
+use forge_roles::Model;
 
 use crate::tasks::report::Report;
 

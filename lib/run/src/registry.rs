@@ -51,5 +51,5 @@ pub fn slug(text: &str) -> String {
 }
 
 fn runs() -> Option<PathBuf> {
-    Some(forge_dataset::data_home()?.join("runs"))
+    Some(forge_recorder::data_home()?.join("runs"))
 }

@@ -8,15 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forge_dataset::{
-    Recorder,
-    events::Invocation,
-    vocabulary::{Mode, Severity},
-};
-use forge_experiment::model::Model;
 use forge_harness::{Agent, Models, Role};
 use forge_process::Interrupt;
+use forge_recorder::{Recorder, events::Invocation};
 use forge_records::{Error, Exit, Result, digest::Hash, provider::Outage, secrets::Credentials};
+use forge_roles::{Mode, Model, Severity};
 use forge_store::{Cache, Observer};
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -136,7 +132,7 @@ impl<'a> Session<'a> {
         keys.extend_from_slice(surroundings.pass_env);
         let mut credentials = Credentials::of_environment();
         keys.iter().for_each(|name| credentials.add_variable(name));
-        let recorder = Recorder::open(&forge_dataset::Run {
+        let recorder = Recorder::open(&forge_recorder::Run {
             directory: directory.path(),
             name: identity.name,
             mode: identity.mode,

@@ -7,12 +7,12 @@ use std::{
     process::{Child, Stdio},
 };
 
-use forge_dataset::{
+use forge_recorder::{
     BlobKind, Recorder, Run,
     events::{Invocation, VerifyRun},
-    vocabulary::Mode,
 };
 use forge_records::digest::Hash;
+use forge_roles::Mode;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -280,9 +280,12 @@ fn nothing_that_builds_a_prompt_reads_the_store() {
     let files = ["lib", "bins"].into_iter().flat_map(|directory| walkdir::WalkDir::new(project_path(directory)));
     let reads = |path: &Path| {
         let text = fs::read_to_string(path).unwrap_or_default();
-        text.contains("forge_dataset") && text.contains("reading::") || text.contains("dataset.sqlite")
+        ["forge_dataset", "forge-dataset.workspace", "forge_recorder::store", "store::Store::open", "dataset.sqlite"]
+            .iter()
+            .any(|it| text.contains(it))
     };
     let readers = files.map(|entry| entry.unwrap().into_path()).filter(|path| reads(path));
-    let readers: Vec<_> = readers.filter(|path| !path.starts_with(project_path("lib/dataset"))).collect();
+    let is_own = |path: &Path| ["lib/dataset", "lib/recorder"].iter().any(|own| path.starts_with(project_path(own)));
+    let readers: Vec<_> = readers.filter(|path| !is_own(path)).collect();
     assert_eq!(readers, [project_path("bins/tools/dataset.rs")]);
 }

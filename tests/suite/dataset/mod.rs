@@ -9,8 +9,9 @@ mod status;
 
 use std::{fs, io::Write, path::PathBuf};
 
-use forge_dataset::{BlobKind, Recorder, Run, vocabulary::Mode};
+use forge_recorder::{BlobKind, Recorder, Run};
 use forge_records::digest::Hash;
+use forge_roles::Mode;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 

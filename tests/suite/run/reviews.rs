@@ -1,6 +1,6 @@
 //! What counts as a verdict, and what a verdict leads to.
 
-use forge_dataset::vocabulary::{Severity, Verdict};
+use forge_roles::{Severity, Verdict};
 use forge_run::attempt::verdict;
 use serde_json::json;
 

@@ -173,7 +173,7 @@ fn a_forgotten_run_leaves_no_trace_in_the_store_and_does_not_come_back() {
     project.sh("forge-dataset export").ok();
     assert_holds(&traces(), &["dataset.sqlite", "cases.jsonl", ".gz"]);
     // An open connection keeps the write-ahead log from being removed.
-    let _reader = forge_dataset::reading::Dataset::open(&project.outside("home/.local/share/forge/dataset")).unwrap();
+    let _reader = forge_dataset::Dataset::open(&project.outside("home/.local/share/forge/dataset")).unwrap();
     let others = project.sh("forge-dataset dump --task other").ok();
 
     let forgotten = project.sh(&format!("forge-dataset forget {name}")).records().remove(0);

@@ -7,10 +7,9 @@ use forge_records::{
     typed::{Check, Document, Problems},
     values::Id,
 };
+use forge_roles::{LARGEST_DEFINITION, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::{LARGEST_DEFINITION, model::Model};
 
 /// The place of a run in its pair. A plan has the first two, or with `arms` the last two.
 #[derive(

@@ -9,6 +9,7 @@ use forge_records::{
     typed::{Document, Problems},
     values::{Digest, Name, Word},
 };
+use forge_roles::Model;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -20,7 +21,6 @@ use super::{
 };
 use crate::{
     LARGEST_RECORDS, canonical,
-    model::Model,
     observation::{Observation, RunStatus},
 };
 

@@ -16,21 +16,23 @@ use forge_records::{
     Error, Result,
     values::{Digest, Id, List, RelativePath, Word, entries},
 };
+use forge_roles::Model;
 use forge_select::checks::{self, Execution, Suggestion};
 use forge_store::Map;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use self::records::{Authorization, Comparison, Kind, PlanRecord, RunRecord, WorkerInput};
+use crate::{
+    baseline::Baseline,
+    canonical::{self, Canonical},
+};
+
+pub(crate) use self::read::compare_models;
 pub use self::{
     arms::{Arm, ArmDefinition, Arms},
     lines::RunLine,
     records::REPETITIONS,
-};
-use crate::{
-    baseline::Baseline,
-    canonical::{self, Canonical},
-    model::Model,
 };
 
 /// A plan that holds together: it was made here, or was read and passed every check.

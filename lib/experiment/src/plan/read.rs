@@ -9,6 +9,7 @@ use forge_records::{
     stream::{Line, Reader, Stream},
     typed::{Document, Problems},
 };
+use forge_roles::Model;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, de::IgnoredAny};
@@ -98,7 +99,7 @@ impl Plan {
         problems.require("prompt", input.prompt == definition.prompt(&case.query), "differs from the case's query");
         problems.require("instructions", input.instructions == definition.instructions, "differ from the arm's");
         problems.require("scope", input.scope == scope_of(case), "differs from the case's scope");
-        problems.inside("model", |problems| input.model.compare(self.model_of(arm.side()), problems));
+        problems.inside("model", |problems| compare_models(&input.model, self.model_of(arm.side()), problems));
         if arm.is_defined_by_plan() {
             let agrees = input.repository_context.is_some() == definition.has_packet();
             problems.require("repositoryContext", agrees, "must be there if the arm has a packet, and only then");
@@ -262,4 +263,19 @@ fn check_envelope(document: &Document) -> Result<()> {
     // `planId` vouches for the meaning of every line, so a tool on the way may have spelled them differently.
     _ = reader.records(|line: &Line| if line.kind == "run" { Ok(()) } else { Err(line.unexpected()) }, Ok)?;
     reader.require_exhausted()
+}
+
+/// Reports each part that is not that of the `planned` model.
+pub(crate) fn compare_models(model: &Model, planned: &Model, problems: &mut Problems) {
+    const DIFFERS: &str = "differs from the plan's model";
+    problems.require("provider", model.provider == planned.provider, DIFFERS);
+    problems.require("name", model.name == planned.name, DIFFERS);
+    problems.inside("settings", |problems| {
+        for (name, value) in &model.settings {
+            problems.require(name, planned.settings.get(name) == Some(value), DIFFERS);
+        }
+        for name in planned.settings.keys() {
+            problems.require(name, model.settings.contains_key(name), "is in the plan's model, but missing here");
+        }
+    });
 }

@@ -13,14 +13,15 @@ use forge_records::{
     typed::{Check, Problems},
     values::{Digest, List, RelativePath, Word, is_hash},
 };
+use forge_roles::Model;
 use forge_select::checks::{Execution, Suggestion};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use super::arms::Arm;
 use super::arms::Arms;
-use crate::model::Model;
+
+pub use super::arms::Arm;
 
 pub const REPETITIONS: RangeInclusive<u32> = 1..=10;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use forge_records::values::{Digest, Id, List, Name, Reference, Word, entries};
+use forge_roles::Model;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser::Error};
@@ -10,7 +11,6 @@ use strum::IntoEnumIterator;
 
 use crate::{
     figure::Figure,
-    model::Model,
     observation::{
         CheckResult, CheckStatus, Count, Failure, Measurements, Observation, OracleOutcome, OracleResult, Outcome,
         Review, RunStatus,

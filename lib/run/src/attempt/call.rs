@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_dataset::{
+use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply};
+use forge_recorder::{
     BlobKind, Recorder,
     events::{Dispatch, Tokens},
-    vocabulary::{ModelName, Role},
 };
-use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply};
 use forge_records::{Result, provider::Usage};
+use forge_roles::{ModelName, Role};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

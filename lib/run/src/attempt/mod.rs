@@ -20,16 +20,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::vocabulary::{Finding, Role, TaskStatus, Tier, Trigger, Verdict};
-use forge_experiment::{
-    model::Model,
-    observation::{CheckStatus, OracleOutcome, OracleResult},
-};
+use forge_experiment::observation::{CheckStatus, OracleOutcome, OracleResult};
 use forge_harness::{Agent, Ending as CallEnding, Isolation};
 use forge_pack::Packet;
 use forge_records::{Result, digest::Hash, text::printable_line, values::Id};
+use forge_roles::{Finding, Model, Role, TaskStatus, Tier, Trigger, Verdict};
 use forge_select::checks::Suggestion;
 use serde::{Deserialize, Serialize};
+
+use crate::{
+    directory,
+    session::{Halt, Session, Stop},
+};
 
 pub use self::{
     call::{Called, Slot},
@@ -38,10 +40,6 @@ pub use self::{
     guards::is_runner_settings,
     guidance::{Catalogue, Guide},
     review::{Review, Subject},
-};
-use crate::{
-    directory,
-    session::{Halt, Session, Stop},
 };
 
 const STATE: &str = "work.json";

@@ -7,14 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::{
-    BlobKind,
-    events::Dispatch,
-    vocabulary::{Finding, Role, TaskStatus, Verdict},
-};
 use forge_harness::Ending as CallEnding;
 use forge_pack::Phase;
+use forge_recorder::{BlobKind, events::Dispatch};
 use forge_records::{Result, secrets::is_secret_path};
+use forge_roles::{Finding, Role, TaskStatus, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{

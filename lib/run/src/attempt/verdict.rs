@@ -1,7 +1,7 @@
 //! Reads the JSON with which a reviewer ends. Start at [`read`].
 
-use forge_dataset::vocabulary::{Finding, Severity, Verdict};
 use forge_records::digest::Hash;
+use forge_roles::{Finding, Severity, Verdict};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use forge_dataset::vocabulary::Verdict;
 use forge_experiment::{
     figure::{Figure, LARGEST_COUNT},
     observation::{
@@ -16,6 +15,7 @@ use forge_records::{
     text::printable_line,
     values::{Digest, List, Name, Reference, entries},
 };
+use forge_roles::Verdict;
 use serde::Serialize;
 use uuid::Uuid;
 

@@ -6,9 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::vocabulary::{Mode, TaskStatus};
 use forge_experiment::plan::{Arm, RunLine};
 use forge_records::{Result, text::printable_line};
+use forge_roles::{Mode, TaskStatus};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

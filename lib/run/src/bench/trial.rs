@@ -6,14 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::{
-    events,
-    vocabulary::{Mode, TaskStatus},
-};
 use forge_experiment::{observation::Observation, plan::RunLine};
 use forge_harness::{Agent, Ending as CallEnding, Isolation, Role};
 use forge_pack::Packet;
+use forge_recorder::events;
 use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_roles::{Mode, TaskStatus};
 use forge_store::Observer;
 
 use super::{Bench, observe};
@@ -27,7 +25,7 @@ use crate::{
 /// Where the run's checkout and the agents' homes lie until it is observed. That is apart from the run directory,
 /// which holds the other arm's packet and diff, and may itself lie in the source, beside the cases.
 pub(super) fn place(directory: &Path) -> Result<PathBuf> {
-    let home = forge_dataset::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
+    let home = forge_recorder::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
     Ok(home.join("checkouts").join(&Hash::of(directory.as_os_str().as_encoded_bytes()).to_string()[..16]))
 }
 

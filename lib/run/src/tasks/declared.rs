@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use forge_dataset::vocabulary::Mode;
 use forge_lookup::scope::Scope;
 use forge_records::{Result, glob, paths};
+use forge_roles::Mode;
 use forge_store::Observer;
 
 use super::run::Settings;

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use forge_dataset::{
-    events::Action,
-    vocabulary::{Finding, Role, TaskStatus, Verdict, VerifyResult},
-};
 use forge_harness::Agent;
+use forge_recorder::events::Action;
 use forge_records::{Error, Exit, Result};
+use forge_roles::{Finding, Role, TaskStatus, Verdict, VerifyResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,8 @@
 //! Merges reviewed commits into the run's integration branch. Start at [`Runner::merge_passes`].
 
-use forge_dataset::{events::Action, vocabulary::TaskStatus};
+use forge_recorder::events::Action;
 use forge_records::{Error, Result};
+use forge_roles::TaskStatus;
 use forge_store::Observer;
 
 use super::{

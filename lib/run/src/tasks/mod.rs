@@ -19,17 +19,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::vocabulary::Mode;
 use forge_harness::{Agent, Health};
 use forge_records::{Error, Exit, Result, secrets::Credentials};
+use forge_roles::Mode;
 use forge_store::Observer;
 
-pub use self::{
-    integrate::{Integrate, integrate},
-    overrides::{Retry, Undone, accept, retry, undo},
-    run::Settings,
-    task::Task,
-};
 use self::{
     report::{Report, Summary},
     run::{Assignment, Run, State},
@@ -41,6 +35,13 @@ use crate::{
     launch::Launcher,
     registry,
     session::{Identity, Session, Surroundings, require_no_credential},
+};
+
+pub use self::{
+    integrate::{Integrate, integrate},
+    overrides::{Retry, Undone, accept, retry, undo},
+    run::Settings,
+    task::Task,
 };
 
 /// How a run is to be started or resumed.

@@ -5,12 +5,9 @@ use std::{
     time::Duration,
 };
 
-use forge_dataset::{
-    events::Action,
-    vocabulary::{Role, TaskStatus, Tier, Trigger},
-};
-use forge_experiment::model::Model;
+use forge_recorder::events::Action;
 use forge_records::{Error, Exit, Result};
+use forge_roles::{Model, Role, TaskStatus, Tier, Trigger};
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -1,12 +1,9 @@
 //! What is decided once, when a run begins: its name, its start, and who does each task. Start at [`begin`].
 
-use forge_dataset::{
-    events::{Draw, Plan, PlannedTask},
-    vocabulary::{Choice, Mode, Tier},
-};
-use forge_experiment::model::Model;
 use forge_harness::{Agent, Role, Tiers};
+use forge_recorder::events::{Draw, Plan, PlannedTask};
 use forge_records::{Error, Result};
+use forge_roles::{Choice, Mode, Model, Tier};
 use forge_store::Observer;
 use jiff::Timestamp;
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use forge_dataset::vocabulary::TaskStatus;
 use forge_records::{Error, Result};
+use forge_roles::TaskStatus;
 
 use super::{Settings, run::Run, verify};
 use crate::{directory::RunDirectory, git::Repository, launch::Launcher, registry};

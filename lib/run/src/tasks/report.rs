@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, io::Write, path::PathBuf};
 
 use forge_cli::Output;
-use forge_dataset::vocabulary::{Finding, Mode, ModelName, TaskStatus, Verdict, VerifyResult};
 use forge_records::{Error, Result};
+use forge_roles::{Finding, Mode, ModelName, TaskStatus, Verdict, VerifyResult};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;

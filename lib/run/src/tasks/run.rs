@@ -5,12 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_dataset::{
-    events::Draw,
-    vocabulary::{Mode, TaskStatus},
-};
-use forge_experiment::model::Model;
+use forge_recorder::events::Draw;
 use forge_records::{Error, Result};
+use forge_roles::{Mode, Model, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -9,11 +9,9 @@ use std::{
     thread,
 };
 
-use forge_dataset::{
-    events::{RunEnd, TaskResult},
-    vocabulary::{Mode, TaskStatus, Trigger, VerifyResult},
-};
+use forge_recorder::events::{RunEnd, TaskResult};
 use forge_records::{Error, Exit, Result};
+use forge_roles::{Mode, TaskStatus, Trigger, VerifyResult};
 
 use super::{
     Runner, Settings,

@@ -2,8 +2,6 @@
 
 use std::{collections::HashMap, path::Path};
 
-use forge_dataset::vocabulary::Tier;
-use forge_experiment::model::Model;
 use forge_lookup::scope::Scope;
 use forge_pack::LARGEST_INPUT;
 use forge_records::{
@@ -11,6 +9,7 @@ use forge_records::{
     typed::{Check, Document, Problems},
     values::{List, Name, RelativePath, entries},
 };
+use forge_roles::{Model, Tier};
 
 forge_records::object! {
     /// One piece of work, which is reviewed and merged by itself.

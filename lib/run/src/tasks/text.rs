@@ -1,8 +1,8 @@
 //! The records of a run as text for people.
 
-use forge_dataset::vocabulary::{Mode, TaskStatus, VerifyResult};
 use forge_experiment::observation::CheckStatus;
 use forge_records::text::{printable, printable_line};
+use forge_roles::{Mode, TaskStatus, VerifyResult};
 
 use super::{
     integrate::{Integration, IntegrationStatus},

@@ -8,9 +8,10 @@ use std::{
     time::Instant,
 };
 
-use forge_dataset::{BlobKind, events, vocabulary::VerifyResult};
 use forge_experiment::observation::CheckStatus;
+use forge_recorder::{BlobKind, events};
 use forge_records::{Error, Result, manifest::Category, paths};
+use forge_roles::VerifyResult;
 use forge_select::checks::Suggestion;
 use forge_store::Observer;
 use jiff::Timestamp;

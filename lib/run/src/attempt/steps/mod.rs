@@ -5,13 +5,11 @@ mod users_tree;
 
 use std::{fs, path::Path};
 
-use forge_dataset::{
-    Recorder,
-    vocabulary::{Role, TaskStatus},
-};
 use forge_harness::Ending as CallEnding;
 use forge_pack::Phase;
+use forge_recorder::Recorder;
 use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_roles::{Role, TaskStatus};
 
 use super::{
     Brief, Called, CheckResult, Checkout, Diff, Ending, Grade, Owner, Prover, Review, Slot, Subject, Work,

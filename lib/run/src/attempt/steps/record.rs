@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use forge_dataset::{BlobKind, events, vocabulary::TaskStatus};
+use forge_recorder::{BlobKind, events};
 use forge_records::Result;
+use forge_roles::TaskStatus;
 
 use super::Execution;
 use crate::attempt::{Brief, Ending, Work};

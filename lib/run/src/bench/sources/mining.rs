@@ -179,7 +179,7 @@ fn unfinished(outcome: OracleOutcome) -> Dropped {
 
 /// Named after all that decides the verdict.
 fn directory_of(candidate: &Case) -> Result<PathBuf> {
-    let home = forge_dataset::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
+    let home = forge_recorder::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
     Ok(home.join("mining").join(format!("{}-{}", candidate.id, &Hash::of_json(candidate).to_string()[..12])))
 }
 
