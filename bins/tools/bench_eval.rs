@@ -1,12 +1,13 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
-use forge_cli::{Console, Invocation, Jq, OutputArgs};
+use forge_cli::{Console, Invocation, OutputArgs};
 use forge_experiment::{
     LARGEST_RECORDS, baseline,
     plan::Plan,
     report::{Report, gaps},
 };
+use forge_jq::Jq;
 use forge_records::{Exit, Result, typed::Document};
 
 /// Compares what a runner observed in the two arms of a plan. It needs no repository, and runs nothing

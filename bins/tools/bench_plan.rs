@@ -10,7 +10,6 @@ use forge_experiment::{
     baseline::Baseline,
     plan::{Arms, Plan, REPETITIONS, Request},
 };
-use forge_harness::parse_timeout;
 use forge_pack::{LARGEST_INPUT, cases::MOST_CASES};
 use forge_process::Interrupt;
 use forge_rank::history::History;
@@ -24,6 +23,7 @@ use forge_run::{
     progress::Progress,
 };
 use forge_store::Store;
+use forge_wording::duration;
 
 /// Plans paired runs of an agent, by default with a packet and without, or mines their cases from history
 #[derive(Parser)]
@@ -109,7 +109,7 @@ pub struct Args {
     limit: usize,
 
     /// For the setup command and each run of the tests, such as 90s or 1h
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_timeout, help_heading = "Mining")]
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration::parse, help_heading = "Mining")]
     command_timeout: Duration,
 
     /// Let the setup command and the tests have this credential; they get no other. May be repeated

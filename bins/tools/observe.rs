@@ -1,4 +1,4 @@
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Parser, Subcommand};
 use forge_cli::{Console, Invocation, MapArgs, Output, OutputArgs, PlainFormat};
@@ -9,7 +9,7 @@ use forge_observe::{
 };
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, manifest::ArtifactFormat, values::Id};
-use jiff::SignedDuration;
+use forge_wording::duration;
 
 /// Runs the manifest's exporters in a throwaway copy, and sets what they report beside the map
 #[derive(Parser)]
@@ -66,8 +66,8 @@ struct RunArgs {
     pass_env: Vec<String>,
 
     /// How long the report holds, such as 90s, 30m or 2h; a bare number is minutes [default: 15m]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    valid_for: Option<SignedDuration>,
+    #[arg(long, value_name = "TIME", value_parser = duration::parse_minutes)]
+    valid_for: Option<Duration>,
 
     #[command(flatten)]
     plan: PlanArgs,
@@ -218,9 +218,4 @@ impl Common {
     ) -> Result<()> {
         if self.output.wants_text(self.format) { output.text(&text(record)) } else { output.record(kind, record) }
     }
-}
-
-fn duration(text: &str) -> Result<SignedDuration, &'static str> {
-    let duration = text.parse().or_else(|_| format!("{text}m").parse::<SignedDuration>());
-    duration.ok().filter(SignedDuration::is_positive).ok_or("expected a time such as 90s, 30m or 2h")
 }

@@ -8,7 +8,7 @@ use std::{
 use clap::{Parser, Subcommand};
 use forge_cli::{CacheArgs, Console, Invocation, OutputArgs, PlainFormat};
 use forge_experiment::plan::RunLine;
-use forge_harness::{Models, parse_timeout};
+use forge_harness::Models;
 use forge_pack::LARGEST_INPUT;
 use forge_process::Interrupt;
 use forge_records::{Error, Exit, Result, typed::Document};
@@ -19,6 +19,7 @@ use forge_run::{
     session::{Options, Surroundings},
     tasks::{self, Integrate, Retry, Settings, Start, Task, report::Report},
 };
+use forge_wording::duration;
 
 /// Has a model make a change in isolation, runs checks, and has another model review the diff
 #[derive(Parser)]
@@ -155,11 +156,11 @@ struct AttemptArgs {
     setup: Option<String>,
 
     /// For each call of a model, such as 90s or 2h [default: $FORGE_TIMEOUT, the model's timeout, or 45m]
-    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    #[arg(long, value_name = "TIME", value_parser = duration::parse)]
     timeout: Option<Duration>,
 
     /// For the setup command, each check or oracle, and the verify command
-    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = parse_timeout)]
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration::parse)]
     command_timeout: Duration,
 
     #[command(flatten)]
@@ -246,7 +247,7 @@ struct RetryArgs {
     reviewer: Option<PathBuf>,
 
     /// For each call of a model [default: the run's]
-    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    #[arg(long, value_name = "TIME", value_parser = duration::parse)]
     timeout: Option<Duration>,
 
     #[command(flatten)]

@@ -3,7 +3,7 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{Parser, ValueEnum};
 use forge_cli::{Console, Invocation, MapArgs, OutputArgs};
 use forge_lookup::scope::Scope;
-use forge_records::{Error, Exit, Result, graph::Severity, typed::Document, values::Id};
+use forge_records::{Error, ErrorKind, Exit, Result, graph::Severity, typed::Document, values::Id};
 use forge_select::checks::{self, Marked, Selected, Selection, Subject, Task, Wanted};
 use forge_store::{Freshness, Map, Observer};
 use serde::Serialize;
@@ -144,7 +144,7 @@ impl Args {
         }
         match self.write(console, map, kind, selection, text) {
             // A reader that stops listening does not make the selection complete.
-            Err(error) if error.exit != Exit::Done => Err(error),
+            Err(error) if error.kind != ErrorKind::OutputClosed => Err(error),
             _ => Ok(selection.exit()),
         }
     }

@@ -5,10 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forge_records::{
-    Result,
-    provider::{Class, Outage, Usage},
-};
+use forge_provider::{Class, Outage, Usage};
+use forge_records::Result;
 use serde_json::{Value, json};
 
 use crate::{

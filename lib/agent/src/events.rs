@@ -2,10 +2,9 @@
 
 use std::{cell::RefCell, collections::BTreeMap, fs::File, io::Write, path::Path, time::Duration};
 
-use forge_records::{
-    Error, Result, private,
-    provider::{Class, Outage, Usage},
-};
+use forge_provider::{Class, Outage, Usage};
+use forge_records::{Error, Result};
+use forge_system::private;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};

@@ -6,7 +6,8 @@ use std::{
     io::BufRead,
 };
 
-use forge_records::{Error, Result, provider::Usage, text::printable_line};
+use forge_provider::Usage;
+use forge_records::{Error, Result, text::printable_line};
 use serde::Serialize;
 use serde_json::Value;
 

@@ -3,6 +3,7 @@
 use std::{env, process::Command};
 
 use forge_records::{Error, Result, secrets::Credentials};
+use forge_system::unix;
 use reqwest::header::HeaderValue;
 use serde_json::Value;
 
@@ -31,9 +32,7 @@ impl Key {
         let of_variable = variable.and_then(|name| env::var(name).ok()).filter(|key| !key.trim().is_empty());
         let key = of_variable.or(stored.remove(&config.connection.server.address()));
         let header = key.as_deref().map(header).transpose()?;
-        // A child of the same user could otherwise read the environment from this process's entry in /proc.
-        #[cfg(target_os = "linux")]
-        rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)
+        unix::hide_environment()
             .map_err(|cause| Error::failed(format!("cannot hide the key from other processes: {cause}")))?;
         Ok(Self { header, credentials, passed })
     }

@@ -2,11 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
-use forge_records::{Error, Result, private};
+use forge_records::{Error, Result};
+use forge_system::{private, unix};
 
 use crate::{config::Config, workspace::read_start};
 
@@ -23,7 +23,7 @@ impl Keyring {
         let path = home.join("credentials.json");
         let Ok(metadata) = path.metadata() else { return Ok(Self { path, keys: BTreeMap::new() }) };
         let name = path.display();
-        if metadata.permissions().mode() & 0o077 != 0 {
+        if unix::mode(&metadata) & 0o077 != 0 {
             return Err(Error::input(format!("other users can open {name}; run `chmod 600` on it")));
         }
         let bytes = read_start(&path, LARGEST_FILE).map_err(|cause| Error::unreadable(&name, &cause))?;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use forge_process::{Interrupt, Sink};
-use forge_records::{Error, Exit, Result, provider::Outage};
+use forge_provider::Outage;
+use forge_records::{Error, ErrorKind, Result};
 
 use crate::{
     Image, Workspace,
@@ -156,23 +157,23 @@ fn conclusion(ending: Result<(), Stop>, tally: Tally, host: &Host) -> (Event<'st
         duration_ms: milliseconds(host.started.elapsed()),
     };
     let refusals = tally.refusals.take().into_iter().map(|refusal| refusal.message);
-    let (exit, message, event) = match (ending, refusals.reduce(|all, next| format!("{all}; {next}"))) {
+    let (kind, message, event) = match (ending, refusals.reduce(|all, next| format!("{all}; {next}"))) {
         (Ok(()), None) => return (Event::RunCompleted(summary), Ok(())),
-        (Ok(()), Some(message)) => (Exit::Denied, message.clone(), Event::RunDenied { message, summary }),
+        (Ok(()), Some(message)) => (ErrorKind::Denied, message.clone(), Event::RunDenied { message, summary }),
         (Err(Stop::Failed(message)), _) => {
-            (Exit::Failed, message.clone(), Event::RunFailed { message, class: None, retry_after: None, summary })
+            (ErrorKind::Failed, message.clone(), Event::RunFailed { message, class: None, retry_after: None, summary })
         }
         (Err(Stop::Outage(Outage { message, class, retry_after })), _) => {
             let class = Some(class);
-            (Exit::Infrastructure, message.clone(), Event::RunFailed { message, class, retry_after, summary })
+            (ErrorKind::Infrastructure, message.clone(), Event::RunFailed { message, class, retry_after, summary })
         }
         (Err(Stop::Limit { name: limit, message }), _) => {
-            (Exit::Stale, message.clone(), Event::RunLimitReached { message, limit, summary })
+            (ErrorKind::Limit, message.clone(), Event::RunLimitReached { message, limit, summary })
         }
         (Err(Stop::Overflow { message, .. }), _) => {
-            (Exit::Stale, message.clone(), Event::RunLimitReached { message, limit: "context".into(), summary })
+            (ErrorKind::Limit, message.clone(), Event::RunLimitReached { message, limit: "context".into(), summary })
         }
-        (Err(Stop::Cancelled), _) => (Exit::Interrupted, "interrupted".into(), Event::RunCancelled(summary)),
+        (Err(Stop::Cancelled), _) => (ErrorKind::Interrupted, "interrupted".into(), Event::RunCancelled(summary)),
     };
-    (event, Err(Error { exit, message }))
+    (event, Err(Error { kind, message }))
 }

@@ -7,11 +7,12 @@ use std::{
 };
 
 use forge_records::{
-    Error, Result, private,
+    Error, Result,
     text::printable_line,
     typed::{Check, Document, Problems},
     values::Id,
 };
+use forge_system::private;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

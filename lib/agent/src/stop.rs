@@ -1,9 +1,7 @@
 //! The reasons for which a run ends before the model has finished.
 
-use forge_records::{
-    Error,
-    provider::{Class, Outage},
-};
+use forge_provider::{Class, Outage};
+use forge_records::Error;
 
 use crate::config::Limit;
 

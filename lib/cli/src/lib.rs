@@ -1,7 +1,6 @@
 //! The arguments, output and exit codes that the tools share. Start at [`run`].
 
 mod console;
-mod jq;
 mod map_args;
 mod output;
 mod resources;
@@ -16,14 +15,13 @@ use std::{
 
 use clap::{Arg, Command, Parser, ValueEnum, builder::EnumValueParser};
 use forge_records::{
-    Error, Exit, Result,
+    Error, ErrorKind, Exit, Result,
     graph::{Diagnostic, Severity},
     stream::Stream,
 };
 
 pub use crate::{
     console::Console,
-    jq::Jq,
     map_args::{CacheArgs, MapArgs, tree},
     output::{Output, OutputArgs, PlainFormat},
 };
@@ -56,7 +54,7 @@ pub fn run_serial<Args: Parser>(
     invocation: &Invocation,
     work: impl FnOnce(Args, &Console) -> Result<Exit>,
 ) -> ExitCode {
-    resources::catch_file_limit();
+    forge_system::unix::catch_file_limit();
     let command = with_shared_options(Args::command());
     let console = Console::new(command.get_name());
     // Read apart from the tool's own arguments, since none of those is required with it.
@@ -69,10 +67,10 @@ pub fn run_serial<Args: Parser>(
         }
     };
     let exit = result.unwrap_or_else(|error| {
-        if error.exit != Exit::Done {
+        if error.kind != ErrorKind::OutputClosed {
             console.say(&error.message);
         }
-        error.exit
+        error.kind.into()
     });
     ExitCode::from(exit as u8)
 }

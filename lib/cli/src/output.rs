@@ -3,15 +3,15 @@
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, BufWriter, IsTerminal, Write},
-    os::{fd::AsFd, unix::fs::PermissionsExt},
+    os::fd::AsFd,
     path::{Path, PathBuf},
 };
 
+use forge_jq::Jq;
 use forge_records::{Error, Result, stream};
+use forge_system::unix;
 use serde::Serialize;
 use tempfile::TempPath;
-
-use crate::jq::Jq;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -164,7 +164,7 @@ impl Sink {
             Some((path, Some(metadata))) if !metadata.is_file() => (File::options().write(true).open(path)?, None),
             Some((path, metadata)) => {
                 let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-                let permissions = metadata.map_or(PermissionsExt::from_mode(0o666), |metadata| metadata.permissions());
+                let permissions = metadata.map_or(unix::permissions(0o666), |metadata| metadata.permissions());
                 let mut builder = tempfile::Builder::new();
                 builder.prefix(".forge-").suffix(".jsonl").permissions(permissions);
                 let (file, temporary) = builder.tempfile_in(path.parent().unwrap_or(&path))?.into_parts();

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use forge_recorder::events::{Action, Attempt, Dispatch, Start};
 use forge_roles::{ModelName, Role, TaskStatus, Verdict};
+use forge_wording::words;
 use jiff::Timestamp;
 
 use super::runs::{Execution, Recorded, TaskLog};
 
-forge_roles::words! {
+words! {
     /// Why an ending says nothing of the worker.
     Censoring in "snake_case" { ReviewerTimeout, Crash, Unknown, Invalidated, Interrupted }
 

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, fs};
 use forge_recorder::{blobs::parse_hash, events::Action, store::ERRORS};
 use forge_records::{Result, digest::Hash};
 use forge_roles::{Mode, Role};
+use forge_wording::words;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -48,7 +49,7 @@ pub struct Gap {
     pub sha: Option<Hash>,
 }
 
-forge_roles::words! {
+words! {
     GapKind in "snake_case" { StartWithoutEnd, ReviewWithoutAttempt, PassWithoutMerge, RunWithoutEnd, MissingBlob }
 }
 

@@ -2,10 +2,10 @@
 
 use std::{fmt::Display, path::Path};
 
-use forge_experiment::{report::text::plain_table, statistics::Interval};
-use forge_lookup::wording::count;
+use forge_experiment::statistics::Interval;
 use forge_records::text::printable_line;
 use forge_roles::ModelName;
+use forge_wording::count;
 use serde_json::Value;
 
 use super::{
@@ -192,7 +192,7 @@ fn table(columns: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
         row.iter().zip(&heading).map(|(cell, (_, is_figure))| (printable_line(cell).into_owned(), *is_figure)).collect()
     };
     let rows: Vec<_> = [heading.clone()].into_iter().chain(rows.into_iter().map(cells)).collect();
-    if rows.len() > 1 { format!("\n{}", plain_table(&rows)) } else { String::new() }
+    if rows.len() > 1 { format!("\n{}", forge_wording::table::plain(&rows)) } else { String::new() }
 }
 
 fn or_dash(value: Option<impl Display>) -> String {

@@ -6,7 +6,6 @@
 use std::{
     fs::{self, File},
     io::Read,
-    os::unix::fs::MetadataExt,
     path::Path,
 };
 
@@ -16,6 +15,7 @@ use forge_records::{Error, Result, paths, typed::Document};
 use forge_roles::{LARGEST_DEFINITION, Model};
 use forge_scan::{Inputs, Survey, Tree};
 use forge_store::Map;
+use forge_system::unix;
 use rayon::prelude::*;
 use serde::{Deserialize, de::IgnoredAny};
 
@@ -34,7 +34,7 @@ impl Baseline {
     /// `named` are files to withhold whatever they hold, such as the one that the output is about to fill.
     /// If the plan's `model` is not known, every file that holds a model is withheld.
     pub fn of(root: &Path, model: Option<&Model>, named: &[&Path]) -> Result<Self> {
-        let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
+        let identity = |path: &Path| fs::metadata(path).ok().map(|metadata| unix::identity(&metadata));
         let named: Vec<_> = named.iter().filter_map(|path| identity(path)).collect();
         let is_withheld = |path: &&String| {
             let absolute = root.join(path);

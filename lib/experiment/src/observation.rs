@@ -6,6 +6,7 @@ use forge_records::{
     values::{Digest, Id, List, Name, Reference, RelativePath, Word, entries},
 };
 use forge_roles::Model;
+use forge_wording::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,24 +106,14 @@ forge_records::object! {
 #[serde(transparent)]
 pub struct Count(#[schemars(with = "u64", range(max = LARGEST_COUNT as u64))] pub Figure);
 
-/// Defines an enum whose variants are written in kebab case.
-macro_rules! words {
-    ($($name:ident { $($variant:ident),* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name { $($variant),* }
-    )*};
-}
-
 words! {
-    ObservationType { Observation }
-    Provenance { ExecutorObserved }
-    RunStatus { Completed, Failed, Cancelled }
-    CheckStatus { Passed, Failed, NotRun, Unknown }
-    Outcome { Accepted, ChangesRequested, Inconclusive }
-    OracleOutcome { Passed, Failed, Flaky, TimedOut, Crashed, NotStarted, NoReport, UnreadableReport, SetupFailed }
-    Failure { Crashed, TimedOut, NoChange, Refused }
+    ObservationType in "kebab-case" { Observation }
+    Provenance in "kebab-case" { ExecutorObserved }
+    RunStatus in "kebab-case" { Completed, Failed, Cancelled }
+    CheckStatus in "kebab-case" { Passed, Failed, NotRun, Unknown }
+    Outcome in "kebab-case" { Accepted, ChangesRequested, Inconclusive }
+    OracleOutcome in "kebab-case" { Passed, Failed, Flaky, TimedOut, Crashed, NotStarted, NoReport, UnreadableReport, SetupFailed }
+    Failure in "kebab-case" { Crashed, TimedOut, NoChange, Refused }
 }
 
 impl Count {

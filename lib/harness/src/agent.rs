@@ -5,20 +5,16 @@ use std::{
     env, fmt,
     fs::{self, File},
     io::{self, BufReader},
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
 
 use forge_process::{self as process, Interrupt, Job, Mark, Remains, Sink};
-use forge_records::{
-    Error, Result,
-    digest::Hash,
-    private,
-    provider::{Class, Outage},
-};
+use forge_provider::{Class, Outage};
+use forge_records::{Error, Result, digest::Hash};
 use forge_roles::Model;
+use forge_system::{private, unix};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -192,7 +188,7 @@ impl Agent {
         let (original, link) = (user_home.join(login), home.join(login));
         if original.exists() {
             fs::create_dir_all(link.parent().unwrap_or(home))?;
-            symlink(original, link)?;
+            unix::symlink(original, link)?;
         }
         Ok(())
     }

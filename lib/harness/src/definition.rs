@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use forge_cli::Jq;
+use forge_jq::Jq;
 use forge_records::{
     typed::{Check, Problems},
     values::{RelativePath, SettingName},

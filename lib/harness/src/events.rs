@@ -6,12 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_cli::Jq;
-use forge_records::{
-    Error, Result, paths,
-    provider::{Class, Fault, Outage, Usage},
-    values::RelativePath,
-};
+use forge_jq::Jq;
+use forge_provider::{Class, Fault, Outage, Usage};
+use forge_records::{Error, Result, paths, values::RelativePath};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 

@@ -4,11 +4,11 @@ use std::{
     env,
     fs::{self, File},
     io::Read,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use forge_records::{Error, Result};
+use forge_system::unix;
 
 use crate::definition::{Definition, Setting};
 
@@ -76,7 +76,7 @@ impl Harness {
             (beside.into_iter().chain(search_path()).collect(), "is not on PATH; install it")
         };
         let is_executable =
-            |path: &PathBuf| fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+            |path: &PathBuf| fs::metadata(path).is_ok_and(|it| it.is_file() && unix::mode(&it) & 0o111 != 0);
         let found = places.iter().map(|place| place.join(name.trim_start_matches("{here}/"))).find(is_executable);
         let program = found.ok_or_else(|| Error::input(format!("the program {name} {advice}")))?;
         match interpreter_fault(&program) {

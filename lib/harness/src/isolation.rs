@@ -4,10 +4,11 @@
 
 use std::{
     env, fs, io,
-    os::unix::{ffi::OsStrExt, fs::symlink},
     path::{Path, PathBuf},
     process::Command,
 };
+
+use forge_system::unix;
 
 use crate::harness::search_path;
 
@@ -59,11 +60,12 @@ pub(crate) fn shield_git_configuration(command: &mut Command, home: &Path) -> io
 /// The `directory` if it holds none of forge's tools, and else a `substitute` with links to all else in it.
 fn without_forge(directory: PathBuf, substitute: &Path) -> io::Result<PathBuf> {
     let names = fs::read_dir(&directory).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let (tools, others): (Vec<_>, Vec<_>) = names.partition(|name| name.as_bytes().starts_with(b"forge-"));
+    let (tools, others): (Vec<_>, Vec<_>) =
+        names.partition(|name| name == "forge" || name.as_encoded_bytes().starts_with(b"forge-"));
     if tools.is_empty() {
         return Ok(directory);
     }
     fs::create_dir_all(substitute)?;
-    others.iter().try_for_each(|name| symlink(directory.join(name), substitute.join(name)))?;
+    others.iter().try_for_each(|name| unix::symlink(directory.join(name), substitute.join(name)))?;
     Ok(substitute.to_owned())
 }

@@ -2,7 +2,8 @@
 
 use std::{env, process::Command};
 
-use forge_records::{provider::is_loopback, secrets::Credentials};
+use forge_provider::is_loopback;
+use forge_records::secrets::Credentials;
 use forge_roles::Model;
 use serde_json::Value;
 use url::Url;

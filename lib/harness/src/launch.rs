@@ -10,6 +10,7 @@ use std::{
 };
 
 use forge_roles::Model;
+use forge_wording::duration;
 use serde::Serialize;
 use serde_json::{Value, ser::Formatter};
 
@@ -110,7 +111,7 @@ impl Launch {
 /// Why the harness cannot apply a setting of the model, if it cannot.
 pub(crate) fn refusal(harness: &Harness, model: &Model, name: &str, value: &Value) -> Option<String> {
     if name == timeout::SETTING {
-        return timeout::parse_timeout(&text_of(value)).err().filter(|_| !value.is_null());
+        return duration::parse(&text_of(value)).err().filter(|_| !value.is_null());
     }
     let provider = &model.provider;
     let Some(setting) = harness.setting(name) else {

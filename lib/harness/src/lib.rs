@@ -23,5 +23,4 @@ pub use crate::{
     models::{Models, ModelsFile, Price, Tier, Tiers},
     preflight::{Health, preflight},
     reply::{Ending, Read, Reply},
-    timeout::parse_timeout,
 };

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use forge_provider::Usage;
 use forge_records::{
     Error, Result,
-    provider::Usage,
     typed::{Check, Document, Problems},
     values::{Name, Provider},
 };

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path, time::Duration};
 
 use forge_process::{Ending, Interrupt, Job, Sink};
-use forge_records::{Error, Exit, Result};
+use forge_records::{Error, ErrorKind, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ pub fn preflight(agents: &[Agent], interrupt: &Interrupt) -> Result<Vec<Health>>
         let tried = first.harness.field(|layer| layer.probe.as_ref()?.tried.clone());
         let mut health = Health { name: name.to_string(), program: None, version: None, tried, problems: vec![] };
         match health.probe(first, agents.iter().filter(|agent| agent.model.provider == *name), interrupt) {
-            Err(error) if error.exit == Exit::Interrupted => return Err(error),
+            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => health.problems.push(error.message),
             Ok(()) => {}
         }
@@ -91,6 +91,6 @@ fn ask(agent: &Agent, program: &Path, arguments: &[String], interrupt: &Interrup
         Ending::Exited(Some(0)) => Ok(outcome.stdout.text() + &outcome.stderr.text()),
         Ending::Exited(_) => Err(Error::failed(format!("{shown} failed: {}", outcome.stderr.text().trim()))),
         Ending::TimedOut => Err(Error::failed(format!("{shown} did not end"))),
-        Ending::Interrupted => Err(Error { exit: Exit::Interrupted, message: "interrupted".into() }),
+        Ending::Interrupted => Err(Error::interrupted("interrupted")),
     }
 }

@@ -1,6 +1,6 @@
 //! What came of one call.
 
-use forge_records::provider::{Outage, Usage};
+use forge_provider::{Outage, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

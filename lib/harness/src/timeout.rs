@@ -4,6 +4,7 @@ use std::{env, time::Duration};
 
 use forge_records::{Error, Result};
 use forge_roles::Model;
+use forge_wording::duration;
 use serde_json::Value;
 
 use crate::{Role, launch::text_of};
@@ -11,17 +12,6 @@ use crate::{Role, launch::text_of};
 /// The one setting of a model that needs no harness.
 pub(crate) const SETTING: &str = "timeout";
 const VARIABLE: &str = "FORGE_TIMEOUT";
-
-/// Reads seconds, or a number with the unit `s`, `m` or `h`.
-pub fn parse_timeout(text: &str) -> Result<Duration, String> {
-    let mut units = [('s', 1.0), ('m', 60.0), ('h', 3600.0)].into_iter();
-    let (number, unit) =
-        units.find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit))).unwrap_or((text, 1.0));
-    let duration = number.parse().ok().and_then(|number: f64| Duration::try_from_secs_f64(number * unit).ok());
-    duration
-        .filter(|it| !it.is_zero())
-        .ok_or_else(|| "must be seconds above 0, or a time such as 90s, 45m or 2h".into())
-}
 
 /// The `flag`, else the variable, else the model's setting, else the default.
 pub(crate) fn choose(flag: Option<Duration>, model: &Model, role: Role) -> Result<Duration> {
@@ -31,7 +21,7 @@ pub(crate) fn choose(flag: Option<Duration>, model: &Model, role: Role) -> Resul
     let setting = |name: &str| model.settings.get(&name.into()).map(|it| &it.0).filter(|it| !it.is_null());
     let variable = env::var(VARIABLE).ok().filter(|text| !text.is_empty()).map(|text| (VARIABLE, text));
     match variable.or_else(|| Some((SETTING, text_of(setting(SETTING)?)))) {
-        Some((source, text)) => parse_timeout(&text).map_err(|rule| Error::input(format!("{source} {rule}"))),
+        Some((source, text)) => duration::parse(&text).map_err(|rule| Error::input(format!("{source} {rule}"))),
         None if role == Role::Reviewer && setting("effort").and_then(Value::as_str) == Some("xhigh") => {
             Ok(Duration::from_mins(60))
         }

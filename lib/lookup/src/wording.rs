@@ -1,8 +1,9 @@
-//! How answers speak of nodes and numbers.
+//! How answers speak of nodes.
 
 use std::collections::BTreeMap;
 
 use forge_records::graph::{Node, NodeKind};
+use forge_wording::count;
 
 /// The shortest name that tells a reader which node is meant, beside its place.
 pub fn label(node: Node<'_>) -> &str {
@@ -27,15 +28,6 @@ pub fn place(node: Node) -> String {
 pub fn place_in(node: Node, line: Option<u32>) -> String {
     let path = node.file().map_or("", |file| file.path());
     line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"))
-}
-
-/// Such as `1 page` or `3 dependencies`.
-pub fn count(number: usize, noun: &str) -> String {
-    match (number, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ies"),
-        (_, None) => format!("{number} {noun}s"),
-    }
 }
 
 /// Such as `2 symbols, 1 page`.

@@ -13,7 +13,7 @@ use std::{
 };
 
 use forge_process::Interrupt;
-use forge_records::{Error, Exit, Result};
+use forge_records::{Error, ErrorKind, Result};
 use forge_store::{Store, Tree};
 
 use crate::{protocol::Call, tools::Toolbox};
@@ -30,7 +30,7 @@ pub fn serve(store: &Store, trees: &[Tree], may_execute: bool) -> Result<()> {
     });
     for Call { tool, arguments, reply } in calls.into_iter().filter(|call| !call.reply.is_closed()) {
         let result = panic::catch_unwind(AssertUnwindSafe(|| toolbox.call(tool, arguments)));
-        if let Ok(Err(error @ Error { exit: Exit::Interrupted, .. })) = result {
+        if let Ok(Err(error @ Error { kind: ErrorKind::Interrupted, .. })) = result {
             return Err(error);
         }
         // A client that has stopped waiting needs no reply.

@@ -3,7 +3,6 @@
 use std::{
     env, fs,
     io::ErrorKind,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
     time::{Duration, Instant},
@@ -17,7 +16,8 @@ use forge_records::{
 };
 use forge_scan::Inputs;
 use forge_store::{Map, Observer};
-use jiff::{SignedDuration, Timestamp};
+use forge_system::unix;
+use jiff::Timestamp;
 use tempfile::TempDir;
 
 use crate::{
@@ -41,7 +41,7 @@ pub struct Execution<'a> {
     pub map: &'a Map,
     /// The variables that commands inherit besides `PATH`.
     pub passed_variables: &'a [String],
-    pub valid_for: SignedDuration,
+    pub valid_for: Duration,
     pub interrupt: &'a Interrupt,
     pub observer: &'a dyn Observer,
 }
@@ -254,5 +254,5 @@ impl Drop for Workspace {
 }
 
 fn private() -> fs::Permissions {
-    fs::Permissions::from_mode(0o700)
+    unix::permissions(0o700)
 }

@@ -9,6 +9,8 @@ mod redaction;
 pub mod runtime;
 pub mod text;
 
+use std::time::Duration;
+
 use forge_lookup::binding::Binding;
 use forge_records::{Error, Result, digest::Hash, manifest::Observation, values::Id};
 use forge_scan::Inputs;
@@ -24,7 +26,7 @@ pub use crate::{
 };
 
 pub const DEFAULT_ENVIRONMENT: &str = "local";
-pub const DEFAULT_VALIDITY: jiff::SignedDuration = jiff::SignedDuration::from_mins(15);
+pub const DEFAULT_VALIDITY: Duration = Duration::from_mins(15);
 
 /// The user's label for where commands run.
 pub fn environment(label: &str) -> Result<Id> {

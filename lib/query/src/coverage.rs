@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use forge_lookup::wording::count;
 use forge_records::graph::{FileStatus, Graph};
+use forge_wording::count;
 
 use crate::{Answer, Item};
 

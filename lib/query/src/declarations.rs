@@ -3,6 +3,7 @@
 use forge_lookup::{reach, wording};
 use forge_records::graph::Node;
 use forge_store::Map;
+use forge_wording::count;
 
 use crate::{Answer, Item, Query, Role, doubts, reading_order};
 
@@ -17,8 +18,7 @@ pub fn symbol(target: Node<'_>) -> Answer<'_> {
             pending[first..].sort_by_key(|(member, _)| std::cmp::Reverse(reading_order(*member)));
         }
     }
-    let members =
-        if items.len() > 1 { format!(", with {}", wording::count(items.len() - 1, "member")) } else { String::new() };
+    let members = if items.len() > 1 { format!(", with {}", count(items.len() - 1, "member")) } else { String::new() };
     let summary =
         format!("The {} {}{members}.{}", wording::kind(target), wording::label(target), doubts::blind_spot(target));
     Answer { items, summary, ..Answer::default() }
@@ -29,7 +29,7 @@ pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
     let items: Vec<Item> = found.map(|it| Item::Node(it.node, Role::Match(it.reasons))).collect();
     let summary = match items.len() {
         0 => "Nothing in the map fits these words.".to_owned(),
-        number => format!("{}, best first.", wording::count(number, "node")),
+        number => format!("{}, best first.", count(number, "node")),
     };
     Answer { items, summary, ..Answer::default() }
 }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_lookup::{
-    reach,
-    wording::{count, label},
-};
+use forge_lookup::{reach, wording::label};
 use forge_records::graph::{EdgeKind, Node, NodeId, NodeKind};
 use forge_store::Map;
+use forge_wording::count;
 use rustc_hash::FxHashSet;
 
 use crate::{

@@ -2,10 +2,11 @@
 
 use forge_lookup::{
     reach::{self, Hop, Reach, Step},
-    wording::{count, count_by_kind, label},
+    wording::{count_by_kind, label},
 };
 use forge_records::graph::{File, Node, NodeId, NodeKind};
 use forge_store::Map;
+use forge_wording::count;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{

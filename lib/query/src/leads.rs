@@ -3,7 +3,7 @@
 //! An answer may say that there is no use only if there is no such place. Equal names prove nothing, so a lead never
 //! becomes an edge: it only says where to look.
 
-use forge_lookup::{reach, source, wording::count};
+use forge_lookup::{reach, source};
 use forge_parse::words::{Field, Parts};
 use forge_records::{
     Adapter, FileType, Language,
@@ -13,6 +13,7 @@ use forge_records::{
 };
 use forge_select::checks::words::Names;
 use forge_store::Map;
+use forge_wording::count;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;

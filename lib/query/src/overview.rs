@@ -2,13 +2,14 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use forge_lookup::{reach, wording::count};
+use forge_lookup::reach;
 use forge_records::{
     Adapter,
     graph::{Coverage, EdgeKind, Graph, Node, NodeKind},
     paths,
 };
 use forge_select::checks::words::Names;
+use forge_wording::count;
 
 use crate::{Answer, ComponentSummary, Item, Role};
 

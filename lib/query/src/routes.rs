@@ -1,15 +1,12 @@
 //! `routes`: endpoints, pages and HTTP calls, each with its other side.
 
-use forge_lookup::{
-    reach::Hop,
-    target,
-    wording::{self, count},
-};
+use forge_lookup::{reach::Hop, target, wording};
 use forge_records::{
     graph::{EdgeKind, File, FileStatus, Graph, Node, NodeKind},
     paths,
 };
 use forge_store::Map;
+use forge_wording::count;
 
 use crate::{Answer, Item, Query, Role, doubts, leads, mentions};
 

@@ -1,11 +1,9 @@
 //! `references` and `calls`.
 
-use forge_lookup::{
-    reach,
-    wording::{count, label},
-};
+use forge_lookup::{reach, wording::label};
 use forge_records::graph::{Edge, EdgeKind, Node, NodeId, NodeKind, SymbolKind};
 use forge_store::Map;
+use forge_wording::count;
 use rustc_hash::FxHashSet;
 
 use crate::{

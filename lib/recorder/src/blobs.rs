@@ -8,7 +8,8 @@ use std::{
 };
 
 use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
-use forge_records::{digest::Hash, private};
+use forge_records::digest::Hash;
+use forge_system::private;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use forge_experiment::{observation::CheckStatus, plan::records::Arm};
 use forge_roles::{Choice, Finding, Lesson, ModelName, Role, TaskStatus, Tier, Trigger, Verdict, VerifyResult};
+use forge_wording::words;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -344,7 +345,7 @@ pub struct Survival {
     pub surviving: u64,
 }
 
-forge_roles::words! {
+words! {
     OutcomeResult in "snake_case" {
         Measured,
         /// The task added no line of text.

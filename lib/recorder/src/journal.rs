@@ -2,12 +2,12 @@
 
 use std::{
     fs,
-    io::{self, Write},
-    os::unix::fs::FileExt,
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
-use forge_records::{digest::Hash, private};
+use forge_records::digest::Hash;
+use forge_system::private;
 use jiff::Timestamp;
 
 use crate::blobs::Blobs;
@@ -50,8 +50,9 @@ impl Journal {
         let mut file = private::file().read(true).append(true).create(true).open(self.events())?;
         file.lock()?;
         let mut last = [b'\n'];
-        if let Some(offset) = file.metadata()?.len().checked_sub(1) {
-            file.read_exact_at(&mut last, offset)?;
+        if file.metadata()?.len() > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
         }
         let written = file.write_all([if last == [b'\n'] { "" } else { "\n" }, line, "\n"].concat().as_bytes());
         // Closing would not free the lock while a child that another thread is starting shares the file.

@@ -12,4 +12,3 @@ pub mod store;
 
 pub use blobs::{Blob, BlobKind};
 pub use recorder::{Recorder, Run, resolved};
-pub use store::data_home;

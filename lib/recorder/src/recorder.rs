@@ -3,7 +3,6 @@
 use std::{
     borrow::Cow,
     fs,
-    os::unix::fs::MetadataExt,
     path::{Component, Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
 };
@@ -11,6 +10,7 @@ use std::{
 use forge_git::Git;
 use forge_records::{Result, digest::Hash, secrets::Credentials};
 use forge_roles::Mode;
+use forge_system::unix;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -58,7 +58,7 @@ struct Shared {
     repository: PathBuf,
     /// The directory of the store. `None` if nothing is captured.
     capture: Option<PathBuf>,
-    program: Option<Watched<(u64, u64, i64, i64)>>,
+    program: Option<Watched<FileStamp>>,
     model_file: Option<Watched<Hash>>,
     writer: Mutex<Writer>,
 }
@@ -213,9 +213,13 @@ impl<T: PartialEq> Watched<T> {
     }
 }
 
+/// Which file a path leads to, its length, and when it was written.
+type FileStamp = (unix::Identity, u64, unix::FileTime);
+
 /// A program is too large to hash for every event.
-fn file_stamp(path: &Path) -> Option<(u64, u64, i64, i64)> {
-    path.metadata().ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()))
+fn file_stamp(path: &Path) -> Option<FileStamp> {
+    let metadata = path.metadata().ok()?;
+    Some((unix::identity(&metadata), metadata.len(), unix::modified(&metadata)))
 }
 
 /// A pipe cannot be read twice, so it is not watched.

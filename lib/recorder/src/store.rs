@@ -9,7 +9,8 @@ use std::{
     time::Duration,
 };
 
-use forge_records::{Error, Result, digest::Hash, private, text::printable_line};
+use forge_records::{Error, Result, digest::Hash, text::printable_line};
+use forge_system::{homes, private};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior, params};
 
@@ -69,15 +70,7 @@ pub struct Erased {
 
 /// Where the store lies, by the environment. `None` for a user without a home.
 pub fn locate() -> Option<PathBuf> {
-    Some(data_home()?.join("dataset"))
-}
-
-/// The directory that holds the store, and runs by default.
-pub fn data_home() -> Option<PathBuf> {
-    let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let shared = || named("XDG_DATA_HOME").filter(|path| path.is_absolute());
-    let shared = || Some(shared().or_else(|| Some(dirs::home_dir()?.join(".local/share")))?.join("forge"));
-    std::path::absolute(named("FORGE_DATA_HOME").or_else(shared)?).ok()
+    Some(homes::data()?.join("dataset"))
 }
 
 /// Notes a failure of capture. If even that fails, there is nobody left to tell.

@@ -1,48 +1,52 @@
 use std::{fmt, io};
 
-/// A result whose error knows the exit status that it deserves.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The exit status of every tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Done = 0,
-    /// A failure, or an expectation that was not met.
-    Failed = 1,
-    /// Bad usage, input or configuration.
-    BadInput = 2,
-    /// The map is stale, or the work stopped at a limit.
-    Stale = 3,
-    /// An agent stopped because its last write or command was refused.
-    Denied = 4,
-    /// A provider stood in the way: its login, quota, rate limit or network.
-    Infrastructure = 8,
-    Interrupted = 130,
-}
-
-/// Why a tool stops. The message says what failed and what to try next.
+/// Why the work stopped. The message says what failed and what to try next.
 #[derive(Debug)]
 pub struct Error {
-    pub exit: Exit,
+    pub kind: ErrorKind,
     pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A failure, or an expectation that was not met.
+    Failed,
+    /// Bad usage, input or configuration.
+    BadInput,
+    /// The files are no longer those that a map, a scan or a report describes.
+    Stale,
+    /// The work stopped at a stated limit.
+    Limit,
+    /// An agent stopped because its last write or command was refused.
+    Denied,
+    /// A provider stood in the way: its login, quota, rate limit or network.
+    Infrastructure,
+    Interrupted,
+    /// The reader of the output stopped listening, as `head` does.
+    OutputClosed,
 }
 
 impl Error {
     pub fn failed(message: impl Into<String>) -> Self {
-        Self { exit: Exit::Failed, message: message.into() }
+        Self { kind: ErrorKind::Failed, message: message.into() }
     }
 
     pub fn input(message: impl Into<String>) -> Self {
-        Self { exit: Exit::BadInput, message: message.into() }
+        Self { kind: ErrorKind::BadInput, message: message.into() }
     }
 
     pub fn stale(message: impl Into<String>) -> Self {
-        Self { exit: Exit::Stale, message: message.into() }
+        Self { kind: ErrorKind::Stale, message: message.into() }
     }
 
-    /// The work stopped at a stated limit.
     pub fn limit(message: impl Into<String>) -> Self {
-        Self::stale(message)
+        Self { kind: ErrorKind::Limit, message: message.into() }
+    }
+
+    pub fn interrupted(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Interrupted, message: message.into() }
     }
 
     /// An input that the user named cannot be read.
@@ -50,14 +54,17 @@ impl Error {
         Self::input(format!("cannot read {name}: {cause}"))
     }
 
-    /// Output cannot be written. A reader that stopped listening is no failure.
+    /// Output cannot be written.
     pub fn output(cause: io::Error) -> Self {
         let cause = match cause.downcast::<Self>() {
             Ok(error) => return error,
             Err(cause) => cause,
         };
-        let exit = if cause.kind() == io::ErrorKind::BrokenPipe { Exit::Done } else { Exit::Failed };
-        Self { exit, message: format!("cannot write the output: {cause}") }
+        let kind = match cause.kind() {
+            io::ErrorKind::BrokenPipe => ErrorKind::OutputClosed,
+            _ => ErrorKind::Failed,
+        };
+        Self { kind, message: format!("cannot write the output: {cause}") }
     }
 }
 

@@ -7,6 +7,7 @@ extern crate self as forge_records;
 
 pub mod digest;
 mod error;
+mod exit;
 pub mod figure;
 mod file_types;
 pub mod glob;
@@ -15,8 +16,6 @@ mod language;
 pub mod manifest;
 pub mod object;
 pub mod paths;
-pub mod private;
-pub mod provider;
 pub mod scan;
 pub mod secrets;
 pub mod stream;
@@ -24,7 +23,8 @@ pub mod text;
 pub mod typed;
 pub mod values;
 
-pub use error::{Error, Exit, Result};
+pub use error::{Error, ErrorKind, Result};
+pub use exit::Exit;
 pub use file_types::FileType;
 pub use language::{Adapter, Language};
 

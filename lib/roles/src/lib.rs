@@ -5,24 +5,11 @@ mod model;
 use std::fmt;
 
 use forge_records::digest::Hash;
+use forge_wording::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use crate::model::{LARGEST_DEFINITION, Model, Setting};
-
-/// Defines an enum that is spelled the same in JSON, in text and on a command line.
-#[macro_export]
-macro_rules! words {
-    ($($(#[$meta:meta])* $name:ident in $case:literal { $($(#[$doc:meta])* $variant:ident),* $(,)? })*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        #[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::VariantNames)]
-        #[serde(rename_all = $case)]
-        #[strum(serialize_all = $case)]
-        pub enum $name { $($(#[$doc])* $variant),* }
-    )*};
-}
 
 words! {
     /// What a run is for.

@@ -10,7 +10,8 @@ use std::{
     time::Duration,
 };
 
-use forge_records::{Error, Result, digest::Hash, private};
+use forge_records::{Error, Result, digest::Hash};
+use forge_system::private;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::{fs::File, path::Path, process::Command, time::Duration};
 
 use forge_process::{Ending, Interrupt, Job, Sink};
-use forge_records::{Error, Exit, Result, secrets::Credentials};
+use forge_records::{Error, Result, secrets::Credentials};
 
 use crate::directory;
 
@@ -91,5 +91,5 @@ pub fn quoted(path: &Path) -> String {
 }
 
 pub fn interrupted() -> Error {
-    Error { exit: Exit::Interrupted, message: "interrupted; repeat the command to go on".to_owned() }
+    Error::interrupted("interrupted; repeat the command to go on")
 }

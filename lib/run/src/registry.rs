@@ -2,11 +2,11 @@
 
 use std::{
     fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use forge_records::{Error, Result, digest::Hash};
+use forge_system::{homes, unix};
 use serde::Serialize;
 
 use crate::directory;
@@ -26,7 +26,7 @@ pub fn register(run: &Path, repository: &Path) -> Result<()> {
     if runs.canonicalize().ok().as_deref() == run.parent() || link.is_symlink() {
         return Ok(());
     }
-    symlink(run, &link).map_err(|cause| directory::unwritable(&link, &cause))
+    unix::symlink(run, &link).map_err(|cause| directory::unwritable(&link, &cause))
 }
 
 /// The directories of the runs that still exist.
@@ -51,5 +51,5 @@ pub fn slug(text: &str) -> String {
 }
 
 fn runs() -> Option<PathBuf> {
-    Some(forge_recorder::data_home()?.join("runs"))
+    Some(homes::data()?.join("runs"))
 }

@@ -10,8 +10,9 @@ use std::{
 
 use forge_harness::{Agent, Models, Role};
 use forge_process::Interrupt;
+use forge_provider::Outage;
 use forge_recorder::{Recorder, events::Invocation};
-use forge_records::{Error, Exit, Result, digest::Hash, provider::Outage, secrets::Credentials};
+use forge_records::{Error, ErrorKind, Exit, Result, digest::Hash, secrets::Credentials};
 use forge_roles::{Mode, Model, Severity};
 use forge_store::{Cache, Observer};
 use jiff::Timestamp;
@@ -168,7 +169,7 @@ impl<'a> Session<'a> {
     pub fn finish(&self, result: Result<Exit>) -> Result<Exit> {
         self.recorder.record(Invocation {
             arguments: env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect(),
-            exit: result.as_ref().map_or_else(|error| error.exit, |exit| *exit) as i32,
+            exit: result.as_ref().map_or_else(|error| error.kind.into(), |exit| *exit) as i32,
             started_at: self.started.0,
             duration_ms: self.started.1.elapsed().as_millis() as u64,
         });
@@ -233,7 +234,7 @@ impl From<Outage> for Stop {
 impl From<Stop> for Error {
     fn from(stop: Stop) -> Self {
         let message = format!("stopped, {stop}\nno attempt was spent; repeat the command to go on");
-        Self { exit: Exit::Infrastructure, message }
+        Self { kind: ErrorKind::Infrastructure, message }
     }
 }
 

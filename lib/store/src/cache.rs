@@ -2,13 +2,13 @@
 
 use std::{
     cmp::Reverse,
-    env, fmt, fs, io,
-    os::unix::ffi::OsStrExt,
+    fmt, fs, io,
     path::{Path, PathBuf},
 };
 
-use forge_records::{digest::Hasher, private};
+use forge_records::digest::Hasher;
 use forge_scan::Tree;
+use forge_system::{homes, private};
 
 use crate::sealed;
 
@@ -23,21 +23,15 @@ const HASH_DIGITS: usize = 32;
 pub struct Cache(PathBuf);
 
 impl Cache {
-    /// The `chosen` directory, else `$FORGE_CACHE_DIR`, else `forge/` in the user's cache directory. Nothing is
-    /// created yet.
+    /// The `chosen` directory, else the user's. Nothing is created yet.
     pub fn locate(chosen: Option<&Path>) -> Option<Self> {
-        let from_environment = || env::var_os("FORGE_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-        chosen
-            .map(Path::to_owned)
-            .or_else(from_environment)
-            .or_else(|| Some(dirs::cache_dir()?.join("forge")))
-            .map(Self)
+        chosen.map(Path::to_owned).or_else(homes::cache).map(Self)
     }
 
     pub(crate) fn directory_of(&self, tree: &Tree) -> PathBuf {
         let mut hasher = Hasher::default();
         for path in [Some(&tree.root), tree.manifest.as_ref()].into_iter().flatten() {
-            hasher.update(path.as_os_str().as_bytes());
+            hasher.update(path.as_os_str().as_encoded_bytes());
             hasher.update([0]);
         }
         self.roots().join(&hasher.finish().to_string()[..HASH_DIGITS])
@@ -46,7 +40,7 @@ impl Cache {
     /// Creates the directory of a root, private to the user, and says in it which root that is.
     pub(crate) fn prepare(&self, tree: &Tree) -> io::Result<()> {
         let directory = self.directory_of(tree);
-        let (label, root) = (directory.join(LABEL), tree.root.as_os_str().as_bytes());
+        let (label, root) = (directory.join(LABEL), tree.root.as_os_str().as_encoded_bytes());
         // With a label that a full disk or a kill has torn, cleaning would take the root for gone.
         if !(label.is_file() && fs::read(&label).is_ok_and(|found| found == root)) {
             private::create_directory(&directory)?;

@@ -5,14 +5,13 @@
 
 use std::{
     collections::BTreeMap,
-    ffi::OsStr,
     fs::{self, Metadata},
     io,
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
+use forge_system::unix;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -161,7 +160,7 @@ impl Collection {
         // A root that cannot be looked at may well be there.
         let is_gone = file(LABEL)
             .and_then(|label| fs::read(label).ok())
-            .is_none_or(|root| Path::new(OsStr::from_bytes(&root)).try_exists().is_ok_and(|exists| !exists));
+            .is_none_or(|root| unix::path_from_bytes(&root).try_exists().is_ok_and(|exists| !exists));
         let has_map = file(refresh::MAP).is_some_and(|map| sealed::inspect(map).is_ok());
         for (name, path, metadata) in &files {
             let is_facts = [facts::BASE, facts::RECENT].contains(&name.as_str());
@@ -187,7 +186,7 @@ impl Collection {
     }
 
     fn add_unused(&mut self, path: String, metadata: &Metadata, reason: Reason) {
-        let modified = metadata.mtime().wrapping_mul(1_000_000_000).wrapping_add(metadata.mtime_nsec());
+        let modified = unix::modified(metadata).as_nanoseconds();
         self.unused.push(Unused { path, bytes: metadata.len(), reason, state: State::InGrace, modified });
     }
 

@@ -5,7 +5,7 @@ use std::{io, path::Path, sync::Once};
 use bytes::Bytes;
 use forge_parse::{Facts, ParsedFile, stream::Parsed};
 use forge_records::{
-    Error, Exit, Language, Result,
+    Error, ErrorKind, Language, Result,
     digest::{Hash, Hasher},
     graph::Graph,
     scan::{FileRecord, Origin, Scan, SkipReason},
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
                 _ => {}
             }
             match self.build(scan) {
-                Err(error) if error.exit == Exit::Stale && attempt < ATTEMPTS => attempt += 1,
+                Err(error) if error.kind == ErrorKind::Stale && attempt < ATTEMPTS => attempt += 1,
                 result => return Ok(self.map(result?, Freshness::Current)),
             }
         }

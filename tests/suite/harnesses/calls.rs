@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use forge_harness::{Ending, Health, Role, parse_timeout, preflight};
+use forge_harness::{Ending, Health, Role, preflight};
 use forge_process::Interrupt;
 use proptest::{collection::vec, sample::select, strategy::Strategy};
 use serde_json::{Value, json};
@@ -100,7 +100,6 @@ fn a_timeout_comes_from_the_flag_the_model_or_the_role() {
     assert_eq!(minutes(json!({"effort": "xhigh", "timeout": 120}), Role::Reviewer, None), 2);
     assert_eq!(minutes(json!({"timeout": "1.5h"}), Role::Worker, None), 90);
     assert_eq!(minutes(json!({"timeout": "1.5h"}), Role::Worker, Some(7)), 7);
-    ["", "0", "-1", "NaN", "inf", "1e30h", "5 days"].iter().for_each(|text| assert!(parse_timeout(text).is_err()));
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use forge_provider::is_loopback;
 use forge_records::{
     Error, Result,
-    provider::is_loopback,
     values::{Name, Word},
 };
 use reqwest::Url;

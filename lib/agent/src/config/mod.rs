@@ -6,12 +6,12 @@ mod trust;
 
 use std::{
     collections::BTreeMap,
-    env,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use forge_records::{Error, Result, typed::Document, values::Word};
+use forge_system::homes;
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::{Display, IntoEnumIterator};
@@ -126,9 +126,7 @@ impl Config {
 
 /// The directory of the user's configuration, instructions and sessions.
 pub(crate) fn home() -> Result<PathBuf> {
-    let named = env::var_os("FORGE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    let home = named.or_else(|| Some(dirs::home_dir()?.join(".forge")));
-    let home = home.ok_or_else(|| Error::input("there is no home directory; set FORGE_HOME"))?;
+    let home = homes::config().ok_or_else(|| Error::input("there is no home directory; set FORGE_HOME"))?;
     home.canonicalize().or_else(|_| std::path::absolute(&home)).map_err(|cause| Error::unreadable("FORGE_HOME", &cause))
 }
 

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use forge_records::{Error, Result, private, typed::Document};
+use forge_records::{Error, Result, typed::Document};
+use forge_system::private;
 use serde_json::{Map, Value, json};
 
 use super::{FILE_NAME, LARGEST_FILE, Layer, home, read_project};

@@ -1,7 +1,7 @@
 //! Chat completions, as OpenAI defined them and others extend them. Servers differ in what they leave out or set to
 //! null, so no field of a chunk is required.
 
-use forge_records::provider::Usage;
+use forge_provider::Usage;
 use serde_json::{Map, Value, json};
 
 use super::{Call, Message, Progress, Reply, Request, Wire, reply::filled};

@@ -1,6 +1,6 @@
 //! Tells from a provider's error whether to try again, to wait, to send less, or to give up.
 
-use forge_records::provider::{Class, Fault, Outage};
+use forge_provider::{Class, Fault, Outage};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use regex::Regex;
 use reqwest::{Response, header::RETRY_AFTER};

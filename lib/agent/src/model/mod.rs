@@ -7,10 +7,8 @@ mod responses;
 
 use std::{borrow::Cow, error::Error as _, time::Duration};
 
-use forge_records::{
-    Error, Result,
-    provider::{Class, Outage, Usage},
-};
+use forge_provider::{Class, Outage, Usage};
+use forge_records::{Error, Result};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{header, redirect};
 use serde_json::{Map, Value, json};

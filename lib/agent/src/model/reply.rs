@@ -1,6 +1,6 @@
 //! A model's reply, whichever API it came by.
 
-use forge_records::provider::{Class, Usage};
+use forge_provider::{Class, Usage};
 use serde_json::{Map, Value, json};
 
 use crate::stop::Stop;

@@ -1,6 +1,6 @@
 //! OpenAI's Responses API, with nothing stored at the provider: each request carries every item of the conversation.
 
-use forge_records::provider::Usage;
+use forge_provider::Usage;
 use serde_json::{Map, Value, json};
 
 use super::{Call, Message, Progress, Reply, Request, Wire, reply::filled};

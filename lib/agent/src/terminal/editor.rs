@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use forge_records::{Error, Result, private};
+use forge_records::{Error, Result};
+use forge_system::private;
 use reedline::{
     ColumnarMenu, EditCommand, Emacs, FileBackedHistory, History, HistoryItem, KeyCode, KeyModifiers, MenuBuilder,
     Prompt, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, SearchDirection, SearchQuery,

@@ -20,7 +20,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_records::{Error, Exit, Result, private};
+use forge_records::{Error, ErrorKind, Exit, Result};
+use forge_system::private;
 
 pub use self::tty::ask_secret;
 use self::{approval::Person, editor::Editor, screen::Screen, tty::Tty};
@@ -197,12 +198,12 @@ impl Terminal {
         let audience = Audience { show, warn, person: Some(&person), interrupt: self.tty.interrupt() };
         let exit = match run_before(audience, &task, self.options.workspace.clone(), &config) {
             Ok(()) => Exit::Done,
-            Err(error) if error.exit == Exit::BadInput => return Err(error),
+            Err(error) if error.kind == ErrorKind::BadInput => return Err(error),
             Err(error) => {
-                if error.exit != Exit::Interrupted {
+                if error.kind != ErrorKind::Interrupted {
                     self.screen.borrow_mut().problem(&error.message);
                 }
-                error.exit
+                error.kind.into()
             }
         };
         self.say("");

@@ -4,12 +4,12 @@
 //! renames follow, and those that were made are undone if a later one fails.
 
 use std::{
-    fs::{self, Permissions},
+    fs,
     io::{self, Write},
-    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
 };
 
+use forge_system::unix;
 use tempfile::TempPath;
 
 use super::Output;
@@ -76,10 +76,10 @@ fn stage(draft: &Draft, directories: &mut Vec<PathBuf>) -> io::Result<Staged> {
     let metadata = path.metadata().ok();
     let write = |content: &String| -> io::Result<TempPath> {
         let mut builder = tempfile::Builder::new();
-        let mut file = builder.prefix(".forge-").permissions(Permissions::from_mode(0o666)).tempfile_in(directory)?;
+        let mut file = builder.prefix(".forge-").permissions(unix::permissions(0o666)).tempfile_in(directory)?;
         if let Some(metadata) = &metadata {
             // Only a privileged user can give a file away, and only then is it likely to be another's.
-            _ = fchown(&file, Some(metadata.uid()), Some(metadata.gid()));
+            _ = unix::copy_owner(metadata, file.as_file());
             file.as_file().set_permissions(metadata.permissions())?;
         }
         file.write_all(content.as_bytes())?;

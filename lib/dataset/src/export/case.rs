@@ -10,6 +10,7 @@ use forge_recorder::{
 };
 use forge_records::digest::Hash;
 use forge_roles::{Finding, Lesson, Mode, ModelName, TaskStatus, Tier, Verdict};
+use forge_wording::words;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -17,7 +18,7 @@ use strum::VariantNames;
 
 use crate::labels::{Censoring, PassKind};
 
-forge_roles::words! {
+words! {
     /// A kind of decision.
     Slice in "snake_case" { Routing, Retry, Review, Drift, Citation, Lesson }
 

@@ -20,8 +20,8 @@ use forge_recorder::Blob;
 use forge_records::{
     Error, Result,
     digest::{Hash, Hasher},
-    private,
 };
+use forge_system::private;
 use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;

@@ -8,7 +8,6 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, BufRead, BufReader, Read},
-    os::unix::fs::PermissionsExt,
     path::{Component, Path, PathBuf},
 };
 
@@ -17,7 +16,8 @@ use forge_recorder::{
     blobs::{LARGEST_BLOB, parse_hash},
     journal::{self, Journal},
 };
-use forge_records::{Error, Result, digest::Hash, private};
+use forge_records::{Error, Result, digest::Hash};
+use forge_system::{private, unix};
 use tempfile::TempDir;
 
 use super::{LARGEST_JOURNAL, too_large};
@@ -41,7 +41,7 @@ pub struct Unpacked {
 
 /// `name` is for messages.
 pub fn unpack(source: impl Read, name: &str) -> Result<Unpacked> {
-    let temporary = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir();
+    let temporary = tempfile::Builder::new().permissions(unix::permissions(0o700)).tempdir();
     let temporary = temporary.map_err(|cause| Error::failed(format!("cannot make a temporary directory: {cause}")))?;
     let mut unpacked = Unpacked { name: name.to_owned(), temporary, places: BTreeMap::new() };
     match unpacked.fill(BufReader::new(source)).map_err(io::Error::downcast::<Error>) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use forge_experiment::statistics::{Interval, median};
 use forge_recorder::events::Draw;
 use forge_roles::{Choice, ModelName, Tier};
+use forge_wording::words;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -73,7 +74,7 @@ pub struct Checkpoint {
     pub advice: Advice,
 }
 
-forge_roles::words! {
+words! {
     Advice in "snake_case" {
         /// No checkpoint has been reached.
         TooEarly,

@@ -7,16 +7,14 @@ use forge_records::{
     stream::{self, Stream, Writer},
     text::printable_line,
 };
+use forge_wording::count;
 use serde_json::json;
 
 use super::{
     Plan, Run,
     records::{PlanRecord, RunRecord},
 };
-use crate::{
-    figure::counted,
-    statistics::{self, FEWEST_UNEQUAL_CASES},
-};
+use crate::statistics::{self, FEWEST_UNEQUAL_CASES};
 
 impl Plan {
     /// A header, a line for each run, and an end line.
@@ -63,7 +61,7 @@ impl Plan {
 
     /// How large a difference in success this many cases could show, in a sentence.
     pub fn sensitivity(&self) -> String {
-        let cases = counted(self.cases.len(), "case");
+        let cases = count(self.cases.len(), "case");
         match statistics::detectable_difference(self.cases.len()) {
             Some(share) => format!(
                 "With {cases}, a difference in success shows 4 times in 5 only if one arm does better in {:.0}% of such \

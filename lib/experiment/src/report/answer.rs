@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use forge_records::values::{Id, Word};
+use forge_wording::count;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,7 +11,7 @@ use super::{
     effects::{CasePairs, Effect, Verdict},
     results::{Metric, PerMetric},
     success::{self, ArmSuccess, Success},
-    wording::{counted, p_value, percent, points, span},
+    wording::{p_value, percent, points, span},
 };
 use crate::{
     plan::Plan,
@@ -74,13 +75,13 @@ fn headline(arms: &[Id; 2], success: &Success, winner: Option<usize>) -> String 
     let sides = success.paired.arms();
     let share = |side: usize| {
         let ArmSuccess { successful_runs, observed_runs, rate, .. } = sides[side];
-        format!("{successful_runs} of {} ({})", counted(*observed_runs, "run"), percent(rate.unwrap_or_default()))
+        format!("{successful_runs} of {} ({})", count(*observed_runs, "run"), percent(rate.unwrap_or_default()))
     };
     if sides[0].observed_runs == 0 {
         return "Nothing can be concluded: no pair has an observation of both its runs.".to_owned();
     }
     if sides.iter().all(|side| side.successful_runs == 0) {
-        return format!("Neither arm succeeded in any of its {}.", counted(sides[0].observed_runs, "run"));
+        return format!("Neither arm succeeded in any of its {}.", count(sides[0].observed_runs, "run"));
     }
     match winner {
         Some(side) => {
@@ -122,7 +123,7 @@ fn certainty([control, treatment]: &[Id; 2], success: &Success) -> Option<String
          did better in {wins} and worse in {losses}{chance}.{remark}",
         points(difference),
         span(interval, points),
-        counted(cases, "case")
+        count(cases, "case")
     ))
 }
 

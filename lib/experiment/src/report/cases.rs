@@ -9,7 +9,7 @@ use super::{
     effects::CasePairs,
     outline::{Block, Cell, figure, header},
     success::{self, ArmSuccess},
-    wording::{counted, share},
+    wording::share,
 };
 
 /// One case, over its pairs in which both runs were observed.
@@ -39,10 +39,10 @@ impl<'a> Report<'a> {
             rows.push([line.task()].into_iter().chain(shares).chain([Cell::Words(reasons.join("; "))]).collect());
         }
         if rows.len() == 1 {
-            let cases = counted(self.summary.success.paired.observed_cases, "case");
+            let cases = forge_wording::count(self.summary.success.paired.observed_cases, "case");
             return vec![Block::Paragraph(format!("None, of the {cases} that both arms have run."))];
         }
-        let cases = counted(rows.len() - 1, "case");
+        let cases = forge_wording::count(rows.len() - 1, "case");
         vec![
             Block::Paragraph(format!("In {cases}, {treatment} succeeded less often than {control}.")),
             Block::Table(rows),
@@ -73,7 +73,7 @@ impl<'a> Report<'a> {
         let legend = format!(
             "All {}, with those first in which {treatment} did worse. Each arm has the runs that succeeded. A metric \
              has the mean of {treatment} minus {control}, where both succeeded.",
-            counted(self.plan.cases.len(), "case")
+            forge_wording::count(self.plan.cases.len(), "case")
         );
         vec![Block::Paragraph(legend), Block::Table(rows)]
     }

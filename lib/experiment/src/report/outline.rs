@@ -9,7 +9,7 @@ use super::{
     effects::Effect,
     results::PerMetric,
     success::{self, Paired},
-    wording::{counted, percent, share, span},
+    wording::{percent, share, span},
 };
 
 pub struct Section<'r> {
@@ -62,7 +62,7 @@ impl Report<'_> {
                 summary.pair_statuses.iter().rev().map(|(it, count)| format!("{count} {it}")).collect();
             let comparable = format!(
                 "Only a pair in which both runs succeeded is comparable. Of {}: {}.",
-                counted(summary.total_pairs, "pair"),
+                forge_wording::count(summary.total_pairs, "pair"),
                 statuses.join(", ")
             );
             sections.push(("Cases that got worse", self.worse_cases()));
@@ -73,7 +73,7 @@ impl Report<'_> {
         if unqualified.completed_pairs > summary.comparable_pairs {
             let completed = format!(
                 "{} in which both runs completed, whether or not they succeeded. A cheap run here may be a wrong one.",
-                counted(unqualified.completed_pairs, "pair")
+                forge_wording::count(unqualified.completed_pairs, "pair")
             );
             sections
                 .push(("Cost of all completed pairs", effects(completed, &summary.arms, &unqualified.metrics, false)));
@@ -106,15 +106,18 @@ impl Report<'_> {
         }
         let scope = format!(
             "Over the {} in which both runs were observed, so that the arms cover the same work. Failed runs count too.",
-            counted(paired.control.observed_runs, "pair")
+            forge_wording::count(paired.control.observed_runs, "pair")
         );
         vec![Block::Paragraph(scope), Block::Table(rates), Block::SuccessPlots(paired), Block::Table(endings)]
     }
 
     fn experiment(&self) -> Block<'_> {
         let (plan, [control, treatment]) = (self.plan, &self.summary.arms);
-        let size =
-            format!("{}, {}", counted(plan.cases.len(), "case"), counted(plan.repetitions as usize, "repetition"));
+        let size = format!(
+            "{}, {}",
+            forge_wording::count(plan.cases.len(), "case"),
+            forge_wording::count(plan.repetitions as usize, "repetition")
+        );
         let facts = [
             ("Field", Cell::Words("Value".to_owned())),
             ("Size", Cell::Words(size)),

@@ -2,6 +2,7 @@
 
 use forge_pack::render::code;
 use forge_records::text::printable_line;
+use forge_wording::table::{self, Row};
 
 use super::{
     Report,
@@ -18,14 +19,11 @@ struct Notation {
     table: fn(&[Row]) -> String,
 }
 
-/// The text of each cell, and whether it is set flush right.
-pub type Row = Vec<(String, bool)>;
-
 impl Report<'_> {
     pub fn to_text(&self) -> String {
         let quote = |text: &str| printable_line(text).into_owned();
         self.set_in(
-            &Notation { title_mark: "", section_mark: "", strong_mark: "", prose: quote, quote, table: plain_table },
+            &Notation { title_mark: "", section_mark: "", strong_mark: "", prose: quote, quote, table: table::plain },
             false,
         )
     }
@@ -74,20 +72,6 @@ impl Report<'_> {
         }
         parts.join("\n")
     }
-}
-
-/// Rows of equal length, set in columns.
-pub fn plain_table(rows: &[Row]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].0.chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Row| {
-        let cells = row.iter().enumerate().map(|(column, (text, is_right))| match (widths[column], is_right) {
-            (width, true) => format!("  {text:>width$}"),
-            (width, false) => format!("  {text:width$}"),
-        });
-        format!("{}\n", cells.collect::<String>().trim_end())
-    };
-    rows.iter().map(line).collect()
 }
 
 fn markdown_prose(text: &str) -> String {

@@ -8,7 +8,6 @@ use super::{
     results::{Metric, PairStatus, Reported, RunResult},
     success::{ArmSuccess, Success},
 };
-pub(super) use crate::figure::counted;
 use crate::{
     observation::OracleOutcome,
     statistics::{FEWEST_CASES, Interval},
@@ -50,7 +49,7 @@ pub fn conclusions(summary: &Summary, cautions: &[String]) -> Vec<String> {
 /// What could make the answer misleading.
 pub fn cautions(summary: &Summary, results: &[RunResult]) -> Vec<String> {
     let (Success { without_maps, with_maps, paired, .. }, [control, treatment]) = (&summary.success, &summary.arms);
-    let observed = counted(without_maps.observed_runs + with_maps.observed_runs, "observed run");
+    let observed = forge_wording::count(without_maps.observed_runs + with_maps.observed_runs, "observed run");
     let is_undecided = |run: &RunResult| {
         use OracleOutcome::{Crashed, Flaky, NotStarted, TimedOut, UnreadableReport};
         run.standing() == PairStatus::OracleRequired
@@ -73,7 +72,7 @@ pub fn cautions(summary: &Summary, results: &[RunResult]) -> Vec<String> {
     if without + with > 0 {
         sentences.push(format!(
             "Observations are missing for {} of {control} and {with} of {treatment}. They could change any figure.",
-            counted(without, "run")
+            forge_wording::count(without, "run")
         ));
     }
     let saves = |(metric, effect): (&Metric, &Effect)| metric.is_a_cost() && effect.verdict == Verdict::Lower;
@@ -100,7 +99,8 @@ impl Effect<'_> {
     }
 
     pub(super) fn sentence(&self, metric: Metric, treatment: &Id) -> String {
-        let (name, size, cases) = (metric.words(), self.size(metric), counted(self.observed_cases, "case"));
+        let (name, size, cases) =
+            (metric.words(), self.size(metric), forge_wording::count(self.observed_cases, "case"));
         let Some(interval) = self.interval else {
             return format!(
                 "{treatment} differs in {name} by {size}, but no conclusion from {cases}; it takes {FEWEST_CASES}."

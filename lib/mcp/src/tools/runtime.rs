@@ -6,7 +6,7 @@ use forge_observe::{
     text,
 };
 use forge_process::Interrupt;
-use forge_records::{Error, Exit, Result, values::Id};
+use forge_records::{Error, Result, values::Id};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -91,7 +91,7 @@ impl Request for Run {
         let report =
             Execution { map: &map, passed_variables: &[], valid_for: DEFAULT_VALIDITY, interrupt, observer }.run(&plan);
         if interrupt.is_requested() {
-            return Err(Error { exit: Exit::Interrupted, message: "the observation was interrupted".to_owned() });
+            return Err(Error::interrupted("the observation was interrupted"));
         }
         Ok(cut(text::report(&report?.save(&map)?), CHARACTERS.default))
     }

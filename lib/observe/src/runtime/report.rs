@@ -13,6 +13,7 @@ use forge_records::{
 };
 use forge_scan::Inputs;
 use forge_store::Map;
+use forge_wording::words;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,22 +48,15 @@ object! {
     }
 }
 
-/// Defines an enum that is a kebab-case word in JSON and in text.
-macro_rules! words {
-    ($name:ident { $($variants:tt)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name { $($variants)* }
-    };
+words! {
+    ReportKind in "kebab-case" { RepositoryRuntimeObservation }
+    Isolation in "kebab-case" { TemporaryCopy }
+    Completeness in "kebab-case" { Partial }
+    Status in "kebab-case" { Completed, Failed, TimedOut, Cancelled }
+    FactKind in "kebab-case" {
+        NuxtComponent, NuxtImport, SpringRoute, SpringBean, DockerContainer, HttpRequest, RuntimeResource,
+    }
 }
-
-words!(ReportKind { RepositoryRuntimeObservation });
-words!(Isolation { TemporaryCopy });
-words!(Completeness { Partial });
-words!(Status { Completed, Failed, TimedOut, Cancelled });
-words!(FactKind { NuxtComponent, NuxtImport, SpringRoute, SpringBean, DockerContainer, HttpRequest, RuntimeResource });
 
 object! {
     Tooling { version: String, platform: String, architecture: String; }

@@ -6,13 +6,14 @@ use anstyle::{AnsiColor, Style};
 use forge_lookup::{
     binding::short_snapshot_id,
     reach::Hop,
-    wording::{self, count, label, place},
+    wording::{self, label, place},
 };
 use forge_records::{
     graph::{Assurance, Coverage, Edge, EdgeKind, FileStatus, Node, NodeKind, Resolution, Unresolved},
     text::{printable, printable_line},
 };
 use forge_store::{Freshness, Map};
+use forge_wording::count;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 

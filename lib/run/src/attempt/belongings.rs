@@ -5,13 +5,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
+    fs,
     path::{Path, PathBuf},
 };
 
 use forge_process::Interrupt;
 use forge_records::Result;
+use forge_system::unix;
 use walkdir::WalkDir;
 
 use super::{
@@ -125,7 +125,7 @@ impl<'a> Belongings<'a> {
                 Some((mode, bytes)) => {
                     // A link stays one.
                     directory::write(&path.canonicalize().unwrap_or_else(|_| path.clone()), bytes)?;
-                    let permitted = fs::set_permissions(path, Permissions::from_mode(*mode));
+                    let permitted = fs::set_permissions(path, unix::permissions(*mode));
                     permitted.map_err(|cause| directory::unwritable(path, &cause))?;
                 }
                 None => directory::remove(path)?,
@@ -154,7 +154,7 @@ impl<'a> Belongings<'a> {
 
 fn settings(watched: &[PathBuf]) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
     let files = watched.iter().flat_map(WalkDir::new).flatten();
-    let read = |path: &Path| Some((fs::metadata(path).ok()?.permissions().mode(), fs::read(path).ok()?));
+    let read = |path: &Path| Some((unix::mode(&fs::metadata(path).ok()?), fs::read(path).ok()?));
     files.filter_map(|file| Some((file.path().to_owned(), read(file.path())?))).collect()
 }
 

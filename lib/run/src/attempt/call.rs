@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply};
+use forge_provider::Usage;
 use forge_recorder::{
     BlobKind, Recorder,
     events::{Dispatch, Tokens},
 };
-use forge_records::{Result, provider::Usage};
+use forge_records::Result;
 use forge_roles::{ModelName, Role};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -4,11 +4,11 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
 use forge_records::Result;
+use forge_system::unix;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
@@ -47,7 +47,8 @@ impl Leftovers {
             let walk = WalkDir::new(root.join(entry)).follow_root_links(false).sort_by_file_name().into_iter();
             for file in walk.filter_entry(|it| !is_cache(it)).flatten().filter(|it| !it.file_type().is_dir()) {
                 let (Ok(path), Ok(metadata)) = (file.path().strip_prefix(root), file.metadata()) else { continue };
-                let stamp = (metadata.len(), metadata.mtime(), metadata.mtime_nsec());
+                let modified = unix::modified(&metadata);
+                let stamp = (metadata.len(), modified.seconds, modified.nanoseconds);
                 files.push(Leftover { path: path.to_owned(), entry: entry.to_string_lossy().into_owned(), stamp });
             }
         }
@@ -93,7 +94,7 @@ pub(super) fn duplicate(file: &Path, second: &Path) -> Result<()> {
     const LARGEST_COPY: u64 = 1 << 20;
     directory::remove(second)?;
     let made = fs::create_dir_all(second.parent().unwrap_or(second)).and_then(|()| match file.read_link() {
-        Ok(target) => std::os::unix::fs::symlink(target, second),
+        Ok(target) => unix::symlink(target, second),
         Err(_) => match fs::hard_link(file, second) {
             Err(_) if file.metadata()?.len() <= LARGEST_COPY => fs::copy(file, second).map(drop),
             linked => linked,

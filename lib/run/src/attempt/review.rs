@@ -2,8 +2,7 @@
 
 use std::{
     env,
-    fs::{DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
+    fs::File,
     path::{Path, PathBuf},
 };
 
@@ -12,6 +11,7 @@ use forge_pack::Phase;
 use forge_recorder::{BlobKind, events::Dispatch};
 use forge_records::{Result, secrets::is_secret_path};
 use forge_roles::{Finding, Role, TaskStatus, Verdict};
+use forge_system::private;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -140,8 +140,7 @@ impl Subject<'_> {
     fn copy_to(&self, slot: &Slot, place: &Path, tree: &str) -> Result<Checkout> {
         let (launcher, root) = (slot.session.launcher, place.join("repository"));
         let unwritable = |cause| directory::unwritable(place, &cause);
-        // Made anew, so that it cannot be a directory that another user put there.
-        DirBuilder::new().mode(0o700).create(place).map_err(unwritable)?;
+        private::create_new_directory(place).map_err(unwritable)?;
         directory::create(&root)?;
         let nothing = self.source.empty_tree()?;
         let without_secrets = |tree: &str| {

@@ -10,9 +10,10 @@ use forge_experiment::{observation::Observation, plan::RunLine};
 use forge_harness::{Agent, Ending as CallEnding, Isolation, Role};
 use forge_pack::Packet;
 use forge_recorder::events;
-use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_records::{Error, ErrorKind, Exit, Result, digest::Hash};
 use forge_roles::{Mode, TaskStatus};
 use forge_store::Observer;
+use forge_system::homes;
 
 use super::{Bench, observe};
 use crate::{
@@ -25,7 +26,7 @@ use crate::{
 /// Where the run's checkout and the agents' homes lie until it is observed. That is apart from the run directory,
 /// which holds the other arm's packet and diff, and may itself lie in the source, beside the cases.
 pub(super) fn place(directory: &Path) -> Result<PathBuf> {
-    let home = forge_recorder::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
+    let home = homes::data().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
     Ok(home.join("checkouts").join(&Hash::of(directory.as_os_str().as_encoded_bytes()).to_string()[..16]))
 }
 
@@ -44,11 +45,11 @@ pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, pl
     let source = bench.source(run, session.launcher)?;
 
     // An attempt keeps only the words of an error, and a stale baseline has an exit status of its own.
-    let exit = Cell::new(Exit::Failed);
+    let kind = Cell::new(ErrorKind::Failed);
     let create = || {
         let root = place.join("repository");
         let copied = directory::remove(&root).and_then(|()| source.copy(&root, session.launcher));
-        copied.inspect_err(|error| exit.set(error.exit)).map(|_| root)
+        copied.inspect_err(|error| kind.set(error.kind)).map(|_| root)
     };
     let grader = bench.grader(run, session.launcher, &session.credentials)?;
     let grade = |diff: &Diff, logs: &Path| {
@@ -105,7 +106,7 @@ pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, pl
         }
         let reason = ending.reason.map(|reason| format!("{}: {reason}", run.name()));
         let Some(called) = work.attempt.called.as_ref().filter(|_| !awaits_oracle(&work)) else {
-            return Err(Error { exit: exit.get(), message: reason.unwrap_or_default() });
+            return Err(Error { kind: kind.get(), message: reason.unwrap_or_default() });
         };
         if work.attempt.oracle.is_none() {
             reason.iter().for_each(|reason| session.progress().warn(reason));
@@ -122,7 +123,7 @@ pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, pl
     }
     session.progress().finish(&label);
     let summary = observed.as_ref().map(|_| Exit::Done);
-    _ = session.finish(summary.map_err(|error| Error { exit: error.exit, message: String::new() }));
+    _ = session.finish(summary.map_err(|error| Error { kind: error.kind, message: String::new() }));
     observed
 }
 

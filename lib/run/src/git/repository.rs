@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_records::{Error, Exit, Result};
+use forge_records::{Error, ErrorKind, Result};
 
 use super::{Git, fields, remove_clone};
 use crate::launch::Launcher;
@@ -43,8 +43,8 @@ impl<'a> Repository<'a> {
         }
         let root =
             git.command(&["rev-parse", "--show-toplevel"]).text().map(PathBuf::from).map_err(|error| {
-                match error.exit {
-                    Exit::Interrupted => error,
+                match error.kind {
+                    ErrorKind::Interrupted => error,
                     _ => Error::input(format!(
                         "{} is not in a Git repository; name one with --root\n{error}",
                         directory.display()

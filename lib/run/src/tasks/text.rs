@@ -17,11 +17,11 @@ const MARGIN: usize = 12;
 pub fn result(result: &TaskResult) -> String {
     let mut facts = Vec::new();
     facts.extend((result.attempt > 1).then(|| format!("attempt {}", result.attempt)));
-    facts.extend((!result.changed.is_empty()).then(|| counted(result.changed.len(), "file")));
+    facts.extend((!result.changed.is_empty()).then(|| forge_wording::count(result.changed.len(), "file")));
     let checks = |status| result.checks.iter().filter(move |check| check.status == status);
     for (status, words) in [(CheckStatus::Passed, "passed"), (CheckStatus::NotRun, "not run without --allow-checks")] {
         let count = checks(status).count();
-        facts.extend((count > 0).then(|| format!("{} {words}", counted(count, "check"))));
+        facts.extend((count > 0).then(|| format!("{} {words}", forge_wording::count(count, "check"))));
     }
     facts.extend(match result.passed_by {
         Some(PassedBy::Threshold) => Some("under the review threshold".to_owned()),
@@ -44,7 +44,7 @@ pub fn result(result: &TaskResult) -> String {
 }
 
 pub fn verification(verification: &Verification) -> String {
-    let checks = (!verification.checks.is_empty()).then(|| counted(verification.checks.len(), "check"));
+    let checks = (!verification.checks.is_empty()).then(|| forge_wording::count(verification.checks.len(), "check"));
     let subject = verification.command.clone().or(checks).or(verification.reason.clone());
     let subject = subject.unwrap_or_else(|| "there is no --verify and no .forge/verify".to_owned());
     let is_flaky = verification.flags.contains(&Flag::Flaky);
@@ -100,8 +100,4 @@ fn entry(status: &str, headline: &str, details: &[String]) -> String {
 
 fn listed(title: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| format!("{title}: {}", printable_line(&names.join(", "))))
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,8 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
+    fs,
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -14,6 +13,7 @@ use forge_records::{Error, Result, manifest::Category, paths};
 use forge_roles::VerifyResult;
 use forge_select::checks::Suggestion;
 use forge_store::Observer;
+use forge_system::unix;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,7 +104,7 @@ impl VerifyCommand {
     fn install(&self, root: &Path) -> Result<()> {
         let (Some(script), path) = (&self.script, root.join(SCRIPT)) else { return Ok(()) };
         directory::write(&path, script.as_bytes())?;
-        fs::set_permissions(&path, Permissions::from_mode(0o755)).map_err(|cause| directory::unwritable(&path, &cause))
+        fs::set_permissions(&path, unix::permissions(0o755)).map_err(|cause| directory::unwritable(&path, &cause))
     }
 
     /// A guess from words alone: the command names the check, or its program and its directory.

@@ -1,9 +1,10 @@
 //! Compares a commit with Git's index and the files on disk, as `git status` does but without its filters, which are
 //! programs that the repository's configuration names.
 
-use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path};
+use std::{fs, path::Path};
 
 use forge_records::paths;
+use forge_system::unix;
 use gix::{
     ObjectId, Repository,
     bstr::{BStr, BString, ByteSlice},
@@ -122,7 +123,7 @@ impl<'a> Staged<'a> {
 fn is_edited(top: &Path, index: &State, entry: &Entry, has_modes: bool) -> bool {
     const PRECISELY: stat::Options =
         stat::Options { trust_ctime: true, check_stat: true, use_nsec: true, use_stdev: false };
-    let path = top.join(OsStr::from_bytes(entry.path(index)));
+    let path = top.join(unix::path_from_bytes(entry.path(index)));
     let is_left_out = entry.flags.contains(Flags::SKIP_WORKTREE);
     let Ok(metadata) = Metadata::from_path_no_follow(&path) else { return !is_left_out };
     if entry.mode.is_sparse() {
@@ -159,7 +160,7 @@ fn untracked(top: &Path, index: &State, is_wanted: Filter) -> Outcome<Vec<String
     walk.build_parallel().run(|| {
         Box::new(|entry| {
             let Ok(entry) = entry else { return ignore::WalkState::Continue };
-            let path = BStr::new(entry.path().strip_prefix(top).unwrap_or(entry.path()).as_os_str().as_bytes());
+            let path = BStr::new(entry.path().strip_prefix(top).unwrap_or(entry.path()).as_os_str().as_encoded_bytes());
             if entry.depth() == 0 {
                 return ignore::WalkState::Continue;
             }

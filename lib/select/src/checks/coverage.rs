@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use forge_lookup::wording::count;
 use forge_records::{
     graph::{Diagnostic, File},
     manifest::Category,
     paths,
     scan::SkipReason,
 };
+use forge_wording::count;
 use ignore::WalkBuilder;
 
 use super::{

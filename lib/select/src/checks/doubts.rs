@@ -2,7 +2,7 @@
 //! checkout, and names that mean nothing in it.
 
 use forge_git::Git;
-use forge_lookup::{scope::Scope, wording::count};
+use forge_lookup::scope::Scope;
 use forge_records::{
     glob,
     graph::{Diagnostic, File, FileStatus, Graph},
@@ -10,6 +10,7 @@ use forge_records::{
     scan::SkipReason,
 };
 use forge_store::Map;
+use forge_wording::count;
 
 use super::{
     components::Components,

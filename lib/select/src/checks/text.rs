@@ -1,7 +1,7 @@
 //! Selections as text for people.
 
-use forge_lookup::wording::count;
 use forge_records::text::printable_line;
+use forge_wording::count;
 
 use super::{AffectedTest, RequirementsStatus, Suggestion};
 

@@ -3,13 +3,14 @@
 use std::fmt::Write;
 
 use forge_records::values::Id;
+use forge_wording::count;
 
 use super::escape;
 use crate::report::{
     effects::Effect,
     results::Metric,
     success::Paired,
-    wording::{counted, percent, points, share, span},
+    wording::{percent, points, share, span},
 };
 use crate::statistics::Interval;
 
@@ -183,7 +184,7 @@ pub fn effect([control, treatment]: &[Id; 2], metric: Metric, effect: &Effect) -
         Some(interval) => format!("95% interval {}", span(interval, |bound| metric.signed(bound))),
         None => "too few for an interval".to_owned(),
     };
-    let note = format!("{}, over {} ({interval})", effect.size(metric), counted(cases.len(), "case"));
+    let note = format!("{}, over {} ({interval})", effect.size(metric), count(cases.len(), "case"));
     Some(drawing.figure(222, &metric.title(), &note))
 }
 

@@ -7,9 +7,7 @@ mod users_tree;
 
 use std::{
     collections::HashSet,
-    ffi::OsStr,
     fs,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -17,6 +15,7 @@ use forge_records::{
     Result,
     secrets::{Credentials, holds_private_key, is_secret_file, is_secret_path},
 };
+use forge_system::unix;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -140,10 +139,7 @@ impl Checkout {
         let staged = git.command(&["ls-files", "-z", "--stage"]).bytes()?;
         let submodules = fields(&staged).filter(|entry| entry.starts_with(b"160000"));
         let submodules = submodules.filter_map(|entry| entry.splitn(2, |&byte| byte == b'\t').nth(1));
-        Ok(Leftovers::under(
-            &self.root,
-            fields(&others).chain(submodules).map(|path| Path::new(OsStr::from_bytes(path))),
-        ))
+        Ok(Leftovers::under(&self.root, fields(&others).chain(submodules).map(unix::path_from_bytes)))
     }
 
     /// Saves the files that the worker wrote and no commit holds, and gives their names.
@@ -273,7 +269,7 @@ impl Checkout {
     fn is_secret(&self, path: &[u8]) -> bool {
         /// A file that is nothing but a key is far smaller.
         const LARGEST_KEY: u64 = 1 << 20;
-        let (name, file) = (String::from_utf8_lossy(path), self.root.join(OsStr::from_bytes(path)));
+        let (name, file) = (String::from_utf8_lossy(path), self.root.join(unix::path_from_bytes(path)));
         let is_small = file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_KEY);
         is_secret_path(&name) || (is_small && fs::read(file).is_ok_and(|bytes| is_secret_file(&name, &bytes)))
     }

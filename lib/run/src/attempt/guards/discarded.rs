@@ -3,12 +3,10 @@
 //! A worker may well build on such an edit, mend it or move it. So one counts as discarded only if nothing of it is
 //! left anywhere, and nothing took its place.
 
-use std::{
-    collections::{BTreeSet, HashMap, HashSet},
-    os::unix::fs::MetadataExt,
-};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use forge_records::Result;
+use forge_system::unix;
 
 use crate::{attempt::Checkout, git::Edit, launch::Launcher};
 
@@ -52,8 +50,8 @@ fn is_written_by_hand(checkout: &Checkout, path: &str) -> bool {
     let index = gix::index::File::at(checkout.git_directory().join("index"), hash, true, Default::default());
     let (Ok(index), Ok(file)) = (index, checkout.root.join(path).symlink_metadata()) else { return false };
     let Some(entry) = index.entry_by_path(path.into()) else { return false };
-    let noted = entry.stat.ctime;
-    i64::from(noted.secs) != file.ctime() || (noted.nsecs != 0 && i64::from(noted.nsecs) != file.ctime_nsec())
+    let (noted, changed) = (entry.stat.ctime, unix::changed(&file));
+    i64::from(noted.secs) != changed.seconds || (noted.nsecs != 0 && i64::from(noted.nsecs) != changed.nanoseconds)
 }
 
 /// A line such as `}` stands in any version of a file.

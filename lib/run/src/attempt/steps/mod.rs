@@ -8,7 +8,7 @@ use std::{fs, path::Path};
 use forge_harness::Ending as CallEnding;
 use forge_pack::Phase;
 use forge_recorder::Recorder;
-use forge_records::{Error, Exit, Result, digest::Hash};
+use forge_records::{Error, ErrorKind, Result, digest::Hash};
 use forge_roles::{Role, TaskStatus};
 
 use super::{
@@ -49,7 +49,7 @@ pub(super) fn advance(work: &mut Work, session: &Session, brief: &Brief) -> Resu
     let ending = match execution.steps() {
         Ok(ending) => ending,
         Err(Halt::Infrastructure(stop)) => Ending { stop: Some(stop), ..Ending::of(TaskStatus::Infra) },
-        Err(Halt::Error(error)) if error.exit == Exit::Interrupted => Ending::of(TaskStatus::Interrupted),
+        Err(Halt::Error(error)) if error.kind == ErrorKind::Interrupted => Ending::of(TaskStatus::Interrupted),
         Err(Halt::Error(error)) => Ending::because(TaskStatus::Error, &error.message),
     };
     // Saved first: the dataset keeps the first ending that it hears of, so that one must be the one that stands.

@@ -13,7 +13,7 @@ use forge_experiment::observation::OracleOutcome;
 use forge_lookup::scope::Scope;
 use forge_pack::cases::Oracle;
 use forge_records::{
-    Error, Exit, Result,
+    Error, ErrorKind, Result,
     secrets::Credentials,
     values::{RelativePath, entries},
 };
@@ -174,8 +174,8 @@ impl<'a> Examiner<'a> {
         git.command(&["read-tree", &self.base]).run()?;
         if !patch.is_empty() {
             git.command(&["apply", "--cached", "--whitespace=nowarn"]).input(patch).run().map_err(
-                |error| match error.exit {
-                    Exit::Interrupted => error,
+                |error| match error.kind {
+                    ErrorKind::Interrupted => error,
                     _ => Error::input(format!("{name} does not apply to the base\n{error}")),
                 },
             )?;

@@ -10,6 +10,7 @@ use std::{
 use forge_experiment::observation::OracleOutcome;
 use forge_pack::cases::{Case, Oracle};
 use forge_records::{Error, Result, digest::Hash, secrets::Credentials, values::Word};
+use forge_system::homes;
 
 use super::{
     Origin,
@@ -179,7 +180,7 @@ fn unfinished(outcome: OracleOutcome) -> Dropped {
 
 /// Named after all that decides the verdict.
 fn directory_of(candidate: &Case) -> Result<PathBuf> {
-    let home = forge_recorder::data_home().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
+    let home = homes::data().ok_or_else(|| Error::input("there is no home; set FORGE_DATA_HOME"))?;
     Ok(home.join("mining").join(format!("{}-{}", candidate.id, &Hash::of_json(candidate).to_string()[..12])))
 }
 

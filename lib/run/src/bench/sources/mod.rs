@@ -10,7 +10,7 @@ use forge_experiment::{baseline::Baseline, plan::Guidance};
 use forge_pack::{Packer, cases::Case};
 use forge_process::Interrupt;
 use forge_rank::history::History;
-use forge_records::{Error, Exit, Result, typed::Document, values::Word};
+use forge_records::{Error, ErrorKind, Result, typed::Document, values::Word};
 use forge_store::{Store, Tree};
 
 pub use self::mining::{Mined, Mining};
@@ -76,7 +76,7 @@ impl Origin<'_> {
         git.command(&["read-tree", "--no-sparse-checkout", commit]).run()?;
         let arguments = [&["apply", "--cached", "--check", "--whitespace=nowarn"], options].concat();
         match git.command(&arguments).input(patch).run() {
-            Err(error) if error.exit == Exit::Interrupted => Err(error),
+            Err(error) if error.kind == ErrorKind::Interrupted => Err(error),
             result => Ok(result.is_ok()),
         }
     }

@@ -1,22 +1,27 @@
 //! Directories and files that only their owner can open. Prompts, diffs and logs may hold secrets.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
+    fs::OpenOptions,
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::Path,
 };
 
 use tempfile::NamedTempFile;
 
+use crate::unix;
+
+/// Creates the directory and those above it, unless they exist.
 pub fn create_directory(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
+    unix::directory_with(0o700).recursive(true).create(path)
+}
+
+/// Fails if the directory exists, so it cannot be one that another user put there.
+pub fn create_new_directory(path: &Path) -> io::Result<()> {
+    unix::directory_with(0o700).create(path)
 }
 
 pub fn file() -> OpenOptions {
-    let mut options = File::options();
-    options.mode(0o600);
-    options
+    unix::file_with(0o600)
 }
 
 /// A temporary file with `bytes`, beside `path`, which it is to become.
