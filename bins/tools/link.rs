@@ -40,12 +40,12 @@ pub struct Args {
 pub fn main(invocation: &Invocation) -> ExitCode {
     forge_cli::run(invocation, |args: Args, console| {
         let mut output = args.output.open()?.as_gate(args.strict);
-        let mut parsed = forge_parse::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
+        let mut parsed = forge_stacks::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
         if let Some(root) = &args.root {
             parsed.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
         }
         // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
-        let graph = panic::catch_unwind(AssertUnwindSafe(|| forge_link::link(&parsed))).map_err(|_| {
+        let graph = panic::catch_unwind(AssertUnwindSafe(|| forge_stacks::link(&parsed))).map_err(|_| {
             Error::input("the linker failed on these facts; give them to it exactly as `forge-parse` wrote them")
         })?;
         if args.write {

@@ -34,11 +34,11 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         let scan = Scan::read(&mut forge_cli::stdin_stream(Stream::Scan)?, STDIN)?;
         let root = forge_scan::find_root(Some(args.root.as_deref().unwrap_or(scan.header.origin.root.as_ref())))?;
         console.parsing(scan.files.len());
-        let diagnostics = forge_parse::stream::write(&scan, &root, &mut output, &|| console.parsed())?;
+        let diagnostics = forge_stacks::stream::write(&scan, &root, &mut output, &|| console.parsed())?;
         if args.strict {
             forge_cli::require_no_errors(&diagnostics)?;
         }
-        for diagnostic in diagnostics.iter().filter(|diagnostic| forge_parse::misleads_the_map(diagnostic)) {
+        for diagnostic in diagnostics.iter().filter(|diagnostic| forge_stacks::misleads_the_map(diagnostic)) {
             console.warn(&diagnostic.to_string());
         }
         output.finish().map(|()| Exit::Done)

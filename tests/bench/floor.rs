@@ -8,7 +8,8 @@
 
 use std::{io, path::Path, time::Instant};
 
-use forge_records::{Language, Result, scan::Scan};
+use forge_records::{Result, scan::Scan};
+use forge_stacks::format_of;
 use oxc_span::SourceType;
 use rayon::prelude::*;
 
@@ -22,12 +23,12 @@ fn main() -> Result<()> {
             String::from_utf8_lossy(&forge_parse::read_source(Path::new(&scan.header.origin.root), file)?).into();
         match SourceType::from_path(&file.path) {
             Ok(source_type) => scripts.push((text, source_type)),
-            Err(_) if Language::of(&file.path) == Language::Java => java.push((text, ())),
+            Err(_) if format_of(&file.path).name == "java" => java.push((text, ())),
             Err(_) => {}
         }
     }
     // This gives tree-sitter the allocator that it has in forge.
-    forge_parse::parse(Language::Java, b"");
+    forge_stacks::jvm::formats::JAVA.parse(b"");
 
     println!("| Parser | Files | MB | Seconds |\n|---|---|---|---|");
     let new_parser = || {

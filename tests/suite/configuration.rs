@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use forge_parse::config::{searchable_text, yaml};
-use forge_records::Language;
+use forge_parse::config::yaml;
+use forge_stacks::format_of;
 use proptest::prelude::*;
 
 use crate::support::Repo;
@@ -82,7 +82,7 @@ fn repository_with(value: &str) -> Repo {
 fn shown_text_has_keys_in_place_and_no_values() {
     for file @ (path, text) in FILES.iter().chain(UNREADABLE_FILES) {
         let text = text.replace('§', PLANTED);
-        let shown = searchable_text(Language::of(path), &text);
+        let shown = format_of(path).searchable_text(&text);
         assert!(!shown.contains(PLANTED), "{path} shows a value:\n{shown}");
         assert!(shown.match_indices('\n').eq(text.match_indices('\n')), "{path} has lost its lines");
         assert_eq!(shown.find("visible"), text.find("visible").filter(|_| FILES.contains(file)), "{path}:\n{shown}");
@@ -99,7 +99,7 @@ fn shown_text_keeps_what_routing_needs() {
         ("en.json", "{\"greeting\": \"Welcome to the shop\"}"),
         ("PostMapper.xml", "<mapper namespace=\"a\"><select id=\"all\">select 1</select></mapper>"),
     ] {
-        assert_eq!(searchable_text(Language::of(path), text), text);
+        assert_eq!(format_of(path).searchable_text(text), text);
     }
 }
 
@@ -122,9 +122,8 @@ fn no_value_reaches_a_stream_or_the_cache() {
 #[test]
 fn facts_do_not_depend_on_values() {
     for (path, text) in FILES.iter().chain(UNREADABLE_FILES) {
-        let [one, other] = [PLANTED, "wbvkjxqz"].map(|value| {
-            serde_json::to_string(&forge_parse::parse(Language::of(path), text.replace('§', value).as_bytes())).unwrap()
-        });
+        let [one, other] = [PLANTED, "wbvkjxqz"]
+            .map(|value| serde_json::to_string(&format_of(path).parse(text.replace('§', value).as_bytes())).unwrap());
         assert_eq!(one, other, "{path}");
     }
 }
@@ -168,8 +167,8 @@ proptest! {
             let at = at.index(characters.len());
             characters.splice(at..characters.len().min(at + removed), inserted.chars());
         }
-        let (text, language) = (String::from_iter(characters), Language::of(other_name.unwrap_or(path)));
-        prop_assert_eq!(searchable_text(language, &text).len(), text.len());
-        prop_assert!(forge_parse::parse(language, text.as_bytes()).problems.iter().all(|it| it.code != "parser-fault"));
+        let (text, language) = (String::from_iter(characters), format_of(other_name.unwrap_or(path)));
+        prop_assert_eq!(language.searchable_text(&text).len(), text.len());
+        prop_assert!(language.parse(text.as_bytes()).problems.iter().all(|it| it.code != "parser-fault"));
     }
 }

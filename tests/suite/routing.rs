@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use forge_link::traffic::{Caller, Endpoint, Listener, Proxy, Request, Rewrite, Rules, Traffic, Url, UrlPart};
+use forge_link::http::{Caller, Endpoint, Listener, Proxy, Request, Rewrite, Rules, Traffic, Url, UrlPart};
 use forge_records::graph::{Assurance, EdgeKind, Evidence, FileId, Location, Node, NodeKind, Position};
 
 use crate::support::Repo;
@@ -25,7 +25,7 @@ fn check(files: &[(&str, &str)], scenario: &str) {
     }
     files.iter().for_each(|(path, text)| repo.write(path, text));
     let facts = repo.sh("forge-scan | forge-parse").ok();
-    let parsed = forge_parse::stream::read(&mut facts.as_bytes(), "the facts").unwrap();
+    let parsed = forge_stacks::stream::read(&mut facts.as_bytes(), "the facts").unwrap();
 
     let (mut traffic, mut expected) = (Traffic::default(), Vec::new());
     for (words, line) in lines.iter().zip(1..) {
@@ -34,7 +34,7 @@ fn check(files: &[(&str, &str)], scenario: &str) {
         report(&mut traffic, file, Location::new(Position { line, column: 1 }, line, line), sides.next().unwrap());
         expected.extend(sides.map(|outcome| (line, outcome.join(" "))));
     }
-    let graph = forge_link::link_with(&parsed, traffic);
+    let graph = forge_stacks::link_with(&parsed, traffic);
     let calls = graph.nodes().filter(|node| node.kind() == NodeKind::HttpCall);
     assert_eq!(calls.map(|call| (call.location().unwrap().line, outcome(call))).collect::<Vec<_>>(), expected);
 }

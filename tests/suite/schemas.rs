@@ -10,7 +10,7 @@ fn schemas() -> Vec<(&'static str, Schema)> {
     vec![
         ("manifest", schema_for!(forge_records::manifest::Manifest)),
         ("scan", schema_for!(forge_records::scan::ScanRecord)),
-        ("facts", schema_for!(forge_parse::stream::FactsRecord)),
+        ("facts", schema_for!(forge_stacks::stream::FactsRecord)),
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
         ("query", schema_for!(forge_query::render::record::QueryRecord)),
         ("packet", schema_for!(forge_pack::Packet)),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use forge_records::{Language, graph::FileStatus};
+use forge_records::graph::FileStatus;
 use proptest::prelude::*;
 
 use crate::support::{Repo, of_type, project_path, seeded};
@@ -108,7 +108,7 @@ fn damaged_source_never_faults() {
         let bytes = sources[source].as_bytes();
         let start = start.index(bytes.len());
         let damaged = [&bytes[..start], inserted.as_bytes(), &bytes[bytes.len().min(start + length)..]].concat();
-        let facts = forge_parse::parse(Language::Tsx, &damaged);
+        let facts = forge_stacks::script::formats::TSX.parse(&damaged);
         assert_ne!(facts.status(), FileStatus::Unsupported);
         assert!(facts.problems.iter().all(|problem| problem.code == "syntax-error"), "{:?}", facts.problems);
     });

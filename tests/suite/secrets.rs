@@ -1,7 +1,7 @@
 //! No secret file, and no credential that is written into other text, reaches an answer or a copy.
 
-use forge_parse::config::searchable_text;
-use forge_records::{Language, secrets};
+use forge_records::secrets;
+use forge_stacks::format_of;
 use proptest::prelude::*;
 
 use crate::support::{Repo, seeded};
@@ -65,7 +65,7 @@ fn credentials_in_other_text_are_hidden() {
         ("a.ts", &format!("const pem = {:?}", KEY)),
     ] {
         let text = text.replace('§', PLANTED);
-        let shown = searchable_text(Language::of(path), &text);
+        let shown = format_of(path).searchable_text(&text);
         assert!(!shown.contains(PLANTED) && shown.len() == text.len(), "{path}:\n{shown}");
     }
 }
@@ -91,7 +91,7 @@ fn code_about_credentials_stays_as_it_is() {
         ("Dockerfile", "FROM a\nRUN apt-get install -y curl \\\n && mkdir -p /app\nCMD [\"node\", \"server.js\"]"),
         ("locales/pt-BR/shop.json", "{\"greeting\": \"Bem-vindo de volta\"}"),
     ] {
-        assert_eq!(searchable_text(Language::of(path), text), text);
+        assert_eq!(format_of(path).searchable_text(text), text);
     }
 }
 
@@ -111,6 +111,6 @@ fn masking_moves_nothing() {
 /// Search terms are hashed, but those of a key's short parts could be guessed one by one.
 #[test]
 fn a_key_gives_no_words() {
-    let facts = |key: &str| forge_parse::parse(Language::Text, format!("use {key} here").as_bytes()).terms;
+    let facts = |key: &str| forge_parse::Format::TEXT.parse(format!("use {key} here").as_bytes()).terms;
     assert_eq!(facts("aB3dE5fG7hJ9kL1mN2pQ4rS6"), facts("zY8xW6vU4tS2rQ9pN7mL5kJ3"));
 }

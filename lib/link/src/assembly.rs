@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, hash_map::Entry};
 
-use forge_parse::{Str, stream::Parsed, words};
+use forge_parse::{Parsed, Str, words};
 use forge_records::{
     Adapter,
     graph::{

@@ -1,6 +1,6 @@
 use std::panic::{self, AssertUnwindSafe};
 
-use forge_parse::{Declaration, DeclarationId, Facts, ParsedFile, stream::Parsed};
+use forge_parse::{Declaration, DeclarationId, Facts, Parsed, ParsedFile};
 use forge_records::{
     graph::{FileId, NodeId, Severity},
     manifest::{Component, Manifest},

@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use forge_records::{Error, Language, Result, graph::File};
+use forge_records::{Error, Result, graph::File};
+use forge_stacks::format_of;
 use forge_store::Map;
 
 /// The text that the map was made from, with the values of a configuration file blanked.
@@ -12,7 +13,7 @@ pub fn text(map: &Map, file: File) -> Result<String> {
         Error::stale(format!("{} is not as it was mapped, so its source cannot be shown; map it again", file.path()))
     })?;
     let text = forge_records::text::decode(&bytes);
-    Ok(forge_parse::config::searchable_text(Language::of(file.path()), &text).into_owned())
+    Ok(format_of(file.path()).searchable_text(&text).into_owned())
 }
 
 /// Some lines of a text, counted from 1, without the blanks at their ends.

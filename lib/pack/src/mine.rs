@@ -6,10 +6,11 @@ use forge_git::{Changes, Git};
 use forge_parse::words;
 use forge_rank::wording;
 use forge_records::{
-    Error, Language, Result,
+    Error, Result,
     values::{RelativePath, Word},
 };
 use forge_select::checks::is_test_path;
+use forge_stacks::format_of;
 use gix::ObjectId;
 use rustc_hash::FxHashSet;
 
@@ -64,8 +65,7 @@ fn case(git: &Git, base: ObjectId, id: &ObjectId, changes: &Changes) -> Option<C
 }
 
 fn is_source(path: &str) -> bool {
-    use Language::{Java, JavaScript, Tsx, TypeScript, TypeScriptDeclarations, Vue};
-    matches!(Language::of(path), TypeScript | TypeScriptDeclarations | Tsx | JavaScript | Vue | Java)
+    format_of(path).purpose == forge_parse::Purpose::Program
 }
 
 /// Drops the numbers of pull requests, and what names a person.

@@ -3,19 +3,20 @@
 //! Facts are cached with postcard, which has no field names. So no type in them may use serde's `flatten`,
 //! `untagged`, `tag` or `skip_serializing_if`, and none may hold a map whose order can vary.
 
-use std::ops::{Index, Range};
-
-use forge_records::{
-    Language,
-    graph::{Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Term},
+use std::{
+    any::Any,
+    ops::{Index, Range},
+    sync::OnceLock,
 };
+
+use forge_records::graph::{Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Term};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Lines, Str, Strings, strings::Interner, words};
+use crate::{Format, Lines, Str, Strings, strings::Interner, words};
 
-/// The part that all languages share, and a body in the language's own terms.
+/// The part that all languages share, and a body in its stack's own terms.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Facts {
     pub strings: Strings,
@@ -24,38 +25,22 @@ pub struct Facts {
     pub declarations: Vec<Declaration>,
     pub terms: Vec<Term>,
     pub problems: Vec<Problem>,
-    pub body: Body,
+    body: EncodedBody,
 }
 
-/// What only the linker of the file's language understands.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Body {
-    // TypeScript, JavaScript and Vue.
-    Script(Box<crate::script::Script>),
-    NpmPackage(Box<crate::script::NpmPackage>),
-    /// The patterns of its packages.
-    PnpmWorkspace(Vec<String>),
-    TsConfig(Box<crate::script::TsConfig>),
+/// What only the linker of a file's stack understands. It is decoded when it is first asked for.
+pub trait Body: Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// No two types have the same.
+    const KIND: &'static str;
+}
 
-    // Java and its builds.
-    Java(Box<crate::java::Unit>),
-
-    // Configuration and containers.
-    MavenPom(crate::maven::Pom),
-    GradleScript(crate::gradle::Script),
-    GradleSettings(crate::gradle::Settings),
-    GradleCatalog(crate::gradle::Catalog),
-    SpringSettings(crate::spring::Settings),
-    MyBatis(crate::mybatis::Mapper),
-    Dockerfile(crate::docker::dockerfile::Dockerfile),
-    /// Its patterns, in order.
-    DockerIgnore(Vec<String>),
-    Compose(crate::docker::compose::Compose),
-
-    // Everything else.
-    /// The file gives only its words.
-    Unsupported,
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+struct EncodedBody {
+    /// Empty if the file gives only its words.
+    kind: Str,
+    bytes: Vec<u8>,
+    #[serde(skip)]
+    decoded: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 /// A declaration's place in [`Facts::declarations`].
@@ -101,10 +86,23 @@ impl Problem {
 }
 
 impl Facts {
+    /// Whether the file has a body of this type.
+    pub fn has<T: Body>(&self) -> bool {
+        &self[self.body.kind] == T::KIND
+    }
+
+    pub fn body<T: Body>(&self) -> Option<&T> {
+        if !self.has::<T>() {
+            return None;
+        }
+        let decode = || postcard::from_bytes::<T>(&self.body.bytes).expect("this build encoded the body");
+        self.body.decoded.get_or_init(|| Box::new(decode())).downcast_ref()
+    }
+
     pub fn status(&self) -> FileStatus {
         if self.problems.iter().any(|problem| problem.severity == Severity::Error) {
             FileStatus::Error
-        } else if matches!(self.body, Body::Unsupported) {
+        } else if self.body.kind == Str::EMPTY {
             FileStatus::Unsupported
         } else {
             FileStatus::Analyzed
@@ -140,6 +138,7 @@ pub struct FactsBuilder<'a> {
     /// How many declarations asked for each key.
     keys: FxHashMap<Str, u32>,
     problems: Vec<Problem>,
+    body: EncodedBody,
     scratch: String,
 }
 
@@ -172,6 +171,7 @@ impl<'a> FactsBuilder<'a> {
             interner: Interner::new(text.len()),
             keys: FxHashMap::default(),
             problems: Vec::new(),
+            body: EncodedBody::default(),
             scratch: String::new(),
         }
     }
@@ -196,6 +196,11 @@ impl<'a> FactsBuilder<'a> {
         DeclarationId(self.declarations.len() as u32 - 1)
     }
 
+    pub fn set_body<T: Body>(&mut self, body: T) {
+        self.body.kind = self.intern(T::KIND);
+        self.body.bytes = postcard::to_stdvec(&body).expect("every list in a body has a known length");
+    }
+
     pub fn set_metadata(&mut self, id: DeclarationId, metadata: Metadata) {
         self.declarations[id.index()].metadata = self.intern(&serde_json::Value::Object(metadata).to_string());
     }
@@ -212,14 +217,14 @@ impl<'a> FactsBuilder<'a> {
         }
     }
 
-    pub(crate) fn finish(self, language: Language, body: Body) -> Facts {
+    pub(crate) fn finish(self, format: &Format) -> Facts {
         Facts {
-            terms: words::terms(language, &self),
+            terms: words::terms(format, &self),
             lines: self.lines.whole().end_line,
             strings: self.interner.strings,
             declarations: self.declarations,
             problems: self.problems,
-            body,
+            body: self.body,
         }
     }
 

@@ -6,12 +6,13 @@
 use forge_lookup::{reach, source};
 use forge_parse::words::{Field, Parts};
 use forge_records::{
-    Adapter, FileType, Language,
+    Adapter, FileType,
     graph::{EdgeKind, File, FileStatus, Node, NodeKind, SymbolKind},
     paths,
     scan::SkipReason,
 };
 use forge_select::checks::words::Names;
+use forge_stacks::format_of;
 use forge_store::Map;
 use forge_wording::count;
 use rustc_hash::FxHashSet;
@@ -309,7 +310,7 @@ impl<'a> Search<'a> {
     fn first_line(&self, file: File, text: &str, is_analysed: bool) -> Option<u32> {
         let known = KnownLines::of(file, self.target)?;
         let is_own = self.target.and_then(Node::file).is_some_and(|own| own.id == file.id);
-        let is_build_file = Language::of(file.path()).is_build_file();
+        let is_build_file = format_of(file.path()).is_build_file();
         let is_lead = |&(line, number): &(&str, u32)| {
             let is_comment = Field::of(line) == Field::Comment;
             let has = |spelling: &Spelling| match spelling {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Adapter, Language, paths};
+use crate::{DataFormat, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileType {
@@ -21,6 +21,8 @@ pub enum FileType {
     Data,
 }
 
+/// These are code even after the extension of a format, as in `webpack.conf.js`.
+const PARSED_EXTENSIONS: [&str; 10] = ["cjs", "cts", "java", "js", "jsx", "mjs", "mts", "ts", "tsx", "vue"];
 const PROGRAM_EXTENSIONS: &str = "\
     ada adb ads apex asm astro c cbl cc clj cljc cljs cls cob coffee cpp cr cs csx cu cuh cxx d dart el elm erl ex exs \
     f f90 f95 fs fsi fsx gd gjs gleam go groovy gts h hh hpp hrl hs hxx ino jl kt lisp lua m ml mli mm move nim pas php \
@@ -63,12 +65,14 @@ static NAMES: Table = LazyLock::new(|| table(&[(SOURCE_NAMES, FileType::Source),
 impl FileType {
     /// The type that a path shows, if it is a known one.
     pub fn of(path: &str) -> Option<Self> {
-        let language = Language::of(path);
-        match language.adapter() {
-            _ if language == Language::Text => {}
-            adapter if adapter == Adapter::Text || language.is_settings() => return Some(Self::Data),
-            adapter if adapter == Adapter::Docker || language.is_build_file() => return Some(Self::Source),
-            _ => return Some(Self::Program),
+        if PARSED_EXTENSIONS.contains(&paths::extension(path)) {
+            return Some(Self::Program);
+        }
+        if describes_build(path) {
+            return Some(Self::Source);
+        }
+        if DataFormat::of(path).is_some() {
+            return Some(Self::Data);
         }
         let name = paths::file_name(path).to_ascii_lowercase();
         if let Some(known) = EXTENSIONS.get(paths::extension(&name)).or_else(|| NAMES.get(&*name)) {
@@ -94,6 +98,21 @@ impl FileType {
     /// Whether a file of no known type is worth opening, to see whether it is a script.
     pub fn may_be_script(path: &str) -> bool {
         !paths::file_name(path).contains('.')
+    }
+}
+
+/// Whether a file holds the rules of a build, though its format may be one of settings.
+pub(crate) fn describes_build(path: &str) -> bool {
+    let name = paths::file_name(path);
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    match paths::extension(name) {
+        "json" => name == "package.json" || starts(&["tsconfig", "jsconfig"]),
+        "yaml" | "yml" => starts(&["pnpm-workspace."]),
+        "gradle" | "Dockerfile" | "dockerfile" => true,
+        "md" => false,
+        _ if name == "pom.xml" || name == "dockerfile" => true,
+        _ if [".gradle.kts", ".versions.toml", ".dockerignore"].iter().any(|end| name.ends_with(end)) => true,
+        _ => starts(&["Dockerfile", "Containerfile"]) && DataFormat::of_extension(name).is_none(),
     }
 }
 

@@ -5,6 +5,8 @@
 // Lets `object!` name this crate in the same way inside and outside it.
 extern crate self as forge_records;
 
+mod adapter;
+mod data_formats;
 pub mod digest;
 mod error;
 mod exit;
@@ -12,7 +14,6 @@ pub mod figure;
 mod file_types;
 pub mod glob;
 pub mod graph;
-mod language;
 pub mod manifest;
 pub mod object;
 pub mod paths;
@@ -23,10 +24,11 @@ pub mod text;
 pub mod typed;
 pub mod values;
 
+pub use adapter::Adapter;
+pub use data_formats::DataFormat;
 pub use error::{Error, ErrorKind, Result};
 pub use exit::Exit;
 pub use file_types::FileType;
-pub use language::{Adapter, Language};
 
 /// Changes whenever this crate's code does.
 pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");

@@ -1,33 +1,34 @@
 //! Tells source from what only looks like it, by name where that is enough and else by content.
 
 use forge_records::{
-    Adapter, FileType, Language, paths,
+    Adapter, FileType, paths,
     scan::{LARGEST_FILE, SkipReason},
     secrets, text,
 };
+use forge_stacks::{STACKS, format_of};
 
 /// The files that make their directory a package or module.
-pub const BUILD_DESCRIPTORS: [&str; 6] =
-    ["package.json", "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
-
-pub fn is_generated(name: &str) -> bool {
-    matches!(name, ".git" | ".forge" | "node_modules" | ".gradle" | ".nuxt" | ".output" | ".next" | ".idea" | ".vscode")
+pub fn build_descriptors() -> impl Iterator<Item = &'static str> {
+    STACKS.iter().flat_map(|stack| stack.files.build_descriptors).copied()
 }
 
-/// These are generated only when untracked and beside a build descriptor. A Java package called `build` is source.
+pub fn is_generated(name: &str) -> bool {
+    matches!(name, ".git" | ".forge" | ".idea" | ".vscode")
+        || STACKS.iter().any(|stack| stack.files.generated_directories.contains(&name))
+}
+
+/// Whether no build writes a file of this name.
+pub fn is_written_by_hand(name: &str) -> bool {
+    STACKS.iter().any(|stack| (stack.files.is_written_by_hand)(name))
+}
+
+/// These are generated only when untracked and beside a build descriptor. A package called `build` is source.
 pub fn may_be_build_output(name: &str) -> bool {
     matches!(name, "target" | "build" | "dist" | "out" | "coverage")
 }
 
-/// Whether a name is like `webpack.base.conf.js`, which no build writes.
-pub fn configures_bundler(name: &str) -> bool {
-    ["webpack.", "vite.", "rollup.", "rspack.", "rsbuild."].iter().any(|tool| name.starts_with(tool))
-        && name.split('.').any(|word| matches!(word, "conf" | "config" | "base" | "common" | "dev" | "prod"))
-}
-
 /// Why a file can be skipped without opening it.
 pub fn by_name(path: &str) -> Option<SkipReason> {
-    const LOCKFILES: [&str; 5] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum"];
     const BINARY: &str = "7z a aac avi avif bin bmp br bz2 class db dll dmg doc docx dylib ear eot exe flac gif gz heic \
         icns ico jar jpeg jpg m4a mkv mov mp3 mp4 node o ogg otf pdf png ppt pptx psd pyc rar so sqlite tar tgz tif \
         tiff ttc ttf war wasm wav webm webp woff woff2 xls xlsx xz zip zst";
@@ -44,7 +45,7 @@ pub fn by_name(path: &str) -> Option<SkipReason> {
         "lock" | "lockfile" | "log" | "csv" | "tsv" | "jsonl" | "ndjson" | "har" | "svg" | "tsbuildinfo" => {
             Some(SkipReason::Data)
         }
-        _ if LOCKFILES.contains(&name) => Some(SkipReason::Data),
+        _ if STACKS.iter().any(|stack| stack.files.lockfiles.contains(&name)) => Some(SkipReason::Data),
         extension if BINARY_EXTENSIONS.contains(extension) => Some(SkipReason::Binary),
         _ if FileType::of(path).is_none() && !FileType::may_be_script(path) => Some(SkipReason::UnknownType),
         _ => None,
@@ -58,7 +59,7 @@ pub fn by_content(path: &str, bytes: &[u8]) -> Option<SkipReason> {
         Some(SkipReason::Data)
     } else if is_binary(&bytes[..bytes.len().min(8192)]) {
         Some(SkipReason::Binary)
-    } else if Language::of(path).adapter() == Adapter::Text && secrets::is_secret_content(path, bytes) {
+    } else if format_of(path).adapter == Adapter::Text && secrets::is_secret_content(path, bytes) {
         Some(SkipReason::Sensitive)
     } else if FileType::may_be_script(path) && FileType::of_content(path, bytes).is_none() {
         Some(SkipReason::UnknownType)

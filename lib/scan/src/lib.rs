@@ -4,7 +4,6 @@
 //! is text, and it never opens a link or a file with the name of a secret.
 
 mod classify;
-mod discovery;
 mod ignore_rules;
 mod inputs;
 mod root;
@@ -19,11 +18,12 @@ use std::{
 };
 
 use forge_records::{
-    Language, Result,
+    Result,
     digest::Hash,
     manifest::{self, Manifest, Ownership},
     scan::{FileRecord, LARGEST_FILE, Origin, Scan, ScanHeader, SkipReason, Skipped, snapshot_id},
 };
+use forge_stacks::format_of;
 use rayon::prelude::*;
 
 pub use crate::{inputs::Inputs, root::find_root, survey::Survey};
@@ -31,9 +31,6 @@ use crate::{
     survey::{Clock, Content, Witness},
     walk::Candidate,
 };
-
-/// Changes whenever this crate's code does.
-pub const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
 
 /// What to scan.
 #[derive(Clone, Debug)]
@@ -103,7 +100,7 @@ fn scan_with(
         match content {
             Content::Source { hash, size } => {
                 files.push(FileRecord {
-                    adapter: Language::of(&path).adapter(),
+                    adapter: format_of(&path).adapter,
                     path,
                     hash: Hash(hash),
                     size,
@@ -118,7 +115,7 @@ fn scan_with(
     let manifest_discovered = manifest.is_none();
     let (manifest, discovery_faults) = match manifest {
         Some(manifest) => (manifest, Vec::new()),
-        None => discovery::propose(root, &files, &skipped)?,
+        None => forge_stacks::discovery::propose(root, &files, &skipped)?,
     };
     let ownership = Ownership::new(&manifest)?;
     files.par_iter_mut().for_each(|file| {

@@ -5,10 +5,6 @@ use std::{
 
 use forge_records::{Error, Result, manifest};
 
-use crate::classify::BUILD_DESCRIPTORS;
-
-const COMPOSE_FILES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
-
 /// The canonical root of the repository: the `explicit` one, or else the nearest directory from the working one
 /// upward that has a manifest or `.git`, failing that a build or Compose file, and failing that the working one.
 pub fn find_root(explicit: Option<&Path>) -> Result<PathBuf> {
@@ -24,7 +20,12 @@ pub fn find_root(explicit: Option<&Path>) -> Result<PathBuf> {
     let nearest = |markers: &[&str]| {
         start.ancestors().find(|directory| markers.iter().any(|name| directory.join(name).symlink_metadata().is_ok()))
     };
-    let root =
-        nearest(&[manifest::FILE_NAME, ".git"]).or_else(|| nearest(&[&BUILD_DESCRIPTORS[..], &COMPOSE_FILES].concat()));
+    let root = nearest(&[manifest::FILE_NAME, ".git"]).or_else(|| nearest(&project_files()));
     Ok(root.unwrap_or(&start).to_owned())
+}
+
+/// The files that show the root of a project.
+fn project_files() -> Vec<&'static str> {
+    let lists = forge_stacks::STACKS.iter().flat_map(|stack| [stack.files.build_descriptors, stack.files.other_roots]);
+    lists.flatten().copied().collect()
 }

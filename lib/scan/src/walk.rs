@@ -7,7 +7,7 @@ use std::{
 };
 
 use forge_records::{
-    Error, Language, Result,
+    Error, Result,
     glob::Globs,
     manifest::{Manifest, Ownership},
     paths,
@@ -15,6 +15,7 @@ use forge_records::{
     secrets,
     values::entries,
 };
+use forge_stacks::format_of;
 use rayon::prelude::*;
 
 use crate::{
@@ -125,7 +126,7 @@ impl Walker<'_> {
         let rules = Rules::read(self.root, path, has, context.rules, self.clock, &mut found.witnesses);
         let context = Context { rules: rules.as_ref().or(context.rules), ..context };
 
-        let has_descriptor = classify::BUILD_DESCRIPTORS.into_iter().any(has);
+        let has_descriptor = classify::build_descriptors().any(has);
         let mut directories = Vec::new();
         for (name, entry) in listing {
             let child = paths::child(path, &name);
@@ -135,7 +136,7 @@ impl Walker<'_> {
                 Verdict::EnterIfSource => {
                     found.witnesses.push(self.clock.witness(self.root, child.clone()));
                     let mut inside = fs::read_dir(entry.path()).into_iter().flatten().flatten();
-                    if inside.any(|it| classify::configures_bundler(&it.file_name().to_string_lossy())) {
+                    if inside.any(|it| classify::is_written_by_hand(&it.file_name().to_string_lossy())) {
                         directories.push((child, context));
                     } else {
                         found.skipped.push(Skipped { path: child, reason: SkipReason::Generated });
@@ -199,7 +200,7 @@ impl Walker<'_> {
             return Verdict::Skip(SkipReason::Data);
         }
         let is_unowned = self.ownership.as_ref().is_some_and(|ownership| ownership.owner(path).is_none());
-        if is_unowned && !Language::of(path).is_build_file() {
+        if is_unowned && !format_of(path).is_build_file() {
             return Verdict::Skip(SkipReason::OutsideComponents);
         }
         classify::by_name(path).map_or(Verdict::Read, Verdict::Skip)

@@ -1,4 +1,4 @@
-//! The cached facts of a root, keyed by content and language.
+//! The cached facts of a root, keyed by content and format.
 //!
 //! They lie in two packs: a large one that is seldom written, and a small one with the files that differ from it.
 //! So an edit writes little, and the cache never grows past a fraction more than its fresh size.
@@ -8,7 +8,8 @@ use std::{cell::RefCell, fs, io, path::Path};
 use bytemuck::{Pod, Zeroable};
 use bytes::{Bytes, BytesMut};
 use forge_parse::Facts;
-use forge_records::{Language, digest::Hash, scan::FileRecord};
+use forge_records::{digest::Hash, scan::FileRecord};
+use forge_stacks::format_of;
 
 use crate::sealed::{self, Fault, Unverified};
 
@@ -22,7 +23,7 @@ const MOST_LENDERS: usize = 32;
 #[repr(C)]
 struct Key {
     hash: Hash,
-    language: u64,
+    format: u64,
 }
 
 /// The sections of a file: sorted keys, and then the encoded facts of each.
@@ -129,7 +130,7 @@ impl Slots {
 impl Slot {
     pub fn empty(file: &FileRecord) -> Self {
         Self {
-            key: Key { hash: file.hash, language: Language::of(&file.path) as u64 },
+            key: Key { hash: file.hash, format: xxhash_rust::xxh3::xxh3_64(format_of(&file.path).name.as_bytes()) },
             encoded: None,
             is_in_base: false,
         }
@@ -169,5 +170,5 @@ fn write_pack<'a>(path: &Path, slots: impl Iterator<Item = &'a Slot>) -> io::Res
 }
 
 fn version() -> String {
-    forge_parse::version() + crate::FINGERPRINT
+    crate::FINGERPRINT.to_owned()
 }

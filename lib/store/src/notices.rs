@@ -12,7 +12,7 @@ pub fn of(graph: &Graph) -> Vec<String> {
     if graph.files().len() == 0 {
         return vec![empty(&graph.header().origin.root, graph.skipped())];
     }
-    let mut faults = graph.diagnostics().iter().filter(|diagnostic| forge_parse::misleads_the_map(diagnostic));
+    let mut faults = graph.diagnostics().iter().filter(|diagnostic| forge_stacks::misleads_the_map(diagnostic));
     let mut notices: Vec<String> = faults.by_ref().take(MOST_FILES).map(ToString::to_string).collect();
     let rest = faults.count();
     if rest > 0 {

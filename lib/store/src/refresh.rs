@@ -3,14 +3,15 @@
 use std::{io, path::Path, sync::Once};
 
 use bytes::Bytes;
-use forge_parse::{Facts, ParsedFile, stream::Parsed};
+use forge_parse::{Facts, Parsed, ParsedFile};
 use forge_records::{
-    Error, ErrorKind, Language, Result,
+    Error, ErrorKind, Result,
     digest::{Hash, Hasher},
     graph::Graph,
     scan::{FileRecord, Origin, Scan, SkipReason},
 };
 use forge_scan::{Survey, Tree};
+use forge_stacks::format_of;
 use rayon::prelude::*;
 
 use crate::{
@@ -145,7 +146,7 @@ impl<'a> Session<'a> {
             if let Some(facts) = slot.facts() {
                 return Ok(ParsedFile { record, facts });
             }
-            let mut facts = match forge_parse::parse_file(&self.tree.root, &record) {
+            let mut facts = match forge_stacks::parse_file(&self.tree.root, &record) {
                 Ok(facts) => facts,
                 Err(stale) => self.parse_as_it_is(&mut record, slot).ok_or(stale)?,
             };
@@ -165,7 +166,7 @@ impl<'a> Session<'a> {
             .filter_map(|skipped| skipped.warning())
             .for_each(|warning| observer.warn(&warning.to_string()));
 
-        let ((), graph) = rayon::join(|| self.write(|directory| slots.save(directory)), || forge_link::link(&parsed));
+        let ((), graph) = rayon::join(|| self.write(|directory| slots.save(directory)), || forge_stacks::link(&parsed));
         // Freeing the facts takes about as long as saving the map, and nothing waits for it.
         rayon::spawn(move || drop(parsed));
         self.write(|directory| write_map(directory, &graph));
@@ -180,14 +181,14 @@ impl<'a> Session<'a> {
     /// Parses a file that was rewritten after the scan, and makes its record that of the bytes which were read. A build
     /// file may have decided the scan's manifest, so it needs a new scan.
     fn parse_as_it_is(&self, record: &mut FileRecord, slot: &mut Slot) -> Option<Facts> {
-        let language = Language::of(&record.path);
-        if language.is_build_file() {
+        let format = format_of(&record.path);
+        if format.is_build_file() {
             return None;
         }
         let bytes = forge_scan::read_source(&self.tree.root, &record.path, record.size.into()).ok()?;
         (record.hash, record.size) = (Hash::of(&bytes), bytes.len() as u32);
         *slot = Slot::empty(record);
-        Some(forge_parse::parse(language, &bytes))
+        Some(format.parse(&bytes))
     }
 
     fn known_facts(&self, scan: &Scan) -> Slots {
@@ -276,5 +277,5 @@ fn input<'a>(snapshot_id: &str, origin: &Origin, skipped: impl Iterator<Item = (
 }
 
 fn version() -> String {
-    [forge_scan::FINGERPRINT, &forge_parse::version(), forge_link::FINGERPRINT, crate::FINGERPRINT].concat()
+    crate::FINGERPRINT.to_owned()
 }

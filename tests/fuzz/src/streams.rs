@@ -4,15 +4,13 @@
 
 use std::{collections::HashSet, io, path::Path, sync::LazyLock};
 
-use forge_parse::stream as facts;
-use forge_records::{
-    digest::{Hash, Hasher},
-    graph::Graph,
-    scan::{self, FileRecord, Scan, Shard},
-};
+use forge_stacks::stream as facts;
+use forge_records::{digest::{Hash, Hasher}, graph::Graph, scan::{self, FileRecord, Scan, Shard}};
 use serde_json::{Value, json};
 
 use crate::{answers, trees};
+
+
 
 pub fn scan(mut input: &[u8]) {
     let mut stream = Vec::new();
@@ -20,7 +18,7 @@ pub fn scan(mut input: &[u8]) {
         && facts::write(&scan, &trees::sample().root, &mut stream, &|| ()).is_ok()
         && let Ok(parsed) = facts::read(&mut &stream[..], "facts")
     {
-        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
+        forge_stacks::link(&parsed).write(&mut io::sink()).unwrap();
     }
 }
 
@@ -31,11 +29,11 @@ pub fn facts(input: &[u8]) {
         let parsed = facts_seeds().into_iter().map(|seed| facts::read(&mut &seed[..], "seed").unwrap());
         parsed.flat_map(|parsed| parsed.files).map(|file| Hash::of_json(&file.facts)).collect()
     });
-    let stream = resealed(input, |header, _| header["parser"] = forge_parse::version().into());
+    let stream = resealed(input, |header, _| header["parser"] = forge_stacks::VERSION.into());
     if let Ok(parsed) = facts::read(&mut &stream[..], "facts")
         && parsed.files.iter().all(|file| GENUINE.contains(&Hash::of_json(&file.facts)))
     {
-        forge_link::link(&parsed).write(&mut io::sink()).unwrap();
+        forge_stacks::link(&parsed).write(&mut io::sink()).unwrap();
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::{collections::HashSet, fs, path::Path};
 
-use forge_parse::{ParsedFile, stream::Parsed};
-use forge_records::{
-    graph::{Graph, Node},
-    scan::Scan,
-};
+use forge_parse::{ParsedFile, Parsed};
+use forge_records::{graph::{Graph, Node}, scan::Scan};
 use forge_scan::{Survey, Tree};
 
 use crate::{answers, project_path, scratch};
+
+
 
 pub fn case(input: &[u8]) {
     if let Some(scan) = scan(&unpack(input)) {
@@ -72,9 +71,9 @@ pub fn scan(tree: &Tree) -> Option<Scan> {
 
 pub fn link(scan: Scan) -> Graph {
     let root = Path::new(&scan.header.origin.root);
-    let parse = |record| ParsedFile { facts: forge_parse::parse_file(root, &record).unwrap(), record };
+    let parse = |record| ParsedFile { facts: forge_stacks::parse_file(root, &record).unwrap(), record };
     let files = scan.files.into_iter().map(parse).collect();
-    forge_link::link(&Parsed { origin: scan.header.origin, files, skipped: scan.skipped })
+    forge_stacks::link(&Parsed { origin: scan.header.origin, files, skipped: scan.skipped })
 }
 
 pub fn stream_of(graph: &Graph) -> Vec<u8> {

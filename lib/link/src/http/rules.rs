@@ -87,7 +87,7 @@ impl Rules {
 }
 
 impl FinalSlash {
-    pub(super) fn admits(self, route_has_one: bool, request_has_one: bool) -> bool {
+    pub fn admits(self, route_has_one: bool, request_has_one: bool) -> bool {
         match self {
             Self::Ignored => true,
             Self::MayBeAdded => request_has_one || !route_has_one,

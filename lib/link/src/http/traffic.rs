@@ -16,8 +16,24 @@ pub struct Traffic {
     pub requests: Vec<Request>,
     pub proxies: Vec<Proxy>,
     pub listeners: Vec<Listener>,
+    pub services: Vec<DeployedService>,
     /// Each with the file that makes it, for the applications that this is in.
     pub adjustments: Vec<(FileId, Adjustment)>,
+}
+
+/// What routing needs to know of a container.
+pub struct DeployedService {
+    /// The directory of its Compose project.
+    pub project: String,
+    /// All that other containers can call it, in lower case.
+    pub names: Vec<String>,
+    pub image: String,
+    /// Its ports on the host.
+    pub published_ports: Vec<u16>,
+    /// Its ports in the container.
+    pub ports: Vec<u16>,
+    /// Groups of paths that hold the code that it runs, the most telling first.
+    pub sources: Vec<Vec<String>>,
 }
 
 /// One method and path that a server answers.
@@ -172,6 +188,7 @@ impl Traffic {
             .extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
         self.proxies.extend(other.proxies);
         self.listeners.extend(other.listeners);
+        self.services.extend(other.services);
         self.adjustments.extend(other.adjustments);
     }
 }

@@ -55,7 +55,7 @@ struct Provided {
 }
 
 fn provided(text: &str) -> Outcome<Vec<Provided>> {
-    if forge_parse::script::is_too_deep(text) {
+    if forge_stacks::script::parse::is_too_deep(text) {
         return Err("it is nested too deeply".to_owned());
     }
     let allocator = Allocator::default();

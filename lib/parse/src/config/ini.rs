@@ -1,11 +1,9 @@
 //! What may be shown of files with one setting a line: INI, `.env` samples and the `.conf` files of servers. These
 //! have no common grammar, so a key is shown only where the line cannot be part of the value before it.
 
-use forge_records::Language;
-
 use super::Page;
 
-pub(super) fn reveal(_: Language, page: &mut Page) {
+pub(crate) fn reveal(page: &mut Page) {
     let mut open_quote = None;
     let mut is_continued = false;
     // Lines that are indented further than an assignment continue its value.

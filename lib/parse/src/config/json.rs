@@ -1,15 +1,21 @@
-//! What may be shown of a JSON file: its keys, what names a package, and the messages among translations. Elsewhere
+//! What may be shown of a JSON file: its keys, and the messages among translations. Elsewhere
 //! prose is hidden too, since a passphrase reads the same.
 
-use forge_records::{Language, secrets::may_name_credential};
+use forge_records::secrets::may_name_credential;
 use jsonc_parser::{Scanner, ScannerOptions, tokens::Token};
 
 use super::{Page, is_plain_value};
 
-const PACKAGE_FIELDS: &[&str] =
-    &["name", "description", "version", "type", "main", "module", "types", "import", "require", "workspaces"];
+pub fn reveal_keys(page: &mut Page) {
+    reveal(page, |_, _| false);
+}
 
-pub(super) fn reveal(language: Language, page: &mut Page) {
+pub(crate) fn reveal_messages(page: &mut Page) {
+    reveal(page, |key, value| !may_name_credential(key) && is_prose(value));
+}
+
+/// Shows the keys, and each string that `is_harmless` accepts with its key.
+pub fn reveal(page: &mut Page, is_harmless: fn(&str, &str) -> bool) {
     let mut scanner = Scanner::new(page.text, &ScannerOptions::default());
     let mut key = std::borrow::Cow::default();
     // A string, until the next token says whether it is a key.
@@ -27,12 +33,10 @@ pub(super) fn reveal(language: Language, page: &mut Page) {
                 page.show(span);
             }
             Token::Comma | Token::CloseBrace | Token::CloseBracket => {
-                if let Some((value, value_span)) = pending.take() {
-                    let is_package_field = language == Language::PackageJson && PACKAGE_FIELDS.contains(&&*key);
-                    let is_message = language == Language::Translations && !may_name_credential(&key);
-                    if (is_package_field && is_plain_value(&value)) || (is_message && is_prose(&value)) {
-                        page.show(value_span);
-                    }
+                if let Some((value, value_span)) = pending.take()
+                    && is_harmless(&key, &value)
+                {
+                    page.show(value_span);
                 }
                 page.show(span);
             }

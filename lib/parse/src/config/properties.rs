@@ -1,13 +1,11 @@
 //! Java properties files.
 
-use forge_records::Language;
 use java_properties::{LineContent, PropertiesIter};
 
 use super::{Page, ini};
-use crate::spring;
 
 /// Each comment and setting with its line number, up to the first malformed one, which is `Err`.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = Result<(usize, LineContent), ()>> {
+pub fn lines(text: &str) -> impl Iterator<Item = Result<(usize, LineContent), ()>> {
     let mut has_failed = false;
     PropertiesIter::new(text.as_bytes()).map_while(move |line| {
         let follows_failure = std::mem::replace(&mut has_failed, line.is_err());
@@ -15,7 +13,12 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Result<(usize, LineConte
     })
 }
 
-pub(super) fn reveal(language: Language, page: &mut Page) {
+pub fn reveal_keys(page: &mut Page) {
+    reveal(page, |_, _| false);
+}
+
+/// Shows the keys, and each value that `is_harmless` accepts with its key.
+pub fn reveal(page: &mut Page, is_harmless: fn(&str, &str) -> bool) {
     let written: Vec<&str> = page.text.lines().collect();
     for (number, content) in lines(page.text).flatten() {
         let (LineContent::KVPair(key, value), Some(line)) = (content, written.get(number - 1)) else { continue };
@@ -23,7 +26,7 @@ pub(super) fn reveal(language: Language, page: &mut Page) {
             continue;
         };
         page.show_part(head);
-        if language == Language::SpringProperties && rest == value && spring::is_routing_setting(&key, &value) {
+        if rest == value && is_harmless(&key, &value) {
             page.show_part(rest);
         }
     }

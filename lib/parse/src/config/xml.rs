@@ -1,10 +1,8 @@
 //! XML files: how they are read, and what may be shown of them.
 
-use forge_records::Language;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{Page, is_plain_value};
-use crate::mybatis;
 
 /// Attributes and elements whose values name a thing or a type, and never set one.
 const NAMING_ATTRIBUTES: &[&str] = &["id", "name", "key", "class", "ref", "bean", "type", "resource", "base-package"];
@@ -27,21 +25,23 @@ const NAMING_ELEMENTS: &[&str] = &[
 ];
 
 /// A document type is allowed, but nothing that it names is ever opened. `None` if the text is malformed.
-pub(crate) fn parse(text: &str) -> Option<Document<'_>> {
+pub fn parse(text: &str) -> Option<Document<'_>> {
     Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() }).ok()
 }
 
 /// The child elements with the given name.
-pub(crate) fn children<'a, 't>(parent: Node<'a, 't>, name: &str) -> impl Iterator<Item = Node<'a, 't>> {
+pub fn children<'a, 't>(parent: Node<'a, 't>, name: &str) -> impl Iterator<Item = Node<'a, 't>> {
     parent.children().filter(move |child| child.tag_name().name() == name)
 }
 
-pub(super) fn reveal(_: Language, page: &mut Page) {
-    let Some(document) = parse(page.text) else { return };
-    if mybatis::is_mapper(&document) {
-        // A mapper is SQL source.
-        return page.show(document.root_element().range());
+pub fn reveal(page: &mut Page) {
+    if let Some(document) = parse(page.text) {
+        reveal_names(page, &document);
     }
+}
+
+/// Shows the names of elements and attributes, and the values that name a thing.
+pub fn reveal_names(page: &mut Page, document: &Document) {
     for element in document.descendants().filter(Node::is_element) {
         let range = element.range();
         let name_length = page.text[range.clone()].find([' ', '\t', '\r', '\n', '>', '/']).unwrap_or(0);

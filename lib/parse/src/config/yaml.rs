@@ -226,3 +226,9 @@ fn merged_entries(children: &[Rc<Node>]) -> Vec<(Rc<Node>, Rc<Node>)> {
     }
     entries
 }
+
+/// Makes YAML of a file with `@name@` tokens, which the build replaces and which no YAML value may start with.
+/// Offsets stay as they are, and such a value still ends in `@`.
+pub fn without_build_tokens(text: &str) -> Cow<'_, str> {
+    if text.contains(" @") { text.replace(" @", " _").into() } else { text.into() }
+}

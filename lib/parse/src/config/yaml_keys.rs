@@ -1,22 +1,28 @@
 //! What may be shown of a YAML file.
 
-use forge_records::Language;
-
 use super::{
-    Page, is_plain_value,
+    Page,
     yaml::{self, Node},
 };
-use crate::{docker, spring};
 
-pub(super) fn reveal(language: Language, page: &mut Page) {
-    for document in &yaml::parse(&spring::without_build_tokens(page.text)).documents {
-        let language =
-            if language == Language::Yaml && docker::is_compose(document) { Language::Compose } else { language };
-        reveal_node(language, page, document, &mut Vec::new());
+/// Given the keys that lead to a value, the start of the value that may be shown.
+pub type Rule = for<'v> fn(&[&str], &'v str) -> Option<&'v str>;
+
+/// The rule that shows no value.
+pub const KEYS_ONLY: Rule = |_, _| None;
+
+pub(crate) fn reveal_keys(page: &mut Page) {
+    reveal(page, |_| KEYS_ONLY);
+}
+
+/// Shows the keys, and what the rule for each document allows.
+pub fn reveal(page: &mut Page, rule_for: fn(&Node) -> Rule) {
+    for document in &yaml::parse(&yaml::without_build_tokens(page.text)).documents {
+        reveal_node(rule_for(document), page, document, &mut Vec::new());
     }
 }
 
-fn reveal_node<'a>(language: Language, page: &mut Page, node: &'a Node, path: &mut Vec<&'a str>) {
+fn reveal_node<'a>(rule: Rule, page: &mut Page, node: &'a Node, path: &mut Vec<&'a str>) {
     for (key, value) in node.entries() {
         let Some(name) = key.text() else { continue };
         // In `password: {abc}`, `abc` is a key with no colon.
@@ -25,7 +31,7 @@ fn reveal_node<'a>(language: Language, page: &mut Page, node: &'a Node, path: &m
             page.show_part(&after[..1]);
         }
         path.push(name);
-        reveal_node(language, page, value, path);
+        reveal_node(rule, page, value, path);
         path.pop();
     }
     for item in node.items() {
@@ -33,23 +39,10 @@ fn reveal_node<'a>(language: Language, page: &mut Page, node: &'a Node, path: &m
         if before.ends_with('-') {
             page.show(before.len() - 1..before.len());
         }
-        reveal_node(language, page, item, path);
+        reveal_node(rule, page, item, path);
     }
-    let Some(value) = node.text() else { return };
-    let is_routing = match language {
-        // What follows `?` is the query of a URL or the message of a required variable.
-        Language::Compose => docker::is_routing_field(path) && is_plain_value(value) && !value.contains('?'),
-        Language::SpringYaml => spring::is_routing_setting(&path.join("."), value),
-        Language::PnpmWorkspace => path[..] == ["packages"],
-        _ => false,
-    };
-    if is_routing {
-        show_scalar(page, node, value);
-    } else if language == Language::Compose
-        && matches!(path[..], ["services", _, "environment" | "labels"] | ["services", _, "build", "args"])
-        && let Some(equals) = value.find('=')
-    {
-        show_scalar(page, node, &value[..=equals]);
+    if let Some(start) = node.text().and_then(|value| rule(path, value)) {
+        show_scalar(page, node, start);
     }
 }
 

@@ -7,12 +7,12 @@
 mod split;
 mod tally;
 
-use forge_records::{Language, graph::Term, paths};
+use forge_records::{graph::Term, paths};
 use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::split::{Parts, is_ideographic, token_around, tokens};
-use crate::FactsBuilder;
+use crate::{FactsBuilder, Format};
 
 /// The fields of a file's terms.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,8 +85,8 @@ pub fn path_terms(path: &str) -> Vec<Term> {
     })
 }
 
-pub(crate) fn terms(language: Language, builder: &FactsBuilder) -> Vec<Term> {
-    let text = crate::config::searchable_text(language, builder.text);
+pub(crate) fn terms(format: &Format, builder: &FactsBuilder) -> Vec<Term> {
+    let text = format.searchable_text(builder.text);
     tally::count(|tally| {
         for line in text.lines().map(str::trim_ascii_start) {
             tally.add(line, Field::of(line) as usize);

@@ -71,7 +71,7 @@ impl Log {
         let head = git.head()?;
         let shallow_ends: Vec<String> = git.shallow_ends().iter().map(ObjectId::to_string).collect();
         let path = map.cache_directory.as_ref().map(|directory| directory.join("history"));
-        let version = forge_parse::version() + env!("FORGE_FINGERPRINT");
+        let version = env!("FORGE_FINGERPRINT").to_owned();
         let saved = path.as_deref().and_then(|path| Self::read(path, &version, observer)).unwrap_or_default();
         if saved.head.id == head && saved.head.shallow_ends == shallow_ends {
             return Some(saved);

@@ -139,8 +139,8 @@ fn is_written_work(path: &str) -> bool {
 
 /// What a module or a page that is about secrets consists of, beside its code.
 fn is_build_or_asset(path: &str) -> bool {
-    crate::Language::of(path).is_build_file()
-        || paths::file_name(path) == "Cargo.toml"
+    crate::file_types::describes_build(path)
+        || matches!(paths::file_name(path), "Cargo.toml" | "gradle.properties")
         || matches!(paths::extension(path), "png" | "jpg" | "gif" | "svg" | "webp" | "class" | "jar" | "map" | "pyc")
 }
 

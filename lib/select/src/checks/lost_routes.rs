@@ -3,15 +3,15 @@
 
 use std::cell::LazyCell;
 
-use forge_parse::{
-    Body, Facts,
-    java::{self, Type, Unit},
-    script::{Call, Expr, Script},
-};
+use forge_parse::Facts;
 use forge_records::{
-    Language,
     graph::{EdgeKind, Graph, Node, NodeKind},
     paths,
+};
+use forge_stacks::{
+    format_of,
+    jvm::parse::java::{self, Type, Unit},
+    script::parse::{Call, Expr, Script},
 };
 use rustc_hash::FxHashSet;
 
@@ -45,17 +45,20 @@ pub fn first_suspect(components: &Components, touched: &[Touched], base: &Base) 
         }
         let facts = match base.before(changed.path) {
             Before::Absent | Before::AsMapped => return false,
-            Before::Text(bytes) => Some(forge_parse::parse(Language::of(changed.path), &bytes)),
+            Before::Text(bytes) => Some(format_of(changed.path).parse(&bytes)),
             Before::Unknown => None,
         };
-        match facts.as_ref().filter(|facts| facts.problems.is_empty()).map(|facts| (facts, &facts.body)) {
-            Some((facts, Body::Java(unit))) => java_serves(facts, unit, &web_types),
-            Some((facts, Body::Script(script))) => {
-                is_routed_by_path(components, changed)
-                    || imports_router(facts, script)
-                    || (adds_routes(facts, script) && package_mentions(components, changed, &ROUTERS))
-            }
-            _ => may_have_served(components, changed),
+        let Some(facts) = facts.as_ref().filter(|facts| facts.problems.is_empty()) else {
+            return may_have_served(components, changed);
+        };
+        if let Some(unit) = facts.body() {
+            java_serves(facts, unit, &web_types)
+        } else if let Some(script) = facts.body() {
+            is_routed_by_path(components, changed)
+                || imports_router(facts, script)
+                || (adds_routes(facts, script) && package_mentions(components, changed, &ROUTERS))
+        } else {
+            may_have_served(components, changed)
         }
     })
 }

@@ -1,6 +1,7 @@
 //! What a path says about a file's part in a build. The file need not exist.
 
-use forge_records::{Adapter, Language, paths};
+use forge_records::{Adapter, paths};
+use forge_stacks::format_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -82,7 +83,7 @@ impl Ecosystem {
 }
 
 fn build_ecosystem(path: &str) -> Option<Ecosystem> {
-    let (name, language) = (paths::file_name(path), Language::of(path));
+    let (name, language) = (paths::file_name(path), format_of(path));
     let is_in = |directory: &str| paths::ancestors(path).any(|above| above.ends_with(directory));
     let is_tool_settings = SCRIPT_SOURCES.contains(&paths::extension(name))
         && name.split('.').skip(1).any(|part| matches!(part, "config" | "conf" | "workspace"))
@@ -90,7 +91,7 @@ fn build_ecosystem(path: &str) -> Option<Ecosystem> {
         && !paths::parent(path).split('/').any(|directory| directory == "src");
     if is_tool_settings
         || SCRIPT_BUILD_FILES.contains(&name)
-        || (language.is_build_file() && language.adapter() == Adapter::TypeScript)
+        || (language.is_build_file() && language.adapter == Adapter::TypeScript)
     {
         Some(Ecosystem::Script)
     } else if language.is_build_file() || JVM_BUILD_FILES.contains(&name) || is_in(".mvn") || is_in("gradle/wrapper") {

@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 
 use forge_records::{
-    Language, Result,
+    Result,
     graph::{File, Graph},
     manifest::{self, Ownership},
     paths,
 };
+use forge_stacks::format_of;
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -62,7 +63,7 @@ pub fn touched<'a>(components: &Components<'a>, change: &'a Change) -> Result<Ve
         let mut others = match (role, owner) {
             (Role::Prose, _) | (Role::Source | Role::Asset, Some(_)) => Vec::new(),
             // What extended a deleted configuration has no edge to it.
-            (Role::Build, _) if file.is_none() && Language::of(path) == Language::TsConfig => within("", ecosystem),
+            (Role::Build, _) if file.is_none() && format_of(path).name == "tsconfig" => within("", ecosystem),
             (Role::Build, _) | (Role::Data, Some(_)) => {
                 within(paths::ancestors(path).find(holds_components).unwrap_or_default(), ecosystem)
             }

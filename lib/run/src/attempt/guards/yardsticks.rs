@@ -4,8 +4,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use forge_records::{Language, Result, paths};
+use forge_records::{Result, paths};
 use forge_select::checks::{Suggestion, is_test_path};
+use forge_stacks::format_of;
 use serde_json::Value;
 
 use crate::git::{Edit, Git};
@@ -97,7 +98,7 @@ pub fn altered<'a>(git: &Git, start: &str, edits: &'a [Edit], checks: &[Suggesti
 
 fn alteration(edit: &Edit, checks: &[Suggestion], programs: &BTreeSet<String>) -> Option<String> {
     let name = paths::file_name(&edit.path);
-    let is_build_file = Language::of(&edit.path).is_build_file() || BUILD_FILES.contains(&name);
+    let is_build_file = format_of(&edit.path).is_build_file() || BUILD_FILES.contains(&name);
     let what = if is_runner_settings(&edit.path) || edit.path == MANIFEST && drops_checks(edit) {
         "changes how checks run"
     } else if edit.old.is_none() {

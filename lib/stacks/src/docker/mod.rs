@@ -1,0 +1,22 @@
+//! Dockerfiles and Compose projects.
+
+pub mod formats;
+pub(crate) mod link;
+pub mod parse;
+
+use forge_records::{Adapter, DataFormat};
+
+use crate::{Files, Linker, Stack};
+
+pub static STACK: Stack = Stack {
+    files: Files {
+        format_of: formats::of,
+        data_formats: &[(DataFormat::Yaml, &formats::ANY_YAML)],
+        other_roots: &["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"],
+        ..Files::NONE
+    },
+    finders: &[],
+    component_adapters: &[Adapter::Docker],
+    root_adapters: &[Adapter::Docker],
+    linker: Some(Linker { link: link::link, limitations: &[link::LIMITATIONS] }),
+};

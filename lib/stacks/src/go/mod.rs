@@ -1,0 +1,8 @@
+//! Go modules. Their checks are found, and their files give only words.
+
+mod discovery;
+
+use crate::{Files, Stack};
+
+pub static STACK: Stack =
+    Stack { files: Files { lockfiles: &["go.sum"], ..Files::NONE }, finders: &[discovery::modules], ..Stack::UNPARSED };

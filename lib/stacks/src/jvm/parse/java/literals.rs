@@ -1,0 +1,148 @@
+//! Decides which string literals are kept. Routing needs the parts of URLs; any other text may be a secret, and
+//! must not reach the facts.
+
+use std::borrow::Cow;
+
+use forge_parse::sites;
+use forge_records::secrets::looks_like_key;
+
+/// What may be kept of the literals in some place.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keep {
+    #[default]
+    Nothing,
+    /// What plainly is a path or an address.
+    Paths,
+    /// Also plain words, since a constant may hold one segment of a path.
+    Words,
+    /// The place takes a URL, so anything that could be part of one.
+    Url,
+    /// As `Url`, for the path of a mapping, in which every segment counts.
+    Route,
+    /// A Spring `${key}`.
+    Property,
+    /// The name of a class or method that Lombok generates.
+    Identifier,
+}
+
+const LONGEST: usize = 400;
+const LONGEST_WORD: usize = 32;
+
+impl Keep {
+    pub fn in_annotation(annotation: &str, element: &str) -> Self {
+        let is_route = annotation.ends_with("Mapping") || annotation.ends_with("Exchange");
+        match (annotation, element) {
+            ("Value", "value") => Self::Property,
+            ("FeignClient", "value" | "name" | "url" | "path") | ("RequestLine", "value") => Self::Url,
+            (_, "value" | "path" | "url" | "method") if is_route => Self::Route,
+            ("Bean" | "Qualifier", "value" | "name") => Self::Words,
+            ("Accessors" | "Builder" | "SuperBuilder" | "Singular", _) | (_, "staticName" | "staticConstructor") => {
+                Self::Identifier
+            }
+            (_, "value" | "path") => Self::Paths,
+            _ => Self::Nothing,
+        }
+    }
+
+    pub fn in_variable(name: &str, is_constant: bool) -> Self {
+        let says = |words: &[&str]| {
+            let has =
+                |word: &&str| name.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()));
+            words.iter().any(has)
+        };
+        if says(&["pass", "pwd", "secret", "token", "key", "credential", "salt", "signature", "hook", "dsn"]) {
+            if says(&["path", "url", "uri", "endpoint", "prefix"]) && !says(&["hook"]) {
+                Self::Paths
+            } else {
+                Self::Nothing
+            }
+        } else if is_constant {
+            Self::Words
+        } else {
+            Self::Paths
+        }
+    }
+
+    /// For the argument at `index` of a method or constructor, where `self` holds for the call itself.
+    pub fn in_argument(self, callee: &str, index: usize) -> Self {
+        match (callee, index) {
+            ("uri" | "path" | "baseUrl" | "rootUri" | "baseUri" | "basePath", 0) | ("pathSegment", _) => Self::Url,
+            ("GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "HEAD" | "OPTIONS", 0) => Self::Url,
+            ("getForObject" | "getForEntity" | "postForObject" | "postForEntity" | "postForLocation", 0)
+            | ("patchForObject" | "headForHeaders" | "optionsForAllow" | "exchange", 0)
+            | ("fromUriString" | "fromHttpUrl" | "fromPath", 0) => Self::Url,
+            ("get" | "post" | "put" | "patch" | "delete" | "head" | "options" | "execute" | "create", 0)
+            | ("multipart" | "request" | "method", 0 | 1) => Self::Paths,
+            ("getRequestDispatcher" | "sendRedirect", 0) => Self::Url,
+            ("replace" | "replaceFirst" | "replaceAll", 0) => Self::Paths,
+            ("format" | "formatted" | "concat", _) | ("URI" | "DefaultUriBuilderFactory", 0) => self,
+            _ => Self::Nothing,
+        }
+    }
+
+    /// What is kept of a literal, which is given with its quotes.
+    pub fn filter(self, literal: &str) -> Option<Cow<'_, str>> {
+        let text = literal.strip_prefix('"')?.strip_suffix('"')?;
+        if self == Self::Nothing || text.len() > LONGEST || text.contains(['"', '\n']) {
+            return None;
+        }
+        // A space belongs only in Feign's `GET /path`.
+        let path = text.split_once(" /").filter(|_| self == Self::Url).map_or(text, |(_, path)| path);
+        let is_kept = match self {
+            Self::Property => return property(text),
+            _ if path.contains(' ') => false,
+            Self::Url | Self::Route => true,
+            Self::Identifier => text.chars().all(|it| it.is_alphanumeric() || it == '_'),
+            _ => is_address(text) || self == Self::Words && text.split('/').all(is_word),
+        };
+        let kept = is_kept.then(|| without_private_parts(text))?;
+        if self == Self::Route || !kept.split('/').any(looks_like_key) {
+            return Some(kept);
+        }
+        // The client that sends this path may be one for another site. To routing, such a segment is a variable.
+        let segments =
+            kept.split('/').map(|it| if looks_like_key(it) && !it.contains(['{', '.', ':']) { "{}" } else { it });
+        Some(segments.collect::<Vec<_>>().join("/").into())
+    }
+}
+
+fn is_address(text: &str) -> bool {
+    ["/", "^/", "http://", "https://", "lb://", "%s/"].iter().any(|start| text.starts_with(start))
+        || text.starts_with("${") && !text.contains(':')
+}
+
+/// Letters as in `users` or `userInfo`, a version as in `v1beta2`, or a path variable.
+fn is_word(text: &str) -> bool {
+    let is_version = matches!(text.as_bytes(), [b'v', b'0'..=b'9', ..]);
+    let fits = |c: char| c.is_ascii_alphabetic() || "-_.{}".contains(c) || is_version && c.is_ascii_digit();
+    text.len() <= LONGEST_WORD && !text.starts_with(char::is_uppercase) && text.chars().all(fits)
+}
+
+/// Keeps the default of `${key:default}` only if it is an address.
+fn property(text: &str) -> Option<Cow<'_, str>> {
+    match text.strip_prefix("${").and_then(|rest| rest.split_once(':')) {
+        Some((key, default)) if !is_address(default) => Some(format!("${{{key}}}").into()),
+        Some(_) => Some(without_private_parts(text)),
+        None => (text.starts_with("${") || is_address(text)).then(|| without_private_parts(text)),
+    }
+}
+
+/// Drops the user info, what follows the `?` of a query, and the path on another site.
+fn without_private_parts(text: &str) -> Cow<'_, str> {
+    // A `?` in the pattern of a path variable starts no query.
+    let mut depth = 0;
+    let query = text.char_indices().find(|&(at, c)| {
+        depth += i32::from(c == '{' && !text[..at].ends_with('$')) - i32::from(c == '}' && depth > 0);
+        c == '?' && depth == 0
+    });
+    let mut kept = Cow::from(query.map_or(text, |(at, _)| &text[..=at]));
+    if let Some((scheme, rest)) = kept.split_once("://")
+        && let Some(at) = rest.split('/').next().and_then(|authority| authority.rfind('@'))
+    {
+        kept = format!("{scheme}://{}", &rest[at + 1..]).into();
+    }
+    if sites::foreign_origin_end(&kept).is_some() {
+        kept = sites::without_foreign_paths(&kept).into_owned().into();
+    }
+    if kept.contains("\\\\") { kept.replace("\\\\", "\\").into() } else { kept }
+}

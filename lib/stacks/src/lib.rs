@@ -1,0 +1,53 @@
+//! All that forge knows of particular languages, frameworks and build tools. Start at [`STACKS`].
+//!
+//! Each stack is a folder, and describes itself as a [`Stack`]. Other crates ask that table, and name no stack.
+
+mod cargo;
+pub mod discovery;
+pub mod docker;
+mod dotnet;
+mod files;
+mod go;
+mod http;
+pub mod jvm;
+mod linking;
+mod python;
+pub mod script;
+pub mod stream;
+
+use forge_link::{Fragment, Limitations, Repository};
+use forge_records::Adapter;
+
+pub use crate::{
+    files::{Files, format_of, misleads_the_map, parse_file},
+    linking::{link, link_with},
+};
+
+/// Where two claim a file, or name a project, the earlier one wins.
+pub static STACKS: [&Stack; 7] =
+    [&script::STACK, &jvm::STACK, &python::STACK, &go::STACK, &cargo::STACK, &dotnet::STACK, &docker::STACK];
+
+pub struct Stack {
+    pub files: Files,
+    /// Each finds the projects of one build tool, with their checks.
+    finders: &'static [discovery::Finder],
+    /// A proposed component has each of these if it owns such a file, other than a build file.
+    component_adapters: &'static [Adapter],
+    /// The component at the root has each of these if any component has.
+    root_adapters: &'static [Adapter],
+    linker: Option<Linker>,
+}
+
+impl Stack {
+    /// A stack whose files give only their words.
+    const UNPARSED: Self =
+        Self { files: Files::NONE, finders: &[], component_adapters: &[], root_adapters: &[], linker: None };
+}
+
+struct Linker {
+    link: for<'a> fn(&Repository<'a>) -> Vec<Fragment<'a>>,
+    limitations: &'static [Limitations],
+}
+
+/// Names the code that makes facts and links them. What another version made is never trusted.
+pub const VERSION: &str = env!("FORGE_FINGERPRINT");

@@ -1,0 +1,52 @@
+//! Links TypeScript and JavaScript.
+//!
+//! [`Program`] knows what each import resolves to and what each module exports. An [`Evaluator`] says what any
+//! expression of any file means: its [`Value`], and the declaration that it names. `edges` asks that of every call
+//! and use.
+//!
+//! To add a framework, start at `frameworks`, which has all the hooks. The questions that it will want to ask are in
+//! `evaluate::constants` (literal objects and strings, across files) and `evaluate::libraries` (whether a value is a
+//! library's export, or made by one).
+
+mod edges;
+mod evaluate;
+mod frameworks;
+mod http;
+mod nuxt;
+mod program;
+mod resolve;
+mod vue;
+
+use forge_link::{Fragment, Limitations, Repository};
+use forge_records::Adapter;
+
+use self::{evaluate::*, program::Program};
+pub use self::{nuxt::LIMITATIONS as NUXT_LIMITATIONS, vue::LIMITATIONS as VUE_LIMITATIONS};
+
+pub const LIMITATIONS: Limitations = &[
+    (Adapter::TypeScript, "Installed packages are not read, so a value that passes through a library loses its type."),
+    (Adapter::TypeScript, "Computed member names, computed import paths, proxies and `any` are not followed."),
+    (Adapter::TypeScript, "A call on a union whose members declare the name differently is left unresolved."),
+    (Adapter::TypeScript, "Requests through SDKs, GraphQL or tRPC, and routes under a computed prefix, are not seen."),
+    (Adapter::JavaScript, "A parameter has no type unless its context gives one; JSDoc types are not read."),
+    (Adapter::JavaScript, "Globals that one classic script defines for another are not followed."),
+];
+
+pub fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
+    let mut project = Fragment::default();
+    let mut program = Program::new(repository);
+    program.resolver.link_packages(&mut project);
+    let (aliases, entries) = (resolve::bundler_aliases(&program), resolve::build_entries(&program));
+    program.resolver.add_entries(entries);
+    program.add_aliases(aliases);
+    frameworks::prepare(&mut program, &mut project);
+
+    let mut fragments = repository.link_each(&program.files, |file, fragment| {
+        let mut evaluator = Evaluator::new(&program);
+        edges::link(&mut evaluator, file, fragment);
+        frameworks::link(&mut evaluator, file, fragment);
+    });
+    http::link_instances(&program, &mut fragments);
+    fragments.extend([http::link_servers(&program), project]);
+    fragments
+}

@@ -1,0 +1,35 @@
+//! TypeScript and JavaScript with their frameworks, in npm, pnpm, Yarn or Nx projects.
+
+mod discovery;
+pub mod formats;
+pub(crate) mod link;
+pub mod parse;
+
+use forge_records::{Adapter, DataFormat};
+
+use crate::{Files, Linker, Stack};
+
+pub static STACK: Stack = Stack {
+    files: Files {
+        format_of: formats::of,
+        data_formats: &[(DataFormat::Json, &formats::ANY_JSON)],
+        build_descriptors: &["package.json"],
+        other_roots: &[],
+        generated_directories: &["node_modules", ".nuxt", ".output", ".next"],
+        lockfiles: &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb"],
+        is_written_by_hand: configures_bundler,
+    },
+    finders: &[discovery::npm::modules, discovery::nx::modules],
+    component_adapters: &[Adapter::TypeScript, Adapter::Vue],
+    root_adapters: &[],
+    linker: Some(Linker {
+        link: link::link,
+        limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS],
+    }),
+};
+
+/// Whether a name is like `webpack.base.conf.js`, which no build writes.
+fn configures_bundler(name: &str) -> bool {
+    ["webpack.", "vite.", "rollup.", "rspack.", "rsbuild."].iter().any(|tool| name.starts_with(tool))
+        && name.split('.').any(|word| matches!(word, "conf" | "config" | "base" | "common" | "dev" | "prod"))
+}
