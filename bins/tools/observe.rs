@@ -57,8 +57,8 @@ struct RunArgs {
     #[arg(long)]
     execute: bool,
 
-    /// Save the report in the cache, for `context` and for packets
-    #[arg(long, conflicts_with = "no_cache")]
+    /// Save the report, for `context` and for packets
+    #[arg(long)]
     write: bool,
 
     /// Let the commands inherit this variable; they get only PATH otherwise

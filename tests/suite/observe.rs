@@ -134,6 +134,20 @@ fn a_stale_report_is_never_served() {
 }
 
 #[test]
+fn a_saved_report_outlives_the_cache_and_one_that_lies_in_the_cache_is_read() {
+    let repo = with_scripts(&[EXPORT]);
+    let saved = repo.sh(&format!("{RUN} --write")).records().remove(0);
+    let read = |before: &str| repo.sh(&format!("{before}; forge-observe context")).records().remove(0);
+    assert_eq!(read("rm -r ../cache")["reportId"], saved["reportId"]);
+    let as_in_the_first_version =
+        "mv ~/.local/share/forge/runtime-reports/*.json $(echo ../cache/roots/*/)runtime-report.json";
+    assert_eq!(read(as_in_the_first_version)["reportId"], saved["reportId"]);
+    let newer = repo.sh(&format!("{RUN} --write")).records().remove(0);
+    assert_ne!(newer["reportId"], saved["reportId"]);
+    assert_eq!(read("true")["reportId"], newer["reportId"]);
+}
+
+#[test]
 fn running_one_observation_keeps_the_others_and_the_earliest_expiry() {
     let repo = with_scripts(&[EXPORT, EXPORT]);
     let first = repo.sh(&format!("{RUN} --write --observation o1 --valid-for 5m")).records().remove(0);

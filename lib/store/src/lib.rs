@@ -22,7 +22,7 @@ pub use forge_scan::Tree;
 /// Changes whenever this crate's code does.
 const FINGERPRINT: &str = env!("FORGE_FINGERPRINT");
 
-/// The one file in a root's cache directory that users may read, and that is plain JSON for that reason.
+/// Version 0.1.0 saved a root's runtime report in its cache directory, under this name. It is still read and kept.
 pub const RUNTIME_REPORT: &str = "runtime-report.json";
 
 /// A graph, and what is known of the tree that it describes.

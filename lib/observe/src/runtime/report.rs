@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use forge_lookup::binding::Binding;
 use forge_records::{
     Error, Result,
-    digest::Hash,
+    digest::{Hash, Hasher},
     manifest::ArtifactFormat,
     object,
     typed::{Check, Document, Problems},
@@ -13,6 +13,7 @@ use forge_records::{
 };
 use forge_scan::Inputs;
 use forge_store::Map;
+use forge_system::{homes, private};
 use forge_wording::words;
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -159,7 +160,7 @@ impl Report {
     /// The report in `file`, or else the root's saved one, if it holds for the tree of `map` now. With an
     /// `environment`, it must be of that one.
     pub fn current(map: &Map, file: Option<&Path>, environment: Option<&str>) -> Result<Self> {
-        let saved = || Self::saved_path(map).filter(|path| path.is_file());
+        let saved = || [Self::saved_path(map), Self::path_in_cache(map)].into_iter().flatten().find(|it| it.is_file());
         let path = file.map(Path::to_owned).or_else(saved);
         let path = path.ok_or_else(|| Error::stale(format!("there is no runtime report; {}", Self::RUN_AGAIN)))?;
         let report: Self = Document::read(&path, LARGEST)?.value()?;
@@ -182,22 +183,31 @@ impl Report {
             self.observations.sort_by_key(|observation| declared.clone().position(|it| *it.id == observation.id));
             self.digest = self.computed_digest();
         }
-        let path = Self::saved_path(map).ok_or_else(|| Error::failed("there is no cache to save the report in"))?;
-        let write = || forge_store::sealed::write_plain(&path, &serde_json::to_vec(&self)?);
+        let path = Self::saved_path(map)
+            .ok_or_else(|| Error::input("there is no home to save the report in; set FORGE_DATA_HOME"))?;
+        let write = || private::replace(&path, &serde_json::to_vec(&self)?);
         write().map_err(|cause| Error::failed(format!("cannot save {}: {cause}", path.display())))?;
         Ok(self)
     }
 
     pub fn computed_digest(&self) -> String {
         let mut value = serde_json::json!(self);
-        value
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|name, _| name != "digest" && name != "type"));
+        if let Some(fields) = value.as_object_mut() {
+            fields.retain(|name, _| name != "digest" && name != "type");
+        }
         Hash::of_json(&value).digest()
     }
 
+    /// A report cannot be derived from the tree, so it is kept apart from the cache.
     fn saved_path(map: &Map) -> Option<PathBuf> {
+        let mut hasher = Hasher::default();
+        hasher.text(map.graph.header().origin.manifest_path.as_deref().unwrap_or_default());
+        hasher.update(map.root.as_os_str().as_encoded_bytes());
+        Some(homes::data()?.join("runtime-reports").join(format!("{}.json", hasher.finish())))
+    }
+
+    /// Where version 0.1.0 saved it.
+    fn path_in_cache(map: &Map) -> Option<PathBuf> {
         Some(map.cache_directory.as_ref()?.join(forge_store::RUNTIME_REPORT))
     }
 
