@@ -5,12 +5,12 @@ use forge_records::graph::Node;
 use forge_store::Map;
 use forge_wording::count;
 
-use crate::{Answer, Item, Query, Role, doubts, reading_order};
+use crate::{Answer, Item, Query, Relevance, doubts, reading_order};
 
 pub fn symbol(target: Node<'_>) -> Answer<'_> {
     let (mut items, mut pending) = (Vec::new(), vec![(target, 0)]);
     while let Some((node, depth)) = pending.pop() {
-        items.push(Item::Node(node, if depth == 0 { Role::Declaration } else { Role::Member(depth) }));
+        items.push(Item::Node(node, if depth == 0 { Relevance::Declaration } else { Relevance::Member(depth) }));
         // The outline of a component ends at its files.
         if depth == 0 || target.file().is_some() {
             let first = pending.len();
@@ -26,7 +26,7 @@ pub fn symbol(target: Node<'_>) -> Answer<'_> {
 
 pub fn locate<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
     let found = forge_rank::locate(map, &query.text()).into_iter().filter(|it| query.wants(it.node));
-    let items: Vec<Item> = found.map(|it| Item::Node(it.node, Role::Match(it.reasons))).collect();
+    let items: Vec<Item> = found.map(|it| Item::Node(it.node, Relevance::Match(it.reasons))).collect();
     let summary = match items.len() {
         0 => "Nothing in the map fits these words.".to_owned(),
         number => format!("{}, best first.", count(number, "node")),

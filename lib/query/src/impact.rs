@@ -10,7 +10,7 @@ use forge_wording::count;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Answer, Item, Query, Role,
+    Answer, Item, Query, Relevance,
     doubts::{self, Doubts},
     leads, reading_order, uses,
 };
@@ -89,7 +89,7 @@ fn reached<'a>(
     }
     Answer {
         summary: [&describe(&steps), &doubt, &leads::sentence(&leads), doubts::blind_spot(target)].concat(),
-        items: steps.iter().map(|step| Item::Node(step.node, Role::Reached(step.distance))).collect(),
+        items: steps.iter().map(|step| Item::Node(step.node, Relevance::Reached(step.distance))).collect(),
         unresolved: Some(counted + leads.len() as u32),
         reach: Some(reach),
         ..Answer::default()

@@ -6,7 +6,7 @@ use forge_records::{
     graph::{Edge, EdgeKind, File, FileStatus, Graph, Node, NodeKind},
 };
 
-use crate::{Answer, Item, Query, Role, mentions, reading_order};
+use crate::{Answer, Item, Query, Relevance, mentions, reading_order};
 
 /// In the order in which they are listed.
 const KINDS: [NodeKind; 5] =
@@ -25,7 +25,7 @@ pub fn infrastructure<'a>(graph: &'a Graph, query: &Query) -> Answer<'a> {
         none if none.is_empty() => "No services, build stages, images, networks or volumes.".to_owned(),
         counts => format!("Declared, which proves neither traffic nor health: {counts}."),
     };
-    let items = found.into_iter().map(|node| Item::Node(node, Role::Linked(sides(node)))).collect();
+    let items = found.into_iter().map(|node| Item::Node(node, Relevance::Linked(sides(node)))).collect();
     Answer { items, summary, ..Answer::default() }
 }
 

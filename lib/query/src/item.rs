@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::Lead;
 
 pub enum Item<'a> {
-    Node(Node<'a>, Role<'a>),
+    Node(Node<'a>, Relevance<'a>),
     /// A use of the target, or by it.
     Use(Edge<'a>, Direction),
     /// A use whose target is not known.
@@ -35,7 +35,7 @@ pub enum Item<'a> {
 }
 
 /// Why a node is in an answer.
-pub enum Role<'a> {
+pub enum Relevance<'a> {
     Declaration,
     /// Its depth in the outline, from 1.
     Member(u32),
@@ -86,9 +86,9 @@ impl<'a> Item<'a> {
     /// The lines that show the item: the whole of a declaration, and the one line of a use.
     pub fn excerpt(&self) -> Option<(File<'a>, RangeInclusive<u32>)> {
         match self {
-            Self::Node(node, Role::Match(_)) if node.kind() == NodeKind::File => None,
-            Self::Node(node, Role::Declaration | Role::Match(_) | Role::Linked(_)) => extent(*node),
-            Self::Node(node, Role::Reached(_)) if node.kind() == NodeKind::Test => extent(*node),
+            Self::Node(node, Relevance::Match(_)) if node.kind() == NodeKind::File => None,
+            Self::Node(node, Relevance::Declaration | Relevance::Match(_) | Relevance::Linked(_)) => extent(*node),
+            Self::Node(node, Relevance::Reached(_)) if node.kind() == NodeKind::Test => extent(*node),
             Self::Use(edge, _) => edge.from().file().zip(edge.position().map(|at| at.line..=at.line)),
             _ => None,
         }

@@ -29,7 +29,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    item::{ComponentSummary, Dependency, Direction, Item, Role},
+    item::{ComponentSummary, Dependency, Direction, Item, Relevance},
     leads::Lead,
 };
 

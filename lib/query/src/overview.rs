@@ -11,7 +11,7 @@ use forge_records::{
 use forge_select::checks::words::Names;
 use forge_wording::count;
 
-use crate::{Answer, ComponentSummary, Item, Role};
+use crate::{Answer, ComponentSummary, Item, Relevance};
 
 const CENTRAL_FILES: usize = 10;
 
@@ -27,7 +27,7 @@ pub fn overview(graph: &Graph) -> Answer<'_> {
         count(sum(|it| it.tests), "test"),
     );
     let items = (components.into_iter().map(Item::Component))
-        .chain(entry_points.into_iter().map(|node| Item::Node(node, Role::EntryPoint)))
+        .chain(entry_points.into_iter().map(|node| Item::Node(node, Relevance::EntryPoint)))
         .chain(central_files(graph))
         .chain([Item::Coverage(Coverage { limitations: Vec::new(), ..graph.coverage() })]);
     Answer { items: items.collect(), summary, ..Answer::default() }
@@ -125,5 +125,8 @@ fn central_files(graph: &Graph) -> impl Iterator<Item = Item<'_>> {
     }
     let mut files: Vec<_> = graph.files().zip(importers).filter(|(_, importers)| *importers > 1).collect();
     files.sort_by_key(|(_, importers)| Reverse(*importers));
-    files.into_iter().take(CENTRAL_FILES).map(|(file, importers)| Item::Node(file.node(), Role::Central(importers)))
+    files
+        .into_iter()
+        .take(CENTRAL_FILES)
+        .map(|(file, importers)| Item::Node(file.node(), Relevance::Central(importers)))
 }

@@ -8,7 +8,7 @@ use forge_records::{
 use forge_store::Map;
 use forge_wording::count;
 
-use crate::{Answer, Item, Query, Role, doubts, leads, mentions};
+use crate::{Answer, Item, Query, Relevance, doubts, leads, mentions};
 
 pub fn routes<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
     let (graph, text) = (&map.graph, query.text().to_lowercase());
@@ -51,7 +51,7 @@ pub fn routes<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
         }
         unresolved = Some(doubts);
     }
-    let items = found.into_iter().map(|(node, hops)| Item::Node(node, Role::Linked(hops))).collect();
+    let items = found.into_iter().map(|(node, hops)| Item::Node(node, Relevance::Linked(hops))).collect();
     Answer { items, summary, unresolved, ..Answer::default() }
 }
 

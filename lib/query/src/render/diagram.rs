@@ -15,7 +15,7 @@ use super::{
     record::{Excerpt, More},
     text,
 };
-use crate::{Item, Role};
+use crate::{Item, Relevance};
 
 #[derive(Clone, Copy)]
 pub enum Notation {
@@ -112,12 +112,12 @@ impl<'a> Printer<'a> for Diagram<'a> {
             Item::Node(node, role) => {
                 self.add_box(*node);
                 match role {
-                    Role::Member(_) => {
+                    Relevance::Member(_) => {
                         node.parent().into_iter().for_each(|it| self.add_arrow(it, *node, "contains", false))
                     }
-                    Role::Reached(_) => self.add_path(*node),
-                    Role::Linked(hops) => self.add_hops(hops.iter().copied()),
-                    Role::Declaration | Role::Match(_) | Role::EntryPoint | Role::Central(_) => {}
+                    Relevance::Reached(_) => self.add_path(*node),
+                    Relevance::Linked(hops) => self.add_hops(hops.iter().copied()),
+                    Relevance::Declaration | Relevance::Match(_) | Relevance::EntryPoint | Relevance::Central(_) => {}
                 }
             }
             Item::Use(edge, _) => self.add_hops([Hop::along(*edge)]),

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Printer, Report};
-use crate::{Answer, Direction, Item, Lead, Role, Verb};
+use crate::{Answer, Direction, Item, Lead, Relevance, Verb};
 
 /// One line that `forge-query` prints.
 #[derive(Serialize, JsonSchema)]
@@ -225,22 +225,22 @@ impl<'a> QueryRecord<'a> {
 }
 
 impl<'a> RoleRecord<'a> {
-    fn of(report: Report<'a>, node: Node<'a>, role: &'a Role) -> Self {
+    fn of(report: Report<'a>, node: Node<'a>, role: &'a Relevance) -> Self {
         match role {
-            Role::Declaration => Self::Declaration,
-            Role::Member(depth) => Self::Member { depth: *depth },
-            Role::Match(reasons) => Self::Match { reasons },
-            Role::Reached(distance) => {
+            Relevance::Declaration => Self::Declaration,
+            Relevance::Member(depth) => Self::Member { depth: *depth },
+            Relevance::Match(reasons) => Self::Match { reasons },
+            Relevance::Reached(distance) => {
                 let hops: Vec<Hop> = report.answer.path(node).take(Answer::LONGEST_PATH).collect();
                 let relations = hops.iter().map(|hop| hop.relation()).collect();
                 Self::Reached { distance: *distance, path: ids_along(&hops), relations }
             }
-            Role::Linked(hops) => Self::Linked {
+            Relevance::Linked(hops) => Self::Linked {
                 links: HopRecord::all(hops),
                 unresolved: node.unresolved().map(|it| it.reason()).collect(),
             },
-            Role::EntryPoint => Self::EntryPoint,
-            Role::Central(importers) => Self::Central { importers: *importers },
+            Relevance::EntryPoint => Self::EntryPoint,
+            Relevance::Central(importers) => Self::Central { importers: *importers },
         }
     }
 }

@@ -21,7 +21,7 @@ use super::{
     Printer, Report,
     record::{Excerpt, More},
 };
-use crate::{Answer, ComponentSummary, Dependency, Direction, Item, Role, Verb};
+use crate::{Answer, ComponentSummary, Dependency, Direction, Item, Relevance, Verb};
 
 const PLAIN: Style = Style::new();
 const STRONG: Style = Style::new().bold();
@@ -113,12 +113,12 @@ pub fn plain(value: &Value) -> String {
 
 fn heading<'a>(item: &Item<'a>) -> Cow<'a, str> {
     let fixed = match item {
-        Item::Node(_, Role::Declaration | Role::Match(_)) | Item::Path(_) => "",
-        Item::Node(_, Role::Member(_)) => "Outline",
-        Item::Node(_, Role::Reached(distance)) => return format!("Distance {distance}").into(),
-        Item::Node(_, Role::EntryPoint) => "Entry points",
-        Item::Node(_, Role::Central(_)) => "Central files",
-        Item::Node(node, Role::Linked(_)) => match node.kind() {
+        Item::Node(_, Relevance::Declaration | Relevance::Match(_)) | Item::Path(_) => "",
+        Item::Node(_, Relevance::Member(_)) => "Outline",
+        Item::Node(_, Relevance::Reached(distance)) => return format!("Distance {distance}").into(),
+        Item::Node(_, Relevance::EntryPoint) => "Entry points",
+        Item::Node(_, Relevance::Central(_)) => "Central files",
+        Item::Node(node, Relevance::Linked(_)) => match node.kind() {
             NodeKind::Page => "Pages",
             NodeKind::Endpoint => "Endpoints",
             NodeKind::HttpCall => "HTTP calls",
@@ -232,9 +232,9 @@ impl Lines {
         self.part(PLAIN, &list(it.kinds.iter().map(Into::into)));
     }
 
-    fn node_in_role(&mut self, report: Report, node: Node, role: &Role) {
+    fn node_in_role(&mut self, report: Report, node: Node, role: &Relevance) {
         match role {
-            Role::Declaration => {
+            Relevance::Declaration => {
                 self.line(2).node(node).place(&place(node));
                 if !node.signature().is_empty() {
                     self.line(4).part(PLAIN, node.signature());
@@ -242,16 +242,16 @@ impl Lines {
                 self.line(4).part(FAINT, &format!("id: {}", node.id()));
                 self.metadata(node);
             }
-            Role::Member(_) if node.kind() == NodeKind::File => _ = self.line(2).part(PLAIN, &place(node)),
-            Role::Member(depth) => {
+            Relevance::Member(_) if node.kind() == NodeKind::File => _ = self.line(2).part(PLAIN, &place(node)),
+            Relevance::Member(depth) => {
                 let head = if node.signature().contains(node.name()) { node.signature() } else { node.name() };
                 self.line_number(node.location().map(|it| it.line)).kind(wording::kind(node));
                 self.part(PLAIN, &("  ".repeat(*depth as usize - 1) + head));
             }
-            Role::Match(reasons) => {
+            Relevance::Match(reasons) => {
                 self.line(2).node(node).place(&place(node)).part(PLAIN, &reasons.join("; "));
             }
-            Role::Reached(distance) => {
+            Relevance::Reached(distance) => {
                 // Where every node is listed, each one's first hop is enough to follow the path.
                 let is_listed = report.query.verb == Verb::Impact && report.query.kinds.is_empty();
                 let hops: Vec<Hop> =
@@ -266,9 +266,9 @@ impl Lines {
                     self.place(&place(node)).line(4).part(PLAIN, names.trim_start());
                 }
             }
-            Role::Linked(hops) => self.linked(node, hops),
-            Role::EntryPoint => _ = self.line(2).node(node).place(&place(node)),
-            Role::Central(importers) => {
+            Relevance::Linked(hops) => self.linked(node, hops),
+            Relevance::EntryPoint => _ = self.line(2).node(node).place(&place(node)),
+            Relevance::Central(importers) => {
                 self.line(2).part(KIND, &format!("{importers:4} importers")).part(PLAIN, &place(node));
             }
         }

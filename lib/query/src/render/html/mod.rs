@@ -10,7 +10,7 @@ use forge_records::{Result, graph::NodeKind, paths, text::printable};
 use serde_json::{Value, json};
 
 use super::{Report, record::QueryRecord, text};
-use crate::{Item, Query, Role, Verb};
+use crate::{Item, Query, Relevance, Verb};
 
 /// The colours, type and cards that all of forge's pages share.
 pub const STYLE: &str = include_str!("page.css");
@@ -42,7 +42,7 @@ pub(super) fn page(report: Report, answer: Option<String>) -> Result<String> {
 }
 
 fn service(item: &Item) -> Option<Value> {
-    let Item::Node(node, Role::Linked(hops)) = item else { return None };
+    let Item::Node(node, Relevance::Linked(hops)) = item else { return None };
     (node.kind() == NodeKind::ContainerService).then(|| {
         let metadata = node.metadata();
         let facts =
