@@ -23,7 +23,7 @@ fn each_command_of_the_guide_prints_what_it_quotes() {
 
 #[test]
 fn the_first_command_of_the_readme_finds_the_fault() {
-    let command = commands("README.md").remove(0).replace("cargo run --", "forge-pack");
+    let command = commands("README.md").remove(0).replace("cargo run --", "forge");
     let packet = Repo::new(&[]).sh(&format!("cd '{}'; {command}", project_path("").display())).records().remove(0);
     let first_two = [0, 1].map(|rank| packet["files"][rank]["path"].as_str().unwrap().to_owned());
     assert!(first_two.iter().any(|path| path.ends_with("/Captcha.java")), "{first_two:?}");

@@ -6,6 +6,7 @@ mod cache_faults;
 mod changes;
 mod checks;
 mod collectors;
+mod command;
 mod configuration;
 mod dataset;
 mod distributed;

@@ -148,14 +148,3 @@ fn jq_filters_records_and_keeps_control_codes_off_the_terminal() {
     repo.sh("forge-scan --jq nothing").fails(2, &["not defined: nothing"]);
     repo.sh("forge-scan --jq '.type + 1'").fails(2, &["filter failed"]);
 }
-
-#[test]
-fn every_tool_has_examples_a_manual_page_and_completions() {
-    let repo = Repo::new(&[]);
-    for source in fs::read_dir(crate::support::project_path("bins")).unwrap() {
-        let tool = source.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
-        assert!(repo.sh(&format!("{tool} --help")).ok().contains("Examples:"), "{tool}");
-        assert!(repo.sh(&format!("{tool} --generate man")).ok().contains(&format!(".TH {tool} 1")), "{tool}");
-        repo.sh(&format!("{tool} --generate bash | bash -n")).ok();
-    }
-}

@@ -1,24 +1,27 @@
 //! The arguments, output and exit codes that the tools share. Start at [`run`].
 
 mod console;
+mod generated;
 mod map_args;
 mod output;
 mod resources;
 
 use std::{
     ffi::{OsStr, OsString},
-    io::{self, BufRead, BufReader, IsTerminal, Write},
+    io::{self, BufRead, BufReader, IsTerminal},
     iter,
     path::Path,
     process::ExitCode,
 };
 
-use clap::{Arg, Command, Parser, ValueEnum, builder::EnumValueParser};
+use clap::{Arg, Command, Parser, builder::EnumValueParser};
 use forge_records::{
     Error, ErrorKind, Exit, Result,
     graph::{Diagnostic, Severity},
     stream::Stream,
 };
+
+use crate::generated::Generated;
 
 pub use crate::{
     console::Console,
@@ -119,28 +122,4 @@ pub fn require_no_errors(diagnostics: &[Diagnostic]) -> Result<()> {
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
     let errors: Vec<String> = errors.map(Diagnostic::to_string).collect();
     if errors.is_empty() { Ok(()) } else { Err(Error::failed(errors.join("\n"))) }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Generated {
-    Man,
-    Bash,
-    Zsh,
-    Fish,
-}
-
-impl Generated {
-    fn print(self, mut command: Command) -> Result<Exit> {
-        let (name, mut text) = (command.get_name().to_owned(), Vec::new());
-        let mut complete =
-            |shell| clap_complete::generate::<clap_complete::Shell, _>(shell, &mut command, &name, &mut text);
-        match self {
-            Self::Bash => complete(clap_complete::Shell::Bash),
-            Self::Zsh => complete(clap_complete::Shell::Zsh),
-            Self::Fish => complete(clap_complete::Shell::Fish),
-            Self::Man => clap_mangen::Man::new(command).render(&mut text).map_err(Error::output)?,
-        }
-        io::stdout().write_all(&text).map_err(Error::output)?;
-        Ok(Exit::Done)
-    }
 }

@@ -10,7 +10,12 @@ use super::{BENCH, Trials, WORK, parse};
 fn the_arms_differ_only_by_the_packet() {
     let trials = Trials::scripted(1);
     trials.repo.sh("mkdir ../bin; cp \"$(command -v env)\" ../bin/compiler; touch ../bin/forge-own").ok();
-    trials.script("worker", &format!("(compiler true && ls $(echo $PATH | tr : ' ') | grep ^forge-) > $call/tools; echo $? >> $call/tools\n{WORK}"));
+    trials.script(
+        "worker",
+        &format!(
+            "(compiler true && ls $(echo $PATH | tr : ' ') | grep ^forge) > $call/tools; echo $? >> $call/tools\n{WORK}"
+        ),
+    );
     trials.repo.sh(&format!("PATH=$PWD/../bin:$PATH {BENCH} --allow-checks ../plan.jsonl")).ok();
 
     let prompts = trials.calls("worker", "prompt");
