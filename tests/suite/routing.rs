@@ -5,8 +5,9 @@
 
 use std::fmt::Write;
 
-use forge_link::http::{Caller, Endpoint, Listener, Proxy, Request, Rewrite, Rules, Traffic, Url, UrlPart};
+use forge_link::http::{Caller, Endpoint, Listener, Proxy, Request, Rewrite, Traffic, Url, UrlPart};
 use forge_records::graph::{Assurance, EdgeKind, Evidence, FileId, Location, Node, NodeKind, Position};
+use forge_stacks::{jvm::applications::SPRING, script::applications::NITRO};
 
 use crate::support::Repo;
 
@@ -48,9 +49,9 @@ fn report(traffic: &mut Traffic, file: FileId, location: Location, words: &[&str
             path: path.to_owned(),
             startup_segments: 0,
             handler: None,
-            framework: if verb == "nitro" { "nitro" } else { "other" },
+            framework: if verb == "nitro" { "nitro" } else { "other" }.into(),
             evidence: Evidence::SYNTACTIC,
-            rules: if verb == "nitro" { Rules::NITRO } else { Rules::SPRING },
+            rules: if verb == "nitro" { NITRO } else { SPRING },
             turns: Vec::new(),
         }),
         ["listens", port] => traffic.listeners.push(Listener { file, port: port.parse().unwrap() }),

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// Stands for a URL on another site of which not even the host is kept.
+pub const FOREIGN_URL: &str = "https://elsewhere.invalid";
+
 /// The ends of names that only a private network resolves, so that they can be services of the repository.
 const PRIVATE_ENDINGS: [&str; 4] = [".svc", ".local", ".localhost", ".internal"];
 

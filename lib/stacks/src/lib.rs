@@ -8,14 +8,13 @@ pub mod docker;
 mod dotnet;
 mod files;
 mod go;
-mod http;
 pub mod jvm;
 mod linking;
 mod python;
 pub mod script;
 pub mod stream;
 
-use forge_link::{Fragment, Limitations, Repository};
+use forge_link::{Fragment, Limitations, Repository, http::Hosting};
 use forge_records::Adapter;
 
 pub use crate::{
@@ -36,18 +35,35 @@ pub struct Stack {
     /// The component at the root has each of these if any component has.
     root_adapters: &'static [Adapter],
     linker: Option<Linker>,
+    /// A stack whose linker reports endpoints or requests must have this.
+    serving: Option<Serving>,
 }
 
 impl Stack {
     /// A stack whose files give only their words.
-    const UNPARSED: Self =
-        Self { files: Files::NONE, finders: &[], component_adapters: &[], root_adapters: &[], linker: None };
+    const UNPARSED: Self = Self {
+        files: Files::NONE,
+        finders: &[],
+        component_adapters: &[],
+        root_adapters: &[],
+        linker: None,
+        serving: None,
+    };
 }
 
 struct Linker {
     link: for<'a> fn(&Repository<'a>) -> Vec<Fragment<'a>>,
     limitations: &'static [Limitations],
 }
+
+/// How the stack's applications serve requests. Its linker reports the applications themselves.
+struct Serving {
+    hosting: Hosting,
+    limitations: Limitations,
+}
+
+const ROUTING_LIMITATION: &str =
+    "Requests are routed by method, path, host and port alone: production proxies and headers are not read.";
 
 /// Names the code that makes facts and links them. What another version made is never trusted.
 pub const VERSION: &str = env!("FORGE_FINGERPRINT");

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use forge_link::{Assembly, Fragment, Repository, http::Traffic};
+use forge_link::{
+    Assembly, Fragment, Repository,
+    http::{self, Traffic},
+};
 use forge_parse::Parsed;
 use forge_records::{
     Adapter,
@@ -10,7 +13,7 @@ use forge_records::{
 };
 use rayon::prelude::*;
 
-use crate::{Linker, STACKS, http};
+use crate::{Linker, STACKS, Serving};
 
 /// Equal facts give an equal graph, whatever the number of threads.
 pub fn link(parsed: &Parsed) -> Graph {
@@ -27,10 +30,13 @@ pub fn link_with(parsed: &Parsed, mut traffic: Traffic) -> Graph {
     );
     assembly.merge(fragments);
     traffic.absorb(assembly.take_traffic(), |node| node);
-    assembly.merge(vec![http::link(&repository, traffic)]);
+    let serving: Vec<&Serving> = STACKS.iter().filter_map(|stack| stack.serving.as_ref()).collect();
+    let hostings: Vec<_> = serving.iter().map(|serving| &serving.hosting).collect();
+    assembly.merge(vec![http::join(&repository, &hostings, traffic)]);
 
     let adapters = adapters_in_use(parsed);
-    let lists = linkers.iter().flat_map(|linker| linker.limitations).chain([&http::LIMITATIONS]);
+    let lists =
+        linkers.iter().flat_map(|linker| linker.limitations).chain(serving.iter().map(|serving| &serving.limitations));
     let limitations = (lists.copied().flatten().filter(|(adapter, _)| adapters.contains(adapter)))
         .map(|&(adapter, message)| Limitation { adapter, message: message.to_owned() })
         .collect();

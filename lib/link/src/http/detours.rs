@@ -2,6 +2,7 @@
 //! [`Detours::follow`].
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::url::{self, Address, HOLES, Origin};
 
@@ -9,7 +10,7 @@ use super::url::{self, Address, HOLES, Origin};
 const MOST_REDIRECTS: usize = 4;
 
 /// A rule by which an application sends some of its requests elsewhere.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Detour {
     pub stage: Stage,
     pub source: Source,
@@ -17,7 +18,7 @@ pub struct Detour {
 }
 
 /// When a rule is tried, from first to last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     /// The client asks again, so the new path meets every rule.
     Redirect,
@@ -30,7 +31,7 @@ pub enum Stage {
 }
 
 /// The paths that a rule takes. They have the context path, and no final slash. The default takes all.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
     /// A regular expression.
     pub pattern: String,
@@ -40,7 +41,7 @@ pub struct Source {
     pub is_limited: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Target {
     /// Every request goes to this URL, in which `${name}` is a group of the source's pattern.
     Always(String),

@@ -1,11 +1,18 @@
-//! What a stack says of HTTP: its endpoints, its requests and the rules between them.
+//! What a stack says of HTTP, and the [`join`] of requests with the endpoints that serve them.
+//!
+//! A stack reports its endpoints, requests and [`Applications`] as [`Traffic`].
 
+mod applications;
 pub mod detours;
+pub mod gateway;
+mod join;
 pub mod rules;
 pub mod traffic;
 pub mod url;
 
 pub use self::{
+    applications::{Applications, Dependency, Hosting, Place, Setup, Standing, Unit, Values},
+    join::join,
     traffic::*,
     url::{HOLES, bracketed, flatten},
 };

@@ -1,9 +1,10 @@
 //! How each router matches a path.
 
 use forge_records::graph::Position;
+use serde::{Deserialize, Serialize};
 
 /// How one route is matched, and how it competes with the others that fit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Rules {
     pub precedence: Precedence,
     pub ignores_case: bool,
@@ -16,7 +17,7 @@ pub struct Rules {
 }
 
 /// Which of the routes that fit gets a request.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Precedence {
     /// The one that was registered first, by its [`Turn`]s.
     Declared,
@@ -24,11 +25,11 @@ pub enum Precedence {
     Leftmost,
     /// As `Leftmost`, but the path is chosen before the method is looked at.
     LeftmostPath,
-    /// As Spring's `PathPattern` compares: the fewest wildcards and variables, then the longest pattern.
+    /// The fewest wildcards and variables, then the longest pattern.
     Specific,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FinalSlash {
     Ignored,
     /// `/a` also serves `/a/`, but not the other way round.
@@ -37,7 +38,7 @@ pub enum FinalSlash {
 }
 
 /// The least that the wildcard of `/files/*` takes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wildcard {
     /// `/files`.
     Nothing,
@@ -48,46 +49,15 @@ pub enum Wildcard {
 }
 
 /// One step on the way from an application to a route: where a router is mounted, or the route is added.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Turn {
     /// Names the code that adds to one router. Only the turns of one list are known to run in the order of their places.
     pub list: u64,
     pub place: (Position, usize),
 }
 
-impl Rules {
-    pub const EXPRESS: Self = Self {
-        precedence: Precedence::Declared,
-        ignores_case: true,
-        final_slash: FinalSlash::Ignored,
-        wildcard: Wildcard::Slash,
-        last_variable_may_be_empty: false,
-        may_pass: false,
-    };
-    pub const KOA: Self = Self { final_slash: FinalSlash::MayBeAdded, ..Self::EXPRESS };
-    pub const HONO: Self =
-        Self { ignores_case: false, final_slash: FinalSlash::Exact, wildcard: Wildcard::Nothing, ..Self::EXPRESS };
-    pub const FASTIFY: Self = Self {
-        precedence: Precedence::Leftmost,
-        wildcard: Wildcard::Slash,
-        last_variable_may_be_empty: true,
-        ..Self::HONO
-    };
-    pub const NITRO: Self = Self {
-        precedence: Precedence::Leftmost,
-        final_slash: FinalSlash::Ignored,
-        wildcard: Wildcard::Segment,
-        ..Self::HONO
-    };
-    /// Next redirects a final slash to the form that it serves.
-    pub const NEXT: Self = Self { precedence: Precedence::LeftmostPath, ..Self::NITRO };
-    /// Those of Spring 5. The final slash becomes exact once the application is known to be newer.
-    pub const SPRING: Self =
-        Self { precedence: Precedence::Specific, final_slash: FinalSlash::MayBeAdded, ..Self::HONO };
-}
-
 impl FinalSlash {
-    pub fn admits(self, route_has_one: bool, request_has_one: bool) -> bool {
+    pub(super) fn admits(self, route_has_one: bool, request_has_one: bool) -> bool {
         match self {
             Self::Ignored => true,
             Self::MayBeAdded => request_has_one || !route_has_one,

@@ -1,6 +1,11 @@
 //! What a language says about HTTP, in terms that know no language.
 
+use std::borrow::Cow;
+
 use forge_records::graph::{Evidence, FileId, Location, NodeId};
+use serde::{Deserialize, Serialize};
+
+use super::Applications;
 
 pub use super::{
     detours::{Detour, Source, Stage, Target},
@@ -10,8 +15,9 @@ pub use super::{
 /// The most endpoints of one controller. Each of its prefixes goes with each path, so a short file could have millions.
 pub const MOST_ENDPOINTS: usize = 20_000;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Traffic {
+    pub applications: Vec<Applications>,
     pub endpoints: Vec<Endpoint>,
     pub requests: Vec<Request>,
     pub proxies: Vec<Proxy>,
@@ -22,6 +28,7 @@ pub struct Traffic {
 }
 
 /// What routing needs to know of a container.
+#[derive(Serialize, Deserialize)]
 pub struct DeployedService {
     /// The directory of its Compose project.
     pub project: String,
@@ -37,20 +44,20 @@ pub struct DeployedService {
 }
 
 /// One method and path that a server answers.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Endpoint {
     pub file: FileId,
     pub location: Location,
     pub method: Method,
     /// With its prefixes, but without the context path. A variable is `{name}` or `{name:pattern}`, and the rest of
-    /// the path is `{*name}`. Doubled and missing slashes do not matter, but a final one may. A Spring `${property}` may
-    /// be left in.
+    /// the path is `{*name}`. Doubled and missing slashes do not matter, but a final one may. The placeholder of a
+    /// setting, `${key}`, may be left in.
     pub path: String,
     /// How many of the path's first segments the application adds as it starts, which a test of it may skip.
     pub startup_segments: u8,
     pub handler: Option<NodeId>,
-    /// Such as `spring`, `express` or `nitro`.
-    pub framework: &'static str,
+    /// As answers name it, in lower case.
+    pub framework: Cow<'static, str>,
     pub evidence: Evidence,
     pub rules: Rules,
     /// The way from its application to it, where the order of declaration counts.
@@ -58,7 +65,7 @@ pub struct Endpoint {
 }
 
 /// What the code of an application changes in how all its paths are matched.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Adjustment {
     FinalSlash(FinalSlash),
     IgnoresCase,
@@ -72,11 +79,12 @@ pub enum Adjustment {
     ContextPath(Option<String>),
     /// It has a route whose path or prefix is not known, and which is therefore no endpoint.
     HidesRoutes,
-    /// An interceptor gives the requests of its Java clients another URL.
+    /// An interceptor gives the requests of its server's own clients another URL.
     HooksClients,
 }
 
 /// A call that carries a URL.
+#[derive(Serialize, Deserialize)]
 pub struct Request {
     pub file: FileId,
     /// The callee's name, and the lines of the whole call.
@@ -95,7 +103,7 @@ pub struct Request {
 }
 
 /// What an interceptor or other hook may do to the path of a request. It is not known whether it always does.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hook {
     /// Puts this before the URL.
     Prefixes(Url),
@@ -111,7 +119,7 @@ impl Request {
 }
 
 /// Who makes a request, which decides what a URL without a host means.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Caller {
     /// Script code: the origin that served it, through any proxy.
     Script,
@@ -121,7 +129,9 @@ pub enum Caller {
     Test,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString, Serialize, Deserialize,
+)]
 #[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Method {
     Get,
@@ -139,9 +149,9 @@ pub enum Method {
 /// A URL, folded as far as constants allow.
 pub type Url = Vec<UrlPart>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UrlPart {
-    /// In a request from Java, `{name}` in the text is a variable and `${key}` a Spring property.
+    /// It may be a template: see [`Hosting`](super::Hosting).
     Text(String),
     /// A value from the environment or from run-time configuration.
     Environment,
@@ -150,6 +160,7 @@ pub enum UrlPart {
 }
 
 /// A development server's rule that forwards the requests of its package.
+#[derive(Serialize, Deserialize)]
 pub struct Proxy {
     /// The configuration file. The rule holds for the files in and below its directory.
     pub file: FileId,
@@ -160,6 +171,7 @@ pub struct Proxy {
     pub rewrite: Rewrite,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Rewrite {
     Keep,
     /// Replaces `from` at the start of the path.
@@ -174,6 +186,7 @@ pub enum Rewrite {
 }
 
 /// A port that script code listens on, for the endpoints of its component.
+#[derive(Serialize, Deserialize)]
 pub struct Listener {
     pub file: FileId,
     pub port: u16,
@@ -186,6 +199,7 @@ impl Traffic {
         self.endpoints.extend(endpoints.map(|endpoint| Endpoint { handler: endpoint.handler.map(&moved), ..endpoint }));
         self.requests
             .extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
+        self.applications.extend(other.applications);
         self.proxies.extend(other.proxies);
         self.listeners.extend(other.listeners);
         self.services.extend(other.services);

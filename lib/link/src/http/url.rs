@@ -1,5 +1,7 @@
 //! URLs with holes in them. A hole is a control character, so that the usual operations on strings apply.
 
+use serde::{Deserialize, Serialize};
+
 use super::UrlPart;
 
 /// A value that is known only at run time.
@@ -12,11 +14,10 @@ pub const HOLES: [char; 2] = [UNKNOWN, ENVIRONMENT];
 #[derive(Clone)]
 pub struct Address {
     pub origin: Origin,
-
     pub path: String,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// The URL is relative.
     Absent,
@@ -28,7 +29,7 @@ pub enum Origin {
     },
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Port {
     /// The scheme's own.
     Unstated(u16),

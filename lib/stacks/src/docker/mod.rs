@@ -19,4 +19,5 @@ pub static STACK: Stack = Stack {
     component_adapters: &[Adapter::Docker],
     root_adapters: &[Adapter::Docker],
     linker: Some(Linker { link: link::link, limitations: &[link::LIMITATIONS] }),
+    serving: None,
 };

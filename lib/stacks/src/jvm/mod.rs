@@ -1,5 +1,6 @@
 //! Java with Spring, Lombok and MyBatis, built by Maven or Gradle.
 
+pub mod applications;
 mod discovery;
 pub mod formats;
 pub(crate) mod link;
@@ -10,7 +11,7 @@ use forge_link::{Fragment, Repository};
 use forge_records::{Adapter, DataFormat};
 
 use self::modules::Modules;
-use crate::{Files, Linker, Stack};
+use crate::{Files, Linker, Serving, Stack};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -24,11 +25,13 @@ pub static STACK: Stack = Stack {
     component_adapters: &[Adapter::Java],
     root_adapters: &[],
     linker: Some(Linker { link, limitations: &[link::LIMITATIONS, modules::LIMITATIONS] }),
+    serving: Some(Serving { hosting: applications::HOSTING, limitations: applications::LIMITATIONS }),
 };
 
 fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
     let modules = Modules::new(repository);
     let mut fragments = link::link(repository, &modules);
     fragments.push(modules.link());
+    fragments.push(applications::report(repository, &modules));
     fragments
 }

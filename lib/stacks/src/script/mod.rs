@@ -1,13 +1,15 @@
 //! TypeScript and JavaScript with their frameworks, in npm, pnpm, Yarn or Nx projects.
 
+pub mod applications;
 mod discovery;
 pub mod formats;
 pub(crate) mod link;
 pub mod parse;
 
+use forge_link::{Fragment, Repository};
 use forge_records::{Adapter, DataFormat};
 
-use crate::{Files, Linker, Stack};
+use crate::{Files, Linker, Serving, Stack};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -22,11 +24,15 @@ pub static STACK: Stack = Stack {
     finders: &[discovery::npm::modules, discovery::nx::modules],
     component_adapters: &[Adapter::TypeScript, Adapter::Vue],
     root_adapters: &[],
-    linker: Some(Linker {
-        link: link::link,
-        limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS],
-    }),
+    linker: Some(Linker { link, limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS] }),
+    serving: Some(Serving { hosting: applications::HOSTING, limitations: applications::LIMITATIONS }),
 };
+
+fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
+    let mut fragments = link::link(repository);
+    fragments.push(applications::report(repository));
+    fragments
+}
 
 /// Whether a name is like `webpack.base.conf.js`, which no build writes.
 fn configures_bundler(name: &str) -> bool {

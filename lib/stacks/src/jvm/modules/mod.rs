@@ -90,6 +90,15 @@ impl<'a> Modules<'a> {
         Self { packages, modules, of_file }
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        (0..self.modules.len() as u32).map(ModuleId)
+    }
+
+    /// The modules that one names in its build, each with whether it is there at run time.
+    pub fn dependencies(&self, module: ModuleId) -> &[(ModuleId, bool)] {
+        &self.modules[module.index()].dependencies
+    }
+
     /// The nearest module in or above the file's directory.
     #[inline]
     pub fn module_of(&self, file: FileId) -> Option<ModuleId> {

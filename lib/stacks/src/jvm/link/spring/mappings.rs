@@ -12,6 +12,7 @@ use super::{
     values::Scope,
 };
 use crate::jvm::{
+    applications::SPRING,
     link::model::{Candidate, Candidates, Method, Model},
     parse::java::{ClassKind, Modifiers},
 };
@@ -136,9 +137,9 @@ fn endpoints(scope: Scope, fragment: &mut Fragment) {
                 path: path.clone(),
                 startup_segments: 0,
                 handler: Some(node),
-                framework: "spring",
+                framework: "spring".into(),
                 evidence,
-                rules: Rules { last_variable_may_be_empty: path.ends_with("/*"), ..Rules::SPRING },
+                rules: Rules { last_variable_may_be_empty: path.ends_with("/*"), ..SPRING },
                 turns: Vec::new(),
             }));
         }

@@ -12,6 +12,7 @@ use super::{
     values::{MOST_STEPS, Scope},
 };
 use crate::jvm::{
+    applications::SPRING,
     link::{
         check::Checked,
         model::{Arena, Model, Source},
@@ -103,7 +104,7 @@ pub fn link<'a>(
                 continue;
             };
             // What `nest` leaves of a path can be empty with or without a slash.
-            let final_slash = if path.ends_with("//") { FinalSlash::Ignored } else { Rules::SPRING.final_slash };
+            let final_slash = if path.ends_with("//") { FinalSlash::Ignored } else { SPRING.final_slash };
             fragment.traffic.endpoints.push(Endpoint {
                 file: source.file,
                 location: model
@@ -115,14 +116,9 @@ pub fn link<'a>(
                 path,
                 startup_segments: 0,
                 handler: Some(route.handler),
-                framework: "spring",
+                framework: "spring".into(),
                 evidence,
-                rules: Rules {
-                    precedence: Precedence::Declared,
-                    final_slash,
-                    may_pass: is_conditional,
-                    ..Rules::SPRING
-                },
+                rules: Rules { precedence: Precedence::Declared, final_slash, may_pass: is_conditional, ..SPRING },
                 turns: vec![Turn::new(route.owner, route.at.position(), 0)],
             });
         }

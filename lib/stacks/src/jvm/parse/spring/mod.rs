@@ -13,7 +13,6 @@ use forge_parse::{
 use java_properties::LineContent;
 use serde::{Deserialize, Serialize};
 
-pub use self::routing::FOREIGN_URL;
 pub(crate) use self::routing::is_routing_setting;
 
 #[derive(Debug, Default, Serialize, Deserialize)]

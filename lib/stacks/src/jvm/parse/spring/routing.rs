@@ -3,12 +3,9 @@
 //! One file cannot know which keys the code reads, so besides Spring's own keys a value is kept when both its key
 //! and its shape say that it is a port, a URL path or the URL of a neighbouring service.
 
-use forge_parse::config::placeholders;
+use forge_parse::{config::placeholders, sites::FOREIGN_URL};
 
 use super::canonical_key;
-
-/// Stands for a URL on another site. Even its path can be a secret, as a webhook's is.
-pub const FOREIGN_URL: &str = "https://elsewhere.invalid";
 
 const LONGEST_KEY: usize = 300;
 const LONGEST_VALUE: usize = 300;

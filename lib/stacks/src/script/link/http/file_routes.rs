@@ -8,7 +8,10 @@ use forge_records::{
 };
 
 use super::verb;
-use crate::script::link::{Evaluator, Scope};
+use crate::script::{
+    applications::{NEXT, NITRO},
+    link::{Evaluator, Scope},
+};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
@@ -25,7 +28,7 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
     let own = &own[..own.len() - paths::extension(own).len() - 1];
     let below = |directory: &str| own.strip_prefix("src/").unwrap_or(own).strip_prefix(directory);
 
-    let mut add = |export: &'static str, method, route: &str, framework, rules| {
+    let mut add = |export: &'static str, method, route: &str, framework: &'static str, rules| {
         if let Some((location, handler)) = exported(evaluator, file, export) {
             for path in route_paths(route) {
                 let evidence = Evidence::INFERRED;
@@ -36,7 +39,7 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
                     path,
                     startup_segments: 0,
                     handler,
-                    framework,
+                    framework: framework.into(),
                     evidence,
                     rules,
                     turns: Vec::new(),
@@ -55,7 +58,7 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
             // The router of Nitro 2 lets a wildcard be empty only at the root, and that of Nitro 3 if it has no name.
             let may_be_empty = route.starts_with("[...") || route.ends_with("[...]") && uses(&["nitro"]);
             let wildcard = if may_be_empty { Wildcard::Nothing } else { Wildcard::Segment };
-            add("default", method, route, "nitro", Rules { wildcard, ..Rules::NITRO });
+            add("default", method, route, "nitro", Rules { wildcard, ..NITRO });
         }
     } else if uses(&["next"]) {
         if let Some(route) =
@@ -67,10 +70,10 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, traffic: &mut Traffic) {
             }
             let route = route.replace("%5F", "_").replace("%5f", "_");
             for name in METHODS {
-                add(name, name.parse().unwrap_or(Method::Any), &route, "next", Rules::NEXT);
+                add(name, name.parse().unwrap_or(Method::Any), &route, "next", NEXT);
             }
         } else if let Some(route) = below("pages/").filter(|route| route.starts_with("api/")) {
-            add("default", Method::Any, route, "next", Rules::NEXT);
+            add("default", Method::Any, route, "next", NEXT);
         }
     }
 }

@@ -5,6 +5,7 @@ use forge_records::graph::FileId;
 
 use super::hooks;
 use crate::script::{
+    applications::{EXPRESS, FASTIFY, HONO, KOA},
     link::{Evaluator, Scope, Value},
     parse::{BindingKind, Expr},
 };
@@ -65,10 +66,10 @@ impl Options {
     /// The rules of a route. `path` is as it is written, without the prefixes of its router.
     pub fn rules(self, framework: &str, path: &str) -> Rules {
         let usual = match framework {
-            "fastify" => Rules::FASTIFY,
-            "koa" => Rules::KOA,
-            "hono" => Rules::HONO,
-            _ => Rules::EXPRESS,
+            "fastify" => FASTIFY,
+            "koa" => KOA,
+            "hono" => HONO,
+            _ => EXPRESS,
         };
         let final_slash = match self.is_strict {
             // The root of a mounted router answers with and without a slash.

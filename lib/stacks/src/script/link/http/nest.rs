@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{matching::Options, route_paths, routers::texts, verb};
 use crate::script::{
+    applications::EXPRESS,
     link::{Evaluator, Library, Scope, Value},
     parse::{CallId, Class, Expr, ExprId},
 };
@@ -102,7 +103,7 @@ pub fn link(repository: &Repository, files: &[&Found], options: Options, fragmen
                 // An end-to-end test makes an application of its own, with no prefix or version unless it sets them.
                 fragment.traffic.endpoints.extend(starts.map(|start| {
                     let startup_segments = u8::try_from(start.matches('/').count()).unwrap_or_default();
-                    Endpoint { path: start + &own, startup_segments, rules, turns: turns.clone(), ..*endpoint }
+                    Endpoint { path: start + &own, startup_segments, rules, turns: turns.clone(), ..endpoint.clone() }
                 }));
             }
         }
@@ -252,9 +253,9 @@ fn read_controller(evaluator: &mut Evaluator, scope: Scope, class: &Class, found
                         path,
                         startup_segments: 0,
                         handler,
-                        framework: "nestjs",
+                        framework: "nestjs".into(),
                         evidence: Evidence::RESOLVED,
-                        rules: Rules { may_pass, ..Rules::EXPRESS },
+                        rules: Rules { may_pass, ..EXPRESS },
                         turns: vec![Turn::new((file, class.expr), location.position(), 0)],
                     };
                     found.routes.push(Route { controller: (file, class.expr), versions: versions.clone(), endpoint });

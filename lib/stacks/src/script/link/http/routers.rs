@@ -13,6 +13,7 @@ use super::{
     nest, route_paths, urls, verb,
 };
 use crate::script::{
+    applications::EXPRESS,
     link::{Evaluator, Library, LibraryId, Program, Scope, Value},
     parse::{BindingId, BindingKind, CallId, CallKind, Expr, ExprId, FunctionId},
 };
@@ -133,7 +134,7 @@ impl Placement {
         let final_slash = if route.path.len() > 1 && route.path.ends_with('/') { "/" } else { "" };
         let endpoint = |path: String| Endpoint {
             path: path + final_slash,
-            framework: self.framework,
+            framework: self.framework.into(),
             rules,
             turns: [&self.turns[..], &route.turns].concat(),
             ..*route
@@ -392,10 +393,10 @@ impl<'p, 'a> Reader<'p, 'a> {
                     path: path.clone(),
                     startup_segments: 0,
                     handler,
-                    framework: "",
+                    framework: "".into(),
                     evidence: Evidence::RESOLVED,
                     // The rest depends on where its router is mounted.
-                    rules: Rules { may_pass, ..Rules::EXPRESS },
+                    rules: Rules { may_pass, ..EXPRESS },
                     turns: vec![self.turn(receiver.router, (call, 0))],
                 };
                 self.found.routes.push((receiver, endpoint));

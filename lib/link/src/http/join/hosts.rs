@@ -1,6 +1,5 @@
 //! Says which backends a host and port stand for.
 
-use forge_link::http::{DeployedService, url::Port};
 use forge_records::paths;
 use rustc_hash::FxHashMap;
 
@@ -8,22 +7,23 @@ use super::{
     Failure,
     backends::{Backend, BackendId},
 };
+use crate::http::{DeployedService, url::Port};
 
 const LOCAL_NAMES: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal"];
 
-pub struct Hosts<'r, 'a> {
-    backends: &'r [Backend<'a>],
-    /// By `spring.application.name`, in lower case.
+pub struct Hosts<'r> {
+    backends: &'r [Backend<'r>],
+    /// By the names that they register, in lower case.
     applications: FxHashMap<String, Vec<BackendId>>,
     /// Each Compose service with the backends that it may run.
     services: Vec<(&'r DeployedService, Vec<BackendId>)>,
 }
 
-impl<'r, 'a> Hosts<'r, 'a> {
-    pub fn new(backends: &'r [Backend<'a>], services: &'r [DeployedService]) -> Self {
+impl<'r> Hosts<'r> {
+    pub fn new(backends: &'r [Backend<'r>], services: &'r [DeployedService]) -> Self {
         let mut hosts = Self { backends, applications: FxHashMap::default(), services: Vec::new() };
         for (id, backend) in backends.iter().enumerate() {
-            if let Some(name) = backend.settings.get("spring.application.name") {
+            if let Some(name) = &backend.setup.name {
                 hosts.applications.entry(name.to_ascii_lowercase()).or_default().push(id);
             }
         }
@@ -49,7 +49,7 @@ impl<'r, 'a> Hosts<'r, 'a> {
         }
         // A service's environment can set another port than its code does, and then its `ports` show that.
         let may_listen = |service: &DeployedService, backend: &Backend| match port {
-            Port::Stated(port) if backend.settings.states_port() => {
+            Port::Stated(port) if backend.setup.states_port => {
                 service.ports.contains(&port) || backend.ports.iter().any(|own| own.is_none_or(|own| own == port))
             }
             _ => true,
@@ -100,7 +100,7 @@ impl<'r, 'a> Hosts<'r, 'a> {
             .iter()
             .find_map(|group| some(self.those(|it| group.iter().any(|source| holds(source, it)))));
         let image = paths::file_name(&service.image).split([':', '@']).next().unwrap_or_default();
-        let mut named = self.those(|backend| !image.is_empty() && backend.artifact == image);
+        let mut named = self.those(|backend| !image.is_empty() && backend.artifact == Some(image));
         named.extend(service.names.iter().filter_map(|name| self.applications.get(name)).flatten());
         match built {
             Some(built) => some(named.into_iter().filter(|id| built.contains(id)).collect()).unwrap_or(built),

@@ -5,18 +5,19 @@ use std::{
     sync::OnceLock,
 };
 
-use forge_link::{
-    Repository,
-    http::{Endpoint, FinalSlash, Method, Precedence, Wildcard, detours::Served, url},
-};
 use forge_records::graph::{FileId, NodeKind};
 use rustc_hash::FxHashSet;
 
 use super::{
-    backends::{BackendId, Backends, Home},
+    backends::{BackendId, Backends},
+    homes::Home,
     index::{Hit, Index},
     patterns::Patterns,
     precedence::{self, Rival},
+};
+use crate::{
+    Repository,
+    http::{Endpoint, FinalSlash, Method, Precedence, Wildcard, detours::Served, url},
 };
 
 /// An endpoint's place among all endpoints.
@@ -26,7 +27,7 @@ pub struct Routes<'r, 'a> {
     backends: &'r Backends<'r, 'a>,
     /// Sorted by file.
     pub endpoints: &'r [Endpoint],
-    pub homes: Vec<Home<'a>>,
+    pub homes: Vec<Home>,
     /// Whether each endpoint is declared by a test, for its own use.
     is_fixture: Vec<bool>,
     patterns: Vec<Patterns>,
@@ -49,7 +50,7 @@ pub struct Query<'q> {
     pub file: FileId,
     /// Whether the path may lack the backend's context path.
     pub may_omit_context: bool,
-    /// Whether it lacks what the application adds as it starts, such as Nest's global prefix.
+    /// Whether it lacks what the application adds as it starts, such as a prefix for all routes.
     pub is_bare: bool,
     pub accepts: &'q dyn Fn(BackendId, EndpointId) -> bool,
 }
@@ -146,7 +147,9 @@ impl<'r, 'a> Routes<'r, 'a> {
                 let serving = self.backends.of(self.homes[id]).iter().copied();
                 for backend in serving.filter(|&it| self.has_context(it, &context, query) && (query.accepts)(it, id)) {
                     if is_slash_refused {
-                        findings.wrong_slash.extend(rival.method_rank.map(|_| id));
+                        if rival.method_rank.is_some() {
+                            findings.wrong_slash.push(id);
+                        }
                     } else if rival.method_rank.is_none() && endpoint.rules.precedence != Precedence::LeftmostPath {
                         findings.wrong_method.push(id);
                     } else {

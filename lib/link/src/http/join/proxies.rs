@@ -1,17 +1,17 @@
 //! The rules by which development servers forward requests.
 
-use forge_link::{
+use forge_records::paths;
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use super::{Failure, index::Index};
+use crate::{
     Repository,
     http::{
         Proxy, Rewrite,
         url::{self, Address, ENVIRONMENT, HOLES, Origin},
     },
 };
-use forge_records::paths;
-use regex::Regex;
-use rustc_hash::FxHashMap;
-
-use super::{Failure, index::Index};
 
 /// The rules of each directory, in the order in which they are tried.
 pub struct Proxies<'r>(FxHashMap<&'r str, Vec<Rule<'r>>>);
@@ -57,7 +57,7 @@ impl<'r> Proxies<'r> {
         };
         // A target that says nothing is as good as one from the environment.
         let origin = match &rule.target.origin {
-            // Nitro sends a path with no host to itself.
+            // A rule for a route sends a path with no host to its own server.
             Origin::Absent if matches!(rule.paths, Paths::OfRoute(_)) && !rule.target.path.is_empty() => Origin::Absent,
             Origin::Absent | Origin::Hole(_) => Origin::Hole(ENVIRONMENT),
             host => host.clone(),

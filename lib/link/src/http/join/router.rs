@@ -1,24 +1,25 @@
 //! Follows one request from its URL to the endpoint that serves it. Start at [`Router::route`].
 
-use forge_link::{
+use forge_records::manifest::HttpClient;
+
+use super::{
+    Failure,
+    backends::{BackendId, Backends},
+    hints::Hints,
+    homes::Home,
+    hosts::Hosts,
+    patterns::Patterns,
+    precedence::Rival,
+    proxies::Proxies,
+    routes::{EndpointId, Findings, Query, Routes, is_fallback},
+};
+use crate::{
     Repository,
     http::{
         Caller, Hook, Request, Traffic, UrlPart,
         detours::Course,
         url::{self, Address, ENVIRONMENT, HOLES, Origin, Port, UNKNOWN},
     },
-};
-use forge_records::manifest::HttpClient;
-
-use super::{
-    Failure,
-    backends::{BackendId, Backends, Home},
-    hints::Hints,
-    hosts::Hosts,
-    patterns::Patterns,
-    precedence::Rival,
-    proxies::Proxies,
-    routes::{EndpointId, Findings, Query, Routes, is_fallback},
 };
 
 /// Gateways can forward to each other.
@@ -28,7 +29,7 @@ pub struct Router<'r, 'a> {
     repository: &'r Repository<'a>,
     backends: &'r Backends<'r, 'a>,
     routes: Routes<'r, 'a>,
-    hosts: Hosts<'r, 'a>,
+    hosts: Hosts<'r>,
     proxies: Proxies<'r>,
     hints: Hints<'r, 'a>,
 }
@@ -54,7 +55,7 @@ struct Journey<'j, 'r, 'a> {
     request: &'j Request,
     /// The path of the file that makes it.
     caller: &'a str,
-    home: Home<'a>,
+    home: Home,
     /// The component that the manifest says has its routes.
     api_component: Option<&'a str>,
     has_final_slash: bool,
@@ -90,8 +91,8 @@ impl<'r, 'a> Router<'r, 'a> {
     pub fn route(&self, request: &Request) -> Outcome {
         let (caller, home) = (self.repository.path(request.file), self.backends.home(request.file));
         let [base, url] = [&request.base, &request.url].map(|url| match url::flatten(url) {
-            text if caller.ends_with(".java") && text.contains('{') => {
-                url::open_template(&self.backends.expand(home, &text))
+            text if text.contains('{') && self.backends.has_url_templates(home, caller) => {
+                url::open_template(&self.backends.fill_in(home, &text))
             }
             text => text,
         });
@@ -373,7 +374,8 @@ impl Journey<'_, '_, '_> {
                 continue;
             }
             let context = backend.context_path.as_deref().unwrap_or_default();
-            let path = match routes.splits(query.segments).filter(|it| routes.has_context(id, &it.0, query)).last() {
+            let splits = routes.splits(query.segments).filter(|(start, _)| routes.has_context(id, start, query));
+            let path = match splits.last() {
                 Some((_, rest)) => url::join([context].into_iter().chain(rest.iter().copied())),
                 None => url::join(query.segments.iter().copied()),
             };
@@ -416,10 +418,9 @@ impl Journey<'_, '_, '_> {
             return outcomes;
         }
         self.gateways_passed += 1;
-        for (id, gateway) in backends.all.iter().enumerate().filter_map(|(id, it)| Some((id, it.gateway.as_ref()?))) {
-            for (_, rest) in
-                routes.splits(query.segments).filter(|it| reach(id) && routes.has_context(id, &it.0, query))
-            {
+        for (id, backend) in backends.all.iter().enumerate() {
+            let Some(gateway) = backend.gateway.as_ref().filter(|_| reach(id)) else { continue };
+            for (_, rest) in routes.splits(query.segments).filter(|(start, _)| routes.has_context(id, start, query)) {
                 // A hint may name the gateway, and then says nothing of what is behind it.
                 let api_component = self.api_component.take();
                 match gateway.forward(query.method, rest) {

@@ -1,8 +1,9 @@
-//! Joins requests to the endpoints that serve them. Languages report both as [`Traffic`]. Start at [`link`].
+//! Joins requests to the endpoints that serve them. Start at [`join`].
 
 mod backends;
 mod gateway;
 mod hints;
+mod homes;
 mod hosts;
 mod index;
 mod patterns;
@@ -10,39 +11,25 @@ mod precedence;
 mod proxies;
 mod router;
 mod routes;
-mod settings;
-mod spring_version;
 mod tails;
 
-use forge_link::{
-    Fragment, Limitations, LinkedNode, Repository,
+use forge_parse::sites;
+use forge_records::graph::{EdgeKind, Evidence, Metadata, NodeId, NodeKind, Resolution};
+use rayon::prelude::*;
+
+use self::{
+    backends::Backends,
+    homes::Homes,
+    patterns::Patterns,
+    router::{Miss, Outcome, Router},
+};
+use crate::{
+    Fragment, LinkedNode, Repository,
     http::{
         url::{Address, Origin, Port},
         *,
     },
 };
-use forge_parse::sites;
-use forge_records::{
-    Adapter,
-    graph::{EdgeKind, Evidence, Metadata, NodeId, NodeKind, Resolution},
-};
-use rayon::prelude::*;
-
-use self::{
-    backends::Backends,
-    patterns::Patterns,
-    router::{Miss, Outcome, Router},
-};
-use crate::jvm::{modules::Modules, parse::spring::FOREIGN_URL};
-
-const ROUTING: &str = "Requests are routed by method, path, host and port alone: production proxies and headers are not \
-                       read.";
-
-pub const LIMITATIONS: Limitations = &[
-    (Adapter::TypeScript, ROUTING),
-    (Adapter::Spring, ROUTING),
-    (Adapter::Spring, "Settings from the environment, a configuration server or an imported file are not seen."),
-];
 
 /// Why a request has no endpoint.
 #[derive(Clone, Copy, strum::IntoStaticStr)]
@@ -69,20 +56,23 @@ impl From<Failure> for Miss {
     }
 }
 
-pub fn link<'a>(repository: &Repository<'a>, mut traffic: Traffic) -> Fragment<'a> {
+/// Makes the nodes of all endpoints and requests, and an edge or an unresolved record for each request.
+pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: Traffic) -> Fragment<'a> {
     traffic.endpoints.sort_by_key(|endpoint| endpoint.file);
-    let modules = Modules::new(repository);
-    let backends = Backends::new(repository, &modules, &traffic);
+    let applications = std::mem::take(&mut traffic.applications);
+    let backends = Backends::new(repository, Homes::new(repository, stacks, &applications), &traffic);
     let mut patterns = Vec::new();
     for of_file in traffic.endpoints.chunk_by_mut(|one, next| one.file == next.file) {
         let home = backends.home(of_file[0].file);
         for endpoint in of_file {
             if endpoint.path.contains("${") {
-                endpoint.path = backends.expand(home, &endpoint.path);
+                endpoint.path = backends.fill_in(home, &endpoint.path);
             }
             backends.adjust(endpoint, home);
             patterns.push(Patterns::take_from(&mut endpoint.path));
-            endpoint.path.extend(endpoint.path.is_empty().then_some('/'));
+            if endpoint.path.is_empty() {
+                endpoint.path.push('/');
+            }
         }
     }
     for (file, _) in traffic.adjustments.iter().filter(|(_, it)| *it == Adjustment::HooksClients) {
@@ -111,7 +101,7 @@ fn add_endpoint(fragment: &mut Fragment, endpoint: &Endpoint) -> NodeId {
     let node_evidence = if path.contains("${") { evidence.with(Resolution::Partial) } else { *evidence };
     let node = LinkedNode::new(NodeKind::Endpoint, &name, &name, node_evidence).in_file(*file, Some(*location));
     let node =
-        fragment.node(node.with("method", method.to_string()).with("path", &**path).with("framework", *framework));
+        fragment.node(node.with("method", method.to_string()).with("path", &**path).with("framework", &**framework));
     if let Some(handler) = handler {
         fragment.edge(EdgeKind::HandledBy, node, *handler, location.position(), *evidence);
     }
@@ -133,7 +123,9 @@ fn add_request(
             let evidence =
                 if outcome.is_hinted { Evidence::DECLARED } else { Evidence::INFERRED }.with(Resolution::Partial);
             let mut metadata = Metadata::from_iter([("runtimeRoutingVerified".to_owned(), false.into())]);
-            metadata.extend(outcome.is_base_unknown.then(|| ("baseUnknown".to_owned(), true.into())));
+            if outcome.is_base_unknown {
+                metadata.insert("baseUnknown".to_owned(), true.into());
+            }
             let edge =
                 fragment.edge(EdgeKind::Requests, node, endpoints[endpoint], request.location.position(), evidence);
             edge.metadata = Some(metadata.into());
@@ -166,13 +158,20 @@ fn request_node(repository: &Repository, request: &Request, Outcome { address, e
     let key = format!("{}>{name}", owner.map_or("", |owner| &repository.facts(request.file)[owner.key]));
     let mut node = LinkedNode::new(NodeKind::HttpCall, key, name, Evidence::SYNTACTIC);
     node = node.with("method", method).with("path", path).with("client", &*request.client);
-    node.metadata.extend(shown_host(address).map(|host| ("host".to_owned(), host.into())));
+    if let Some(host) = shown_host(address) {
+        node = node.with("host", host);
+    }
     LinkedNode { parent: Some(request.owner), ..node.in_file(request.file, Some(request.location)) }
 }
 
 fn shown_host(address: &Address) -> Option<String> {
     let Origin::Host { name, port } = &address.origin else { return None };
-    let port = if let Port::Stated(port) = port { format!(":{port}") } else { String::new() };
-    (FOREIGN_URL.strip_prefix("https://") != Some(name))
-        .then(|| name.trim_end_matches(HOLES).replace(HOLES, "{}") + &port)
+    if sites::FOREIGN_URL.strip_prefix("https://") == Some(name) {
+        return None;
+    }
+    let name = name.trim_end_matches(HOLES).replace(HOLES, "{}");
+    Some(match port {
+        Port::Stated(port) => format!("{name}:{port}"),
+        Port::Unstated(_) | Port::Unknown => name,
+    })
 }

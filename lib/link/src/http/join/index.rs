@@ -1,7 +1,8 @@
 //! A tree of path patterns, so that finding those that fit a path costs the same among ten or ten thousand.
 
-use forge_link::http::url::{self, HOLES};
 use rustc_hash::FxHashMap;
+
+use crate::http::url::{self, HOLES};
 
 /// Each pattern is known by a number.
 pub struct Index {

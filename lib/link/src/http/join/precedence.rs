@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use forge_link::http::{
+use super::routes::EndpointId;
+use crate::http::{
     Endpoint, Method, Precedence,
     url::{self, HOLES},
 };
-
-use super::routes::EndpointId;
 
 /// Each is compared with each other, so more than this are taken to tie.
 const MOST_RIVALS: usize = 64;
@@ -116,7 +115,7 @@ impl Rival<'_> {
         (self.kinds(), !self.is_limited, self.differs_in_slash, self.method_rank.unwrap_or(u8::MAX))
     }
 
-    /// After `PathPattern.SPECIFICITY_COMPARATOR`, in which a variable is one character long.
+    /// Less is more specific. A variable counts as one character, and a `*` as a hundred variables.
     fn specificity(&self) -> impl Ord + use<> {
         let shape = url::open_template(&self.endpoint.path.replace("**", "{}"));
         let score = shape.matches(HOLES).count() + 100 * shape.matches('*').count();

@@ -1,7 +1,8 @@
 //! What the manifest's `httpClients` say of a request.
 
-use forge_link::{Repository, http::Request};
 use forge_records::{glob::Globs, manifest::HttpClient, paths, values::entries};
+
+use crate::{Repository, http::Request};
 
 pub struct Hints<'r, 'a> {
     repository: &'r Repository<'a>,

@@ -1,8 +1,9 @@
 //! The settings that a Spring application runs with, from its `application*` and `bootstrap*` files.
 
-use std::collections::BTreeMap;
-
-use forge_link::Repository;
+use forge_link::{
+    Repository,
+    http::{Values, url},
+};
 use forge_parse::config::placeholders;
 use forge_records::{graph::FileId, paths};
 
@@ -15,7 +16,7 @@ const PORT: &str = "server.port";
 #[derive(Default)]
 pub struct Settings<'a> {
     /// Under the profiles that the files themselves activate, by canonical key.
-    pub values: BTreeMap<&'a str, &'a str>,
+    pub values: Values,
     /// The ports of the other profiles.
     other_ports: Vec<&'a str>,
 }
@@ -35,7 +36,9 @@ impl<'a> Settings<'a> {
         let mut documents: Vec<Document> = files.flat_map(|file| documents(repository, file)).collect();
         let mut settings = Self::default();
         let unconditional = documents.iter().filter(|it| it.profile.is_none() && it.conditions().next().is_none());
-        settings.values.extend(unconditional.flat_map(|document| document.entries.iter().copied()));
+        for document in unconditional {
+            settings.take(document);
+        }
 
         let active = settings.active_profiles();
         let place = |profile: &str| active.iter().position(|active| active == profile);
@@ -46,12 +49,19 @@ impl<'a> Settings<'a> {
             let mut conditions = document.conditions().peekable();
             let is_met = conditions.peek().is_none() || conditions.any(|condition| holds(condition, is_active));
             if is_met && document.profile.is_none_or(is_active) {
-                settings.values.extend(document.entries.iter().copied());
+                settings.take(document);
             } else {
-                settings.other_ports.extend(document.entries.iter().filter(|it| it.0 == PORT).map(|it| it.1));
+                let ports = document.entries.iter().filter(|(key, _)| *key == PORT);
+                settings.other_ports.extend(ports.map(|(_, port)| port));
             }
         }
         settings
+    }
+
+    fn take(&mut self, document: &Document) {
+        for &(key, value) in &document.entries {
+            self.values.insert(key.to_owned(), value.to_owned());
+        }
     }
 
     /// Those that are included, then those that are activated, each followed by the members of its group.
@@ -63,7 +73,9 @@ impl<'a> Settings<'a> {
         let mut waiting = [names("spring.profiles.include"), names("spring.profiles.active")].concat();
         if waiting.is_empty() {
             waiting = names("spring.profiles.default");
-            waiting.extend(waiting.is_empty().then(|| "default".to_owned()));
+        }
+        if waiting.is_empty() {
+            waiting.push("default".to_owned());
         }
         waiting.reverse();
         let mut active = Vec::new();
@@ -78,7 +90,7 @@ impl<'a> Settings<'a> {
 
     /// The value of a canonical key, with placeholders filled in.
     pub fn get(&self, key: &str) -> Option<String> {
-        Some(self.expand(self.values.get(key)?))
+        Some(fill_in(&self.values, self.values.get(key)?))
     }
 
     /// The items of a list, or the one value.
@@ -86,39 +98,40 @@ impl<'a> Settings<'a> {
         self.get(key).into_iter().chain((0..).map_while(|index| self.get(&format!("{key}[{index}]")))).collect()
     }
 
-    /// Fills in each `${key:default}`. One with neither a value nor a default stays.
-    pub fn expand(&self, text: &str) -> String {
-        self.expand_within(text, &mut { MOST_LOOKUPS })
-    }
-
     /// What comes before every mapping in a URL. `None` if that is known only at run time.
     pub fn context_path(&self) -> Option<String> {
         const KEYS: [&str; 4] =
             ["server.servlet.contextpath", "server.contextpath", "spring.webflux.basepath", "spring.mvc.servlet.path"];
         let parts = KEYS.map(|key| self.get(key).unwrap_or_default());
-        Some(super::url::join(parts.iter().map(String::as_str))).filter(|path| !path.contains('$'))
+        Some(url::join(parts.iter().map(String::as_str))).filter(|path| !path.contains('$'))
     }
 
     /// The ports of all profiles. `None` is one that is chosen at run time.
     pub fn ports(&self) -> impl Iterator<Item = Option<u16>> {
-        let usual = self.values.get(PORT).copied().unwrap_or("8080");
+        let usual = self.values.get(PORT).map_or("8080", String::as_str);
         [usual]
             .into_iter()
             .chain(self.other_ports.iter().copied())
-            .map(|it| self.expand(it).parse().ok().filter(|&port| port != 0))
+            .map(|it| fill_in(&self.values, it).parse().ok().filter(|&port| port != 0))
     }
 
     pub fn states_port(&self) -> bool {
         self.values.contains_key(PORT)
     }
+}
 
-    fn expand_within(&self, text: &str, lookups: &mut usize) -> String {
-        placeholders::replace(text, |inner| {
-            *lookups = lookups.checked_sub(1)?;
-            let (key, default) = inner.split_once(':').map_or((inner, None), |(key, default)| (key, Some(default)));
-            Some(self.expand_within(self.values.get(&*canonical_key(key)).copied().or(default)?, lookups))
-        })
-    }
+/// Fills in each `${key:default}`. One with neither a value nor a default stays.
+pub fn fill_in(values: &Values, text: &str) -> String {
+    fill_in_within(values, text, &mut { MOST_LOOKUPS })
+}
+
+fn fill_in_within(values: &Values, text: &str, lookups: &mut usize) -> String {
+    placeholders::replace(text, |inner| {
+        *lookups = lookups.checked_sub(1)?;
+        let (key, default) = inner.split_once(':').map_or((inner, None), |(key, default)| (key, Some(default)));
+        let value = values.get(&*canonical_key(key)).map(String::as_str).or(default)?;
+        Some(fill_in_within(values, value, lookups))
+    })
 }
 
 impl Document<'_> {
@@ -126,7 +139,7 @@ impl Document<'_> {
     fn conditions(&self) -> impl Iterator<Item = &str> {
         let is_condition =
             |key: &str| key.starts_with("spring.config.activate.") || key.split('[').next() == Some("spring.profiles");
-        self.entries.iter().filter(move |entry| is_condition(entry.0)).map(|entry| entry.1)
+        self.entries.iter().filter(move |(key, _)| is_condition(key)).map(|(_, value)| *value)
     }
 }
 
@@ -145,8 +158,11 @@ fn holds(expression: &str, is_active: impl Fn(&str) -> bool) -> bool {
     flat(&text)
 }
 
+/// `main` for `shop/src/main/resources/application.yml`.
 fn source_set(path: &str) -> Option<&str> {
-    path.rsplit_once("src/").and_then(|(_, below)| below.split_once('/')).map(|it| it.0)
+    let (_, below) = path.rsplit_once("src/")?;
+    let (name, _) = below.split_once('/')?;
+    Some(name)
 }
 
 /// How strongly a file overrides the others of its module, if Spring Boot loads it outside tests.

@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
-use forge_link::http::url::{self, HOLES};
 use regex::bytes::{Regex, RegexBuilder};
+
+use crate::http::url::{self, HOLES};
 
 /// What one route asks of the segments of a path, by their places.
 pub struct Patterns {
@@ -80,7 +81,7 @@ impl Place {
 impl Pattern {
     fn regex(&self) -> Option<&Regex> {
         const LARGEST: usize = 1 << 16;
-        // Java and JavaScript mean ASCII by `\d` and `\w`.
+        // Routers mean ASCII by `\d` and `\w`.
         let compile =
             || RegexBuilder::new(&format!("^{}$", self.source)).unicode(false).size_limit(LARGEST).build().ok();
         self.compiled.get_or_init(|| (!self.source.contains(HOLES)).then(compile).flatten()).as_ref()
@@ -121,7 +122,10 @@ fn read(mut rest: &str) -> Vec<Segment> {
             }
             continue;
         }
-        segments.extend(Some(std::mem::take(&mut segment)).filter(|it| !matches!(&*it.shown, "" | ".")));
+        let finished = std::mem::take(&mut segment);
+        if !matches!(&*finished.shown, "" | ".") {
+            segments.push(finished);
+        }
         let Some(next) = rest.strip_prefix('/') else { return segments };
         rest = next;
     }
