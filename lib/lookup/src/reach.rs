@@ -5,10 +5,8 @@
 
 use std::collections::hash_map::Entry;
 
-use forge_records::{
-    Adapter,
-    graph::{Edge, EdgeKind, Node, NodeId, NodeKind, SymbolKind},
-};
+use forge_records::graph::{Edge, EdgeKind, File, Node, NodeId, NodeKind, SymbolKind};
+use forge_stacks::conventions;
 use rustc_hash::FxHashMap;
 
 /// All that reaches some seeds, each node by one of its shortest paths.
@@ -92,7 +90,7 @@ impl<'a> Step<'a> {
             Some(Hop { from, to, edge })
         });
         let users = users.flat_map(|hop| inline_endpoints(hop.edge).map(move |from| Hop { from, ..hop }).chain([hop]));
-        let is_component_file = to.kind() == NodeKind::File && to.file().is_some_and(|it| it.adapter() == Adapter::Vue);
+        let is_component_file = to.kind() == NodeKind::File && to.file().is_some_and(is_a_component);
         let standing_for_it = to.outgoing().filter(move |edge| match edge.kind() {
             EdgeKind::Overrides => true,
             EdgeKind::Contains => is_component_file && edge.to().kind() == NodeKind::UiComponent,
@@ -160,6 +158,10 @@ fn inline_endpoints(edge: Edge<'_>) -> impl Iterator<Item = Node<'_>> {
         let endpoints = owner.incoming().filter(|edge| edge.kind() == EdgeKind::HandledBy).map(Edge::from);
         endpoints.filter(move |endpoint| spans(*endpoint, at.line) && is_written_inside(*endpoint, owner))
     })
+}
+
+fn is_a_component(file: File) -> bool {
+    conventions::all().any(|stack| stack.component_files.contains(&file.adapter()))
 }
 
 fn is_written_inside(endpoint: Node, handler: Node) -> bool {

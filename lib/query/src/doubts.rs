@@ -1,9 +1,7 @@
 //! All that keeps an answer from being sure: the unresolved uses that might belong to it, and the leads.
 
-use forge_records::{
-    Adapter,
-    graph::{FileStatus, Graph, MOST_CANDIDATES, Node, NodeId, NodeKind, Unresolved},
-};
+use forge_records::graph::{FileStatus, Graph, MOST_CANDIDATES, Node, NodeId, NodeKind, Unresolved};
+use forge_stacks::conventions::{Conventions, conventions_of, module_name};
 use forge_store::Map;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,16 +27,19 @@ impl<'a> Doubts<'a> {
 
 /// The unresolved uses that have one of `nodes` as a candidate or, with no list to go by, could be of one.
 pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>> {
-    let is_java = |node: Node| node.file().is_some_and(|file| file.adapter() == Adapter::Java);
     let indexes: FxHashSet<NodeId> = nodes.iter().map(|node| node.index).collect();
-    let names: FxHashSet<(&str, bool)> = nodes.iter().map(|&node| (node.name(), is_java(node))).collect();
-    let has_name = |it: &Unresolved| {
-        let is_known = |is_java| names.contains(&(it.name(), is_java));
-        // Looking at the name first spares reading the node of every use.
-        (is_known(true) || is_known(false)) && is_known(is_java(it.from()))
-    };
+    let mut names: FxHashMap<&str, Vec<_>> = FxHashMap::default();
+    for &node in nodes {
+        let (known, own) = (names.entry(node.name()).or_default(), typed_stack(node));
+        if !known.contains(&own) {
+            known.push(own);
+        }
+    }
+    // Looking at the name first spares reading the node of every use.
+    let has_name =
+        |it: &Unresolved| names.get(it.name()).is_some_and(|stacks| stacks.contains(&typed_stack(it.from())));
     let importable = || nodes.iter().filter(|&&node| leads::is_importable(node));
-    let modules: FxHashSet<&str> = importable().filter_map(|it| Some(leads::module_name(it.file()?.path()))).collect();
+    let modules: FxHashSet<&str> = importable().filter_map(|it| Some(module_name(it.file()?.path()))).collect();
     let components: FxHashSet<_> = importable().map(|node| node.component_index()).collect();
     let holders: FxHashSet<NodeId> = nodes.iter().filter_map(|node| Some(node.parent()?.index)).collect();
     let endpoints = Endpoints::new(nodes);
@@ -47,7 +48,7 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
             return true;
         }
         match it.reason() {
-            "module-not-found" => modules.contains(leads::module_name(it.name())),
+            "module-not-found" => modules.contains(module_name(it.name())),
             "computed-import" => components.contains(&it.from().component_index()),
             "computed-member" => it.candidates().next().is_some_and(|holder| holders.contains(&holder.index)),
             "unknown-url" | "unknown-rewrite" => endpoints.have_method_of(it.name()),
@@ -57,6 +58,11 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
         }
     };
     graph.unresolved().filter(might_belong).collect()
+}
+
+/// The node's stack, if its names are apart from those of all other files.
+fn typed_stack(node: Node) -> Option<&'static Conventions> {
+    conventions_of(node.file()?.path()).filter(|conventions| conventions.is_resolved_by_types)
 }
 
 pub fn total(unresolved: &[Unresolved]) -> u32 {

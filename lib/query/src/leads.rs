@@ -4,15 +4,18 @@
 //! becomes an edge: it only says where to look.
 
 use forge_lookup::{reach, source};
-use forge_parse::words::{Field, Parts};
+use forge_parse::words::Field;
 use forge_records::{
-    Adapter, FileType,
+    FileType,
     graph::{EdgeKind, File, FileStatus, Node, NodeKind, SymbolKind},
     paths,
     scan::SkipReason,
 };
 use forge_select::checks::words::Names;
-use forge_stacks::format_of;
+use forge_stacks::{
+    conventions::{self, Conventions, Imports, Spelling, conventions_of, module_name},
+    format_of,
+};
 use forge_store::Map;
 use forge_wording::count;
 use rustc_hash::FxHashSet;
@@ -24,10 +27,6 @@ use crate::frameworks;
 /// Of the files whose words have a name, this many are read for the line. The others are leads as a whole.
 const MOST_READ: usize = 300;
 const MOST_NAMED_IN_SUMMARY: usize = 3;
-
-/// Source files that cannot name a symbol of a script or of Java, though they can send a request.
-const UNRELATED: [&str; 12] = ["c", "cc", "cpp", "cs", "dart", "go", "h", "py", "rb", "rs", "sql", "swift"];
-const STYLES: [&str; 6] = ["css", "less", "sass", "scss", "styl", "pcss"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Lead<'a> {
@@ -56,28 +55,10 @@ pub enum LeadReason {
     Skipped,
 }
 
-/// The languages that can name a symbol.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Script,
-    Jvm,
-}
-
-/// One way to write a target.
-enum Spelling {
-    Word(String),
-    /// The property that other languages make of a Java accessor.
-    Property(String),
-    /// The last segment of the path of a module.
-    Module(String),
-    /// A segment of the path of an endpoint.
-    Segment(String),
-}
-
 struct Search<'a> {
     map: &'a Map,
-    /// `None` for endpoints, which any language can call.
-    family: Option<Family>,
+    /// Those of the target's language. Without them, as for endpoints, any code can name it.
+    conventions: Option<&'static Conventions>,
     spellings: Vec<Spelling>,
     /// `None` for several endpoints.
     target: Option<Node<'a>>,
@@ -122,8 +103,12 @@ fn elsewhere<'a>(map: &'a Map, target: Node<'a>, is_thorough: bool) -> Vec<Lead<
     if reach::runner(target).is_some_and(|runner| runner.kind() != NodeKind::UiComponent) && !is_member(target) {
         return Vec::new();
     }
-    let search =
-        Search { map, family: Family::of(file.path()), spellings: spellings(target, file), target: Some(target) };
+    let search = Search {
+        map,
+        conventions: conventions_of(file.path()),
+        spellings: spellings(target, file),
+        target: Some(target),
+    };
     let mut leads = whole_imports(target, file);
     leads.extend(search.run(is_thorough));
     leads
@@ -135,7 +120,7 @@ pub fn to_endpoints<'a>(map: &'a Map, endpoints: &[Node<'a>], is_thorough: bool)
     words.sort_unstable();
     words.dedup();
     let spellings = words.into_iter().map(|word| Spelling::Segment(word.to_owned())).collect();
-    Search { map, family: None, spellings, target: None }.run(is_thorough)
+    Search { map, conventions: None, spellings, target: None }.run(is_thorough)
 }
 
 /// The leads to a target and to what reaches it. Each search reads the words of every file, so only the nearest
@@ -171,28 +156,15 @@ pub fn sentence(leads: &[Lead]) -> String {
     )
 }
 
-/// Whether a node is a file of script, or what such a file could export.
+/// Whether a node is a file that is imported by its path, or what such a file could export.
 pub fn is_importable(node: Node) -> bool {
-    node.file().is_some_and(|file| Family::of(file.path()) == Some(Family::Script))
+    node.file().and_then(imports_of).is_some()
         && matches!(node.kind(), NodeKind::File | NodeKind::Symbol | NodeKind::Store | NodeKind::UiComponent)
         && is_outermost(node)
 }
 
-/// The name by which a path is imported.
-pub fn module_name(path: &str) -> &str {
-    match paths::stem(path).trim_end_matches(".d") {
-        "index" if path.contains('/') => paths::file_name(paths::parent(path)),
-        stem => stem,
-    }
-}
-
-/// Whether a file holds a program or a template.
-fn is_code(path: &str) -> bool {
-    let extension = paths::extension(path);
-    matches!(FileType::of(path), Some(FileType::Program | FileType::Source))
-        && !paths::file_name(path).starts_with('.')
-        && extension != "json"
-        && !STYLES.contains(&extension)
+fn imports_of(file: File) -> Option<&'static Imports> {
+    conventions_of(file.path())?.imports.as_ref()
 }
 
 fn is_outermost(node: Node) -> bool {
@@ -204,29 +176,11 @@ fn is_member(node: Node) -> bool {
 }
 
 fn spellings(target: Node, file: File) -> Vec<Spelling> {
-    let (is_file, module) = (target.kind() == NodeKind::File, module_name(file.path()));
-    let name = if is_file { module } else { target.name() };
-    let mut spellings = Vec::new();
-    if is_importable(target) || is_file && file.adapter() != Adapter::Java {
-        spellings.push(Spelling::Module(module.to_owned()));
+    match conventions_of(file.path()) {
+        Some(conventions) => (conventions.spellings)(target, file),
+        None if target.kind() == NodeKind::File => vec![Spelling::Module(module_name(file.path()).to_owned())],
+        None => vec![Spelling::Word(target.name().to_owned())],
     }
-    if !is_file || matches!(file.adapter(), Adapter::Java | Adapter::Vue) {
-        spellings.push(Spelling::Word(name.to_owned()));
-    }
-    if target.kind() == NodeKind::UiComponent || is_file && file.adapter() == Adapter::Vue {
-        let parts = Parts::of(name);
-        let capitalised =
-            |word: &str| word[..word.ceil_char_boundary(1)].to_uppercase() + &word[word.ceil_char_boundary(1)..];
-        spellings.push(Spelling::Word(parts.words().map(capitalised).collect()));
-        spellings.extend(parts.is_compound().then(|| Spelling::Word(parts.words().collect::<Vec<_>>().join("-"))));
-    }
-    if file.adapter() == Adapter::Java && !is_file {
-        let property = ["get", "is", "set"].iter().find_map(|start| name.strip_prefix(start));
-        if let Some(property) = property.filter(|it| it.starts_with(|first: char| first.is_ascii_uppercase())) {
-            spellings.push(Spelling::Property(property[..1].to_ascii_lowercase() + &property[1..]));
-        }
-    }
-    spellings
 }
 
 /// The files that hand on the target's module as a whole, and have no edge to the target.
@@ -253,8 +207,7 @@ impl<'a> Search<'a> {
         let names = Names::new(self.spellings.iter().map(Spelling::text));
         let (mut leads, mut read) = (Vec::new(), 0);
         for file in graph.files() {
-            let has_edges =
-                matches!(file.adapter(), Adapter::TypeScript | Adapter::JavaScript | Adapter::Vue | Adapter::Java);
+            let has_edges = conventions::all().any(|stack| stack.linked_adapters.contains(&file.adapter()));
             let is_analysed = has_edges && file.status() == FileStatus::Analyzed;
             if is_analysed && !is_thorough || !names.occur_in(file) || !self.can_be_named_in(file.path()) {
                 continue;
@@ -275,14 +228,9 @@ impl<'a> Search<'a> {
     }
 
     fn can_be_named_in(&self, path: &str) -> bool {
-        let extension = paths::extension(path);
-        let is_code = is_code(path);
-        match (self.family, Family::of(path)) {
-            (Some(own), Some(other)) => own == other,
-            (Some(Family::Script), None) if matches!(extension, "sh" | "xml") => false,
-            (Some(Family::Jvm), None) if extension == "xml" => true,
-            (Some(_), None) => is_code && !UNRELATED.contains(&extension),
-            (None, _) => is_code || extension == "mdx",
+        match self.conventions {
+            Some(conventions) => conventions.can_be_named_in(path),
+            None => conventions::may_send_requests(path),
         }
     }
 
@@ -290,7 +238,7 @@ impl<'a> Search<'a> {
         let name = paths::file_name(path);
         let may_be_directory = !name.contains('.') && FileType::of(path).is_none() && !matches!(name, "doc" | "docs");
         // A library's bundle and the declarations that a tool writes use nothing of the repository.
-        let is_source = || self.can_be_named_in(path) && !name.contains(".min.") && !name.ends_with(".d.ts");
+        let is_source = || self.can_be_named_in(path) && !name.contains(".min.") && !conventions::only_declares(path);
         match reason {
             SkipReason::Unreadable | SkipReason::ManifestExclusion | SkipReason::OutsideComponents => {
                 may_be_directory || is_source()
@@ -311,6 +259,9 @@ impl<'a> Search<'a> {
         let known = KnownLines::of(file, self.target)?;
         let is_own = self.target.and_then(Node::file).is_some_and(|own| own.id == file.id);
         let is_build_file = format_of(file.path()).is_build_file();
+        let is_export = |line: &str| imports_of(file).is_some_and(|imports| (imports.is_export)(line));
+        // There, a call that may be the repository's own has an edge or is unresolved.
+        let are_calls_known = is_analysed && conventions_of(file.path()).is_some_and(|it| it.is_resolved_by_types);
         let is_lead = |&(line, number): &(&str, u32)| {
             let is_comment = Field::of(line) == Field::Comment;
             let has = |spelling: &Spelling| match spelling {
@@ -318,7 +269,7 @@ impl<'a> Search<'a> {
                     let is_path = |before: &str, after: &str| {
                         let quotes = ['\'', '"', '`'];
                         let is_whole_string = before.ends_with(quotes) && after.starts_with(quotes);
-                        // A framework may name a file alone, as Nuxt does its middleware.
+                        // A framework may name a file alone, such as a middleware.
                         is_whole_string && self.target.is_some_and(|it| it.kind() == NodeKind::File)
                             || before.ends_with('/') && (after.starts_with(quotes) || after.starts_with(['.', '?']))
                     };
@@ -327,15 +278,17 @@ impl<'a> Search<'a> {
                 Spelling::Word(_) | Spelling::Property(_) if known.has_namesake || known.uses.contains(&number) => {
                     false
                 }
-                Spelling::Word(_) if is_own && line.trim_start().starts_with("export ") => false,
+                Spelling::Word(_) if is_own && is_export(line) => false,
                 Spelling::Word(name) => {
-                    // In Java, a call that may be the repository's own has an edge or is unresolved.
-                    let is_java = is_analysed && file.adapter() == Adapter::Java;
                     let is_in_string = |before: &str| before.matches('"').count() % 2 == 1;
-                    if is_java && self.target.is_some_and(|it| it.symbol_kind() == Some(SymbolKind::Constructor)) {
+                    if are_calls_known
+                        && self.target.is_some_and(|it| it.symbol_kind() == Some(SymbolKind::Constructor))
+                    {
                         return false;
                     }
-                    occurs(line, name, |before, after| !is_java || !after.starts_with('(') || is_in_string(before))
+                    occurs(line, name, |before, after| {
+                        !are_calls_known || !after.starts_with('(') || is_in_string(before)
+                    })
                 }
                 Spelling::Property(name) => !is_analysed && !is_build_file && occurs(line, name, |_, _| true),
                 Spelling::Segment(word) => {
@@ -400,25 +353,6 @@ fn occurs(line: &str, word: &str, fits: impl Fn(&str, &str) -> bool) -> bool {
         let (before, after) = (&line[..at], &line[at + word.len()..]);
         !before.ends_with(|it| continues(it) && it != '$') && !after.starts_with(continues) && fits(before, after)
     })
-}
-
-impl Spelling {
-    fn text(&self) -> &str {
-        let (Self::Word(text) | Self::Property(text) | Self::Module(text) | Self::Segment(text)) = self;
-        text
-    }
-}
-
-impl Family {
-    fn of(path: &str) -> Option<Self> {
-        match paths::extension(path) {
-            "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" | "astro" | "mdx" => {
-                Some(Self::Script)
-            }
-            "java" | "kt" | "kts" | "groovy" | "gradle" | "scala" => Some(Self::Jvm),
-            _ => None,
-        }
-    }
 }
 
 impl Lead<'_> {

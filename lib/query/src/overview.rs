@@ -9,6 +9,7 @@ use forge_records::{
     paths,
 };
 use forge_select::checks::words::Names;
+use forge_stacks::conventions;
 use forge_wording::count;
 
 use crate::{Answer, ComponentSummary, Item, Relevance};
@@ -84,29 +85,22 @@ impl<'a> Census<'a> {
     }
 }
 
-/// For each component of the manifest. Discovery gives every Maven or Gradle module the adapters for Java and Spring,
-/// so those two count only if its sources bear them out.
+/// For each component of the manifest. An adapter that has a sign counts only if the component's sources show it.
 fn stacks(graph: &Graph) -> Vec<Vec<Adapter>> {
-    let (components, spring) = (&graph.manifest().components, Names::new(["springframework"]));
-    let mut signs = vec![(false, false); components.len()];
-    for file in graph.files() {
-        let Some((has_java, has_spring)) = file.node().component_index().and_then(|it| signs.get_mut(it)) else {
-            continue;
-        };
-        let is_java = file.adapter() == Adapter::Java;
-        let is_jvm = is_java || matches!(paths::extension(file.path()), "kt" | "scala" | "groovy");
-        *has_java |= is_java;
-        *has_spring = *has_spring || is_jvm && spring.occur_in(file);
+    let mut adapters: Vec<Vec<Adapter>> = graph.manifest().components.iter().map(|it| it.adapters.to_vec()).collect();
+    for sign in conventions::all().flat_map(|stack| stack.signs) {
+        let word = sign.word.map(|word| Names::new([word]));
+        let mut is_shown = vec![false; adapters.len()];
+        for file in graph.files().filter(|file| sign.extensions.contains(&paths::extension(file.path()))) {
+            if let Some(is_shown) = file.node().component_index().and_then(|index| is_shown.get_mut(index)) {
+                *is_shown = *is_shown || word.as_ref().is_none_or(|word| word.occur_in(file));
+            }
+        }
+        for (adapters, is_shown) in adapters.iter_mut().zip(is_shown) {
+            adapters.retain(|&adapter| is_shown || adapter != sign.adapter);
+        }
     }
-    let used = components.iter().zip(signs).map(|(component, (has_java, has_spring))| {
-        let is_used = |adapter: &Adapter| match adapter {
-            Adapter::Java => has_java,
-            Adapter::Spring => has_spring,
-            _ => true,
-        };
-        component.adapters.iter().copied().filter(is_used).collect()
-    });
-    used.collect()
+    adapters
 }
 
 fn is_entry_point(node: Node) -> bool {

@@ -1,10 +1,8 @@
 //! `routes`: endpoints, pages and HTTP calls, each with its other side.
 
 use forge_lookup::{reach::Hop, target, wording};
-use forge_records::{
-    graph::{EdgeKind, File, FileStatus, Graph, Node, NodeKind},
-    paths,
-};
+use forge_records::graph::{EdgeKind, File, FileStatus, Graph, Node, NodeKind};
+use forge_stacks::conventions::may_declare_routes;
 use forge_store::Map;
 use forge_wording::count;
 
@@ -85,10 +83,7 @@ fn on_calls(calls: &[Node]) -> String {
 
 /// A sentence to append, if routes can lie where the map does not look.
 fn unread(graph: &Graph) -> String {
-    const LANGUAGES: [&str; 13] =
-        ["cs", "ex", "go", "groovy", "java", "js", "kt", "php", "py", "rb", "rs", "scala", "ts"];
-    let is_unread =
-        |file: &File| file.status() != FileStatus::Analyzed && LANGUAGES.contains(&paths::extension(file.path()));
+    let is_unread = |file: &File| file.status() != FileStatus::Analyzed && may_declare_routes(file.path());
     match graph.files().filter(is_unread).count() {
         0 => String::new(),
         files => format!(" Routes were not sought in {}; `coverage` lists them.", count(files, "source file")),

@@ -7,6 +7,7 @@ use forge_records::{
     graph::{File, FileId, Graph},
     paths,
 };
+use forge_stacks::conventions::is_index_stem;
 use rustc_hash::FxHashMap;
 
 /// One value for each way to put files together, so that what history says of some can be said of the others. They
@@ -46,7 +47,7 @@ impl Layout {
             let extension = numbering.of(&mut extensions, extension);
             let kind = numbering.of(&mut kinds, (file.node().component_index(), extension));
             let groups = [extension, kind, numbering.of(&mut endings, ending), area, own];
-            FileLayout { is_index: stem == "index", groups, lengths: lengths(file) }
+            FileLayout { is_index: is_index_stem(stem), groups, lengths: lengths(file) }
         };
         let files: Vec<FileLayout> = graph.files().map(lay_out).collect();
         let mut group_sizes = vec![0.0; numbering.0 as usize];

@@ -5,6 +5,7 @@
 //! history and their ties to the leading files as well, and a small network orders the best of those. A second
 //! network scores the lines of a file, for [`Ranking::read`].
 
+mod category;
 pub mod history;
 mod layers;
 mod layout;
@@ -18,7 +19,6 @@ mod network;
 mod past;
 mod portuguese;
 mod precedents;
-mod role;
 mod row_network;
 mod row_shapes;
 mod row_signals;
@@ -37,19 +37,19 @@ use forge_store::Map;
 use rustc_hash::FxHashMap;
 
 use self::{
+    category::Category,
     layout::Layout,
     lines::MatchingLines,
     past::Past,
-    role::Role,
     search::{READ, Search, Shortlist},
     signals::FirstSignals,
     text::TextScores,
     wording::{WordKind, Wording},
 };
 pub use self::{
+    category::is_product_code,
     listing::{Listing, Row},
     mentions::Mention,
-    role::is_product_code,
     row_network::Reading,
     symbols::{ScoredNode, is_type},
 };
@@ -89,7 +89,7 @@ pub struct RankedFile<'a> {
     likelihood: f32,
     rank: usize,
     standing: Standing,
-    role: Role,
+    category: Category,
     signals: FirstSignals,
     /// Read when they are first needed.
     lines: OnceLock<MatchingLines>,
@@ -191,8 +191,8 @@ impl<'a> Ranking<'a> {
     pub fn best(&self, count: usize) -> Vec<&RankedFile<'a>> {
         const MOST_PLACES_LOST: usize = 2;
         let (first, rest) = self.files.split_at(count.min(self.files.len()));
-        let lost = first.iter().filter(|ranked| !ranked.role.is_code()).count();
-        let more = rest.iter().filter(|ranked| ranked.role.is_code());
+        let lost = first.iter().filter(|ranked| !ranked.category.is_code()).count();
+        let more = rest.iter().filter(|ranked| ranked.category.is_code());
         first.iter().chain(more.take(lost.saturating_sub(MOST_PLACES_LOST))).collect()
     }
 
@@ -200,12 +200,12 @@ impl<'a> Ranking<'a> {
     /// code matches, those others take its places.
     pub fn best_code(&self, count: usize) -> Vec<&RankedFile<'a>> {
         const MOST_OTHERS: usize = 2;
-        let mut code_left = self.files.iter().filter(|ranked| ranked.role.is_code()).take(count).count();
+        let mut code_left = self.files.iter().filter(|ranked| ranked.category.is_code()).take(count).count();
         let mut others_left = (count - code_left).max(MOST_OTHERS);
         let (has_little_code, mut best) = (code_left < count, Vec::new());
         for (place, ranked) in self.files.iter().enumerate() {
-            let left = if ranked.role.is_code() { &mut code_left } else { &mut others_left };
-            let is_near = ranked.role.is_code() || has_little_code || place < count / 2;
+            let left = if ranked.category.is_code() { &mut code_left } else { &mut others_left };
+            let is_near = ranked.category.is_code() || has_little_code || place < count / 2;
             if ranked.is_named() && place < count || *left > 0 && is_near {
                 *left = left.saturating_sub(1);
                 best.push(ranked);

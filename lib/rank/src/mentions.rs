@@ -3,12 +3,19 @@
 use std::cell::OnceCell;
 
 use forge_lookup::target;
-use forge_parse::words::{self, Field, Parts, PathField};
+use forge_parse::{
+    Format,
+    words::{self, Field, Parts, PathField},
+};
 use forge_records::{
     graph::{File, Graph, Node, NodeKind, SymbolKind, Term},
     paths,
 };
 use forge_select::checks::is_test_path;
+use forge_stacks::{
+    format_of,
+    traces::{self, Frame},
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wording;
@@ -17,19 +24,6 @@ use super::wording;
 const MOST_FILES: usize = 4;
 /// Bounds the searches for a pasted report.
 const MOST_LOOKUPS: usize = 200;
-
-/// What runtimes and servers say of any failure, as it stands in the prose.
-const STOCK_PHRASES: [&str; 9] = [
-    "Traceback (most recent call last):",
-    "Exception in thread main",
-    "Exception in thread",
-    "Cannot invoke",
-    "Cannot read properties of",
-    "(reading",
-    "is not a function",
-    "is not defined",
-    "Internal Server Error",
-];
 
 pub struct Mention<'a> {
     pub node: Node<'a>,
@@ -80,43 +74,23 @@ struct Finder<'a, 't> {
 }
 
 impl<'a, 't> Finder<'a, 't> {
-    /// Reads `at a.B.c(B.java:1)`, `at name (place:1:2)`, `at place:1:2`, `name@place:1:2` and `File "path", line 1`.
-    /// False for other lines.
-    fn stack_frame(&mut self, line: &'t str) -> bool {
-        if let Some((path, rest)) = line.strip_prefix("File \"").and_then(|rest| rest.split_once("\", line ")) {
-            let number = rest.split(',').next().and_then(|number| number.parse().ok());
-            if !path.contains("-packages") && self.may_try(None, line) {
-                self.add_files(self.files_at(path), number, true);
+    /// False for a line that is no frame of a stack trace.
+    fn stack_frame(&mut self, text: &'t str) -> bool {
+        match traces::frame(text) {
+            None => return false,
+            Some(Frame::Foreign) => {}
+            Some(_) if !self.may_try(None, text) => {}
+            Some(Frame::Qualified { path, line }) => {
+                let files = self.files_at(&path).into_iter().filter(|file| file.path().ends_with(&path)).collect();
+                self.add_files(files, Some(line), true);
             }
-            return true;
-        }
-        let (name, place) = match line.strip_prefix("at ").or_else(|| line.strip_prefix("❯ ")) {
-            Some(rest) => match rest.split_once('(') {
-                Some((name, place)) => (name, place.rsplit_once(')').map_or(place, |(place, _)| place)),
-                None => rest.rsplit_once(' ').unwrap_or(("", rest)),
-            },
-            None => match line.split_once('@') {
-                Some((name, place)) if !name.contains(' ') && !place.contains(' ') => (name, place),
-                _ => return false,
-            },
-        };
-        let (path, Some(number)) = split_line(place) else {
-            return matches!(place, "Native Method" | "Unknown Source" | "<generated>" | "<anonymous>");
-        };
-        let is_library = path.contains("node_modules") || path.starts_with("node:");
-        if is_library || !self.may_try(None, line) {
-            return true;
-        }
-        let name = name.trim().rsplit([' ', '/']).next().unwrap_or_default();
-        if path.ends_with(".java") {
-            // Libraries have files of the same names, so the package must agree too.
-            let package = name.rsplitn(3, '.').nth(2).unwrap_or_default();
-            let path = paths::child(&package.replace('.', "/"), path);
-            let files = self.files_at(&path).into_iter().filter(|file| file.path().ends_with(&path)).collect();
-            self.add_files(files, Some(number), true);
-        } else if !self.add_files(self.files_at(path), Some(number), true) && name.len() > 3 {
-            // A bundle hides the file, but may keep the name.
-            _ = self.symbol(name, true) || self.symbol(last_name(name), false);
+            Some(Frame::Located { path, line, function }) => {
+                let has_file = self.add_files(self.files_at(path), line, true);
+                // A bundle hides the file, but may keep the name.
+                if !has_file && function.len() > 3 && !self.symbol(function, true) {
+                    self.symbol(last_name(function), false);
+                }
+            }
         }
         true
     }
@@ -149,7 +123,7 @@ impl<'a, 't> Finder<'a, 't> {
     fn drop_boilerplate(&mut self) {
         let pieces = self.mentions.prose.split_inclusive([' ', '\n']);
         let prose: String = pieces.filter(|piece| !self.foreign_exceptions.contains(piece.trim_end())).collect();
-        self.mentions.prose = STOCK_PHRASES.iter().fold(prose, |prose, phrase| prose.replace(phrase, ""));
+        self.mentions.prose = traces::stock_phrases().fold(prose, |prose, phrase| prose.replace(phrase, ""));
     }
 
     fn id(&mut self, text: &'t str) -> bool {
@@ -160,9 +134,9 @@ impl<'a, 't> Finder<'a, 't> {
     }
 
     fn place(&mut self, text: &str) -> bool {
-        let (path, line) = split_line(text);
-        let is_path = path.contains(['.', '/', '\\']) || path == "Dockerfile";
-        is_path && !path.contains("node_modules") && self.add_files(self.files_at(path), line, false)
+        let (path, line) = traces::split_line(text);
+        let is_path = path.contains(['.', '/', '\\']) || format_of(path).adapter != Format::TEXT.adapter;
+        is_path && !traces::is_library(path) && self.add_files(self.files_at(path), line, false)
     }
 
     /// Reads a path or a URL. A proxy or a context path may have put segments before the route.
@@ -252,8 +226,9 @@ impl<'a, 't> Finder<'a, 't> {
             let kind = if is_frame { "stack-frame" } else { "exact-path" };
             let reason = line.map_or_else(|| kind.to_owned(), |line| format!("{kind}:line {line}"));
             let node = line.and_then(|line| target::at_line(file, line)).unwrap_or(file.node());
-            let has_room = self.mentions.found.len() < MOST_LOOKUPS;
-            self.mentions.found.extend(has_room.then_some(Mention { node, reason, line, is_frame }));
+            if self.mentions.found.len() < MOST_LOOKUPS {
+                self.mentions.found.push(Mention { node, reason, line, is_frame });
+            }
         }
         true
     }
@@ -281,18 +256,6 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
             Some(piece)
         })
     })
-}
-
-/// Splits `path:line`, `path:line:column` and `path#Lline`.
-fn split_line(place: &str) -> (&str, Option<u32>) {
-    fn last_number<'a>(text: &'a str, mark: &str) -> Option<(&'a str, Option<u32>)> {
-        let (rest, number) = text.rsplit_once(mark)?;
-        Some((rest, Some(number.parse().ok()?)))
-    }
-    match last_number(place, ":") {
-        Some(last) => last_number(last.0, ":").unwrap_or(last),
-        None => last_number(place, "#L").unwrap_or((place, None)),
-    }
 }
 
 /// Such as `java.lang.NullPointerException` and `TypeError`, but not `handleError`.

@@ -5,10 +5,10 @@
 use forge_parse::words::{Field, PathField};
 
 use super::{
+    category::Category,
     layout::Layout,
     leaders::Ties,
     past::Past,
-    role::Role,
     signals::FirstSignals,
     text::{Hit, TextScores, Usage},
     wording::{Word, WordKind},
@@ -57,19 +57,19 @@ pub fn first_score(signals: &FirstSignals) -> f32 {
 }
 
 /// Tests repeat the words of what they test, and a packet has a list of its own for them.
-pub fn role_score(role: Role, is_about_tests: bool) -> f32 {
-    match role {
-        Role::Source => 0.0,
-        Role::Derived | Role::Other => -1.2,
-        Role::Prose => -2.5,
-        Role::Test if is_about_tests => -2.5,
-        Role::Test => -7.0,
+pub fn category_score(category: Category, is_about_tests: bool) -> f32 {
+    match category {
+        Category::Source => 0.0,
+        Category::Derived | Category::Other => -1.2,
+        Category::Prose => -2.5,
+        Category::Test if is_about_tests => -2.5,
+        Category::Test => -7.0,
     }
 }
 
 /// The networks know only code. Any other file is this many times as likely as the file of code that follows it.
-pub fn likelihood_beside_code(role: Role) -> f32 {
-    if role == Role::Other { 0.3 } else { 0.1 }
+pub fn likelihood_beside_code(category: Category) -> f32 {
+    if category == Category::Other { 0.3 } else { 0.1 }
 }
 
 /// What a file gains from the leading ones.

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     RankedFile, Ranker, Standing,
+    category::Category,
     layers::likelihoods,
     layout::Layout,
     leaders::Leaders,
@@ -17,7 +18,6 @@ use super::{
     network::{FileInputs, Inputs},
     past::Past,
     precedents::Precedents,
-    role::Role,
     signals::Spread,
     text::{Hit, TextScores},
     wording::Wording,
@@ -88,9 +88,9 @@ impl<'r, 'a> Search<'r, 'a> {
         let is_about_tests = self.wording.is_about_tests();
         let rank = |(id, words)| {
             let (file, standing) = (graph.file(id), standings.get(&id).copied().unwrap_or(Standing::Matching));
-            let (signals, role) = (self.first_signals(file, words), Role::of(file));
-            let score = model::first_score(&signals) + model::role_score(role, is_about_tests);
-            RankedFile { file, score, standing, role, signals, likelihood: 0.0, rank: 0, lines: OnceLock::new() }
+            let (signals, category) = (self.first_signals(file, words), Category::of(file));
+            let score = model::first_score(&signals) + model::category_score(category, is_about_tests);
+            RankedFile { file, score, standing, category, signals, likelihood: 0.0, rank: 0, lines: OnceLock::new() }
         };
         let mut files: Vec<RankedFile> = best.into_par_iter().map(rank).collect();
         RankedFile::sort(&mut files);
@@ -106,7 +106,7 @@ impl<'r, 'a> Search<'r, 'a> {
         pool.iter_mut().for_each(|ranked| ranked.score += model::tie_score(leaders.ties(ranked.file.id)));
         RankedFile::sort(pool);
 
-        let places: Vec<usize> = (0..pool.len()).filter(|&at| pool[at].role.is_code()).take(SHORTLIST).collect();
+        let places: Vec<usize> = (0..pool.len()).filter(|&at| pool[at].category.is_code()).take(SHORTLIST).collect();
         let likelihoods = likelihoods(places.iter().map(|&at| TRUST * pool[at].score));
         let mut spreads = vec![Spread::default(); self.wording.words.len()];
         for (&at, likelihood) in places.iter().zip(&likelihoods) {
@@ -160,7 +160,7 @@ impl Shortlist {
             if ranked.likelihood > 0.0 {
                 below = (ranked.likelihood, ranked.rank);
             } else {
-                (ranked.likelihood, ranked.rank) = (model::likelihood_beside_code(ranked.role) * below.0, below.1);
+                (ranked.likelihood, ranked.rank) = (model::likelihood_beside_code(ranked.category) * below.0, below.1);
             }
         }
     }

@@ -13,11 +13,11 @@ use forge_records::{
 
 use super::{
     RankedFile,
+    category::Category,
     layout::Groups,
     leaders::Leaders,
     lines::{Line, MatchingLines},
     past::{Activity, RECENT},
-    role::Role,
     row_signals::log_count,
     search::Search,
     spotter::Spotter,
@@ -257,7 +257,7 @@ impl Search<'_, '_> {
         self.text.hits_in(file.id).iter().map(|hit| (hit.word(), signals(hit))).collect()
     }
 
-    fn shape_signals(&self, &RankedFile { file, role, .. }: &RankedFile) -> ShapeSignals {
+    fn shape_signals(&self, &RankedFile { file, category, .. }: &RankedFile) -> ShapeSignals {
         use SymbolKind::{Function, Interface, Method, TypeAlias};
         let path = file.path();
         let count = |is_one: fn(Node) -> bool| log_count(symbols::members(file).filter(|&node| is_one(node)).count());
@@ -265,7 +265,7 @@ impl Search<'_, '_> {
         let degree = |edges: usize| log_count((edges + 1).saturating_sub(file.nodes().len()));
         let [.., directory] = self.layout.of(file.id).groups;
         ShapeSignals {
-            is_derived: f32::from(role == Role::Derived),
+            is_derived: f32::from(category == Category::Derived),
             lengths: file.field_lengths().map(|length| log_count(length as usize)),
             depth: log_count(path.matches('/').count()),
             name_length: log_count(paths::stem(path).len()),

@@ -87,6 +87,11 @@ impl FileType {
         None
     }
 
+    /// Whether people write it for a machine to run, build or render.
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Program | Self::Source)
+    }
+
     /// Like [`Self::of`], but a script without an extension is known by its first line.
     pub fn of_content(path: &str, bytes: &[u8]) -> Option<Self> {
         match Self::of(path) {

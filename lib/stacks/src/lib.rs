@@ -3,6 +3,7 @@
 //! Each stack is a folder, and describes itself as a [`Stack`]. Other crates ask that table, and name no stack.
 
 mod cargo;
+pub mod conventions;
 pub mod discovery;
 pub mod docker;
 mod dotnet;
@@ -13,9 +14,12 @@ mod linking;
 mod python;
 pub mod script;
 pub mod stream;
+pub mod traces;
 
 use forge_link::{Fragment, Limitations, Repository, http::Hosting};
 use forge_records::Adapter;
+
+use crate::{conventions::Conventions, traces::Traces};
 
 pub use crate::{
     files::{Files, format_of, misleads_the_map, parse_file},
@@ -37,6 +41,10 @@ pub struct Stack {
     linker: Option<Linker>,
     /// A stack whose linker reports endpoints or requests must have this.
     serving: Option<Serving>,
+    /// A stack whose parsers declare symbols must have this.
+    conventions: Option<&'static Conventions>,
+    traces: Traces,
+    pub deployment: Option<Deployment>,
 }
 
 impl Stack {
@@ -48,6 +56,9 @@ impl Stack {
         root_adapters: &[],
         linker: None,
         serving: None,
+        conventions: None,
+        traces: Traces::NONE,
+        deployment: None,
     };
 }
 
@@ -60,6 +71,12 @@ struct Linker {
 struct Serving {
     hosting: Hosting,
     limitations: Limitations,
+}
+
+/// A tool whose files declare services, images, networks or volumes.
+pub struct Deployment {
+    pub tool: &'static str,
+    pub adapter: Adapter,
 }
 
 const ROUTING_LIMITATION: &str =

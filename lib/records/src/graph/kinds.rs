@@ -1,44 +1,34 @@
 //! The closed sets of names in a graph.
 
+use forge_wording::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Defines an enum that is one byte in a table and a kebab-case word everywhere else.
-macro_rules! kinds {
-    ($(#[$doc:meta])* $name:ident { $($variants:tt)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[derive(strum::Display, strum::FromRepr, strum::IntoStaticStr)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        #[repr(u8)]
-        pub enum $name { $($variants)* }
-    };
+words! {
+    NodeKind in "kebab-case" {
+        Component,
+        File,
+        Package,
+        Dependency,
+        Symbol,
+        Store,
+        UiComponent,
+        Page,
+        Endpoint,
+        HttpCall,
+        Test,
+        TestSuite,
+        BuildStage,
+        Image,
+        ContainerService,
+        Network,
+        Volume,
+    }
 }
 
-kinds!(NodeKind {
-    Component,
-    File,
-    Package,
-    Dependency,
-    Symbol,
-    Store,
-    UiComponent,
-    Page,
-    Endpoint,
-    HttpCall,
-    Test,
-    TestSuite,
-    BuildStage,
-    Image,
-    ContainerService,
-    Network,
-    Volume,
-});
-
-kinds!(
+words! {
     /// What a declaration is in its own language.
-    SymbolKind {
+    SymbolKind in "kebab-case" {
         Class,
         Interface,
         Enum,
@@ -55,34 +45,36 @@ kinds!(
         /// A statement of a MyBatis mapper.
         Statement,
     }
-);
+}
 
-kinds!(EdgeKind {
-    Contains,
-    Imports,
-    References,
-    Calls,
-    Extends,
-    Implements,
-    Overrides,
-    Renders,
-    RoutesTo,
-    Requests,
-    HandledBy,
-    DependsOn,
-    TestExercises,
-    TestReferences,
-    TestFileDependsOn,
-    Builds,
-    BuildsFrom,
-    CopiesFrom,
-    ConnectsTo,
-    Mounts,
-});
+words! {
+    EdgeKind in "kebab-case" {
+        Contains,
+        Imports,
+        References,
+        Calls,
+        Extends,
+        Implements,
+        Overrides,
+        Renders,
+        RoutesTo,
+        Requests,
+        HandledBy,
+        DependsOn,
+        TestExercises,
+        TestReferences,
+        TestFileDependsOn,
+        Builds,
+        BuildsFrom,
+        CopiesFrom,
+        ConnectsTo,
+        Mounts,
+    }
+}
 
-kinds!(
+words! {
     /// How a node or edge is known.
-    Assurance {
+    Assurance in "kebab-case" {
         /// Configuration says so.
         Declared,
         /// It was read from code.
@@ -92,19 +84,25 @@ kinds!(
         /// A convention suggests it.
         Inferred,
     }
-);
+}
 
-kinds!(Resolution { Complete, Partial, Unresolved });
+words! {
+    Resolution in "kebab-case" { Complete, Partial, Unresolved }
+}
 
-kinds!(FileStatus {
-    Analyzed,
-    /// The file gives only its words.
-    Unsupported,
-    /// The file gives what could be read of it, and a diagnostic.
-    Error,
-});
+words! {
+    FileStatus in "kebab-case" {
+        Analyzed,
+        /// The file gives only its words.
+        Unsupported,
+        /// The file gives what could be read of it, and a diagnostic.
+        Error,
+    }
+}
 
-kinds!(Severity { Error, Warning, Info });
+words! {
+    Severity in "kebab-case" { Error, Warning, Info }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {

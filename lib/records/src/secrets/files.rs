@@ -134,7 +134,7 @@ fn says_secret(name: &str) -> bool {
 }
 
 fn is_written_work(path: &str) -> bool {
-    matches!(FileType::of(path), Some(FileType::Program | FileType::Source | FileType::Prose))
+    FileType::of(path).is_some_and(|file_type| file_type.is_code() || file_type == FileType::Prose)
 }
 
 /// What a module or a page that is about secrets consists of, beside its code.

@@ -6,7 +6,7 @@ pub mod parse;
 
 use forge_records::{Adapter, DataFormat};
 
-use crate::{Files, Linker, Stack};
+use crate::{Deployment, Files, Linker, Stack, traces::Traces};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -20,4 +20,7 @@ pub static STACK: Stack = Stack {
     root_adapters: &[Adapter::Docker],
     linker: Some(Linker { link: link::link, limitations: &[link::LIMITATIONS] }),
     serving: None,
+    conventions: None,
+    traces: Traces::NONE,
+    deployment: Some(Deployment { tool: "Docker", adapter: Adapter::Docker }),
 };

@@ -1,6 +1,7 @@
 //! TypeScript and JavaScript with their frameworks, in npm, pnpm, Yarn or Nx projects.
 
 pub mod applications;
+mod conventions;
 mod discovery;
 pub mod formats;
 pub(crate) mod link;
@@ -26,6 +27,9 @@ pub static STACK: Stack = Stack {
     root_adapters: &[],
     linker: Some(Linker { link, limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS] }),
     serving: Some(Serving { hosting: applications::HOSTING, limitations: applications::LIMITATIONS }),
+    conventions: Some(&conventions::CONVENTIONS),
+    traces: conventions::TRACES,
+    deployment: None,
 };
 
 fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {

@@ -101,8 +101,8 @@ fn show_arguments(page: &mut Page, span: Range<usize>, is_command: bool) {
         } else if LOGIN_VERBS.contains(&bare) && is_command {
             is_plain = false;
         }
-        let is_file = !bare.starts_with('-')
-            && (matches!(FileType::of(bare), Some(FileType::Program | FileType::Source)) || bare.ends_with(".jar"));
+        let is_file =
+            !bare.starts_with('-') && (FileType::of(bare).is_some_and(FileType::is_code) || bare.ends_with(".jar"));
         let is_harmless = is_plain || is_joint || is_program || is_program_next || (is_file && !is_quoted);
         if is_harmless && is_plain_value(&name.replace(['=', '"'], "")) {
             page.show_part(if name == "--from=" { word } else { name });
