@@ -39,12 +39,12 @@ Each option of the model and the limits is also read from the environment: --bas
 FORGE_AGENT_BASE_URL, and so on. Both override $FORGE_HOME/agent.json and .forge/agent.json.
 
 Examples:
-  forge-agent --model MODEL
-  forge-agent --last
-  echo 'Where are loans renewed?' | forge-agent --model MODEL --read-only
-  forge-agent --provider deepseek --model MODEL --allow write --allow-command npm \\
+  forge agent --model MODEL
+  forge agent --last
+  echo 'Where are loans renewed?' | forge agent --model MODEL --read-only
+  forge agent --provider deepseek --model MODEL --allow write --allow-command npm \\
     --verify 'npm test' < task.md
-  forge-agent --base-url http://127.0.0.1:8080/v1 --model local --session notes < task.md"
+  forge agent --base-url http://127.0.0.1:8080/v1 --model local --session notes < task.md"
 )]
 pub struct Args {
     #[command(subcommand)]

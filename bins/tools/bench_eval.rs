@@ -17,9 +17,9 @@ use forge_records::{Exit, Result, typed::Document};
     arg_required_else_help = true,
     after_help = "\
 Examples:
-  forge-bench-plan --runs-of plan.jsonl | my-runner | forge-bench-eval --plan plan.jsonl
-  forge-bench-eval --plan plan.jsonl --observations observations.jsonl --format html > report.html
-  forge-bench-eval --plan plan.jsonl --require '.metrics.inputTokens.verdict == \"lower\"' < observations.jsonl"
+  forge bench-plan --runs-of plan.jsonl | my-runner | forge bench-eval --plan plan.jsonl
+  forge bench-eval --plan plan.jsonl --observations observations.jsonl --format html > report.html
+  forge bench-eval --plan plan.jsonl --require '.metrics.inputTokens.verdict == \"lower\"' < observations.jsonl"
 )]
 pub struct Args {
     /// The plan: its stream, its single object, or an object that holds it under "plan"

@@ -32,14 +32,14 @@ use forge_wording::duration;
     arg_required_else_help = true,
     after_help = "\
 Examples:
-  forge-bench-plan --mine HEAD~200 --execute > cases.jsonl
-  forge-bench-plan --cases cases.jsonl --model-config model.json --repetitions 3 > plan.jsonl
-  forge-bench-plan --cases cases.jsonl --arms arms.json > plan.jsonl
-  forge-bench-plan --runs-of plan.jsonl | forge-run bench --models models.json --execute --allow-checks |
-    forge-bench-eval --plan plan.jsonl"
+  forge bench-plan --mine HEAD~200 --execute > cases.jsonl
+  forge bench-plan --cases cases.jsonl --model-config model.json --repetitions 3 > plan.jsonl
+  forge bench-plan --cases cases.jsonl --arms arms.json > plan.jsonl
+  forge bench-plan --runs-of plan.jsonl | forge run bench --models models.json --execute --allow-checks |
+    forge bench-eval --plan plan.jsonl"
 )]
 pub struct Args {
-    /// The tasks: cases as for forge-pack --cases, or SWE-bench's instances
+    /// The tasks: cases as for forge pack --cases, or SWE-bench's instances
     #[arg(long, value_name = "FILE", required_unless_present_any = ["runs_of", "mine"])]
     cases: Option<PathBuf>,
 

@@ -20,7 +20,7 @@ use forge_records::{Error, Exit, Result, text::printable};
 use forge_store::Observer;
 use jiff::{SignedDuration, Timestamp};
 
-/// Keeps what forge-run did, and derives labels and statistics from it
+/// Keeps what forge run did, and derives labels and statistics from it
 #[derive(Parser)]
 #[command(
     name = "forge-dataset",
@@ -29,11 +29,11 @@ The store is dataset/ under $FORGE_DATA_HOME, else $XDG_DATA_HOME/forge, else ~/
 The credentials that a run knew are blanked. If another secret has reached it, forget that run.
 
 Examples:
-  forge-dataset status
-  forge-dataset dump --kind attempt --jq '[.task, .status]'
-  forge-dataset import runs-of-the-build-host.tar.gz
-  forge-dataset outcomes && forge-dataset export --slice review --out decisions
-  forge-dataset routing --repo . --since 90"
+  forge dataset status
+  forge dataset dump --kind attempt --jq '[.task, .status]'
+  forge dataset import runs-of-the-build-host.tar.gz
+  forge dataset outcomes && forge dataset export --slice review --out decisions
+  forge dataset routing --repo . --since 90"
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -43,13 +43,13 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Command {
     /// Show where the store is, what it holds, and its gaps
-    #[command(after_help = "Examples:\n  forge-dataset status --jq 'select(.type == \"gap\")'")]
+    #[command(after_help = "Examples:\n  forge dataset status --jq 'select(.type == \"gap\")'")]
     Status {
         #[command(flatten)]
         printing: Printing,
     },
     /// Print events in the order of time
-    #[command(after_help = "Examples:\n  forge-dataset dump --task captcha --kind dispatch --jq .tokens")]
+    #[command(after_help = "Examples:\n  forge dataset dump --task captcha --kind dispatch --jq .tokens")]
     Dump {
         /// Only events of this kind, such as attempt or dispatch
         #[arg(long)]
@@ -68,7 +68,7 @@ enum Command {
     },
     /// Print a stored prompt, diff, answer or log
     #[command(
-        after_help = "Examples:\n  forge-dataset dump --kind attempt -r --jq '.diff.sha // empty' | xargs -n1 forge-dataset blob"
+        after_help = "Examples:\n  forge dataset dump --kind attempt -r --jq '.diff.sha // empty' | xargs -n1 forge dataset blob"
     )]
     Blob {
         /// The `sha` of a reference in an event
@@ -76,7 +76,7 @@ enum Command {
     },
     /// Add the runs in directories or archives, from any host
     #[command(
-        after_help = "Examples:\n  forge-dataset import --dry-run runs/\n  ssh build tar cz runs | forge-dataset import -"
+        after_help = "Examples:\n  forge dataset import --dry-run runs/\n  ssh build tar cz runs | forge dataset import -"
     )]
     Import {
         /// A run directory, a directory that holds some, or a .tar or .tar.gz of either; - is standard input
@@ -92,7 +92,7 @@ enum Command {
         printing: Printing,
     },
     /// Remove a run for good; neither its later commands nor an import bring it back
-    #[command(after_help = "Examples:\n  forge-dataset forget 20270102-3fa91c")]
+    #[command(after_help = "Examples:\n  forge dataset forget 20270102-3fa91c")]
     Forget {
         /// The run's name or id
         run: String,
@@ -100,7 +100,7 @@ enum Command {
         printing: Printing,
     },
     /// Write decisions with known answers, and print their manifest
-    #[command(after_help = "Examples:\n  forge-dataset export --slice routing --slice retry --limit 500 --seed 7")]
+    #[command(after_help = "Examples:\n  forge dataset export --slice routing --slice retry --limit 500 --seed 7")]
     Export {
         /// A kind of decision; may be repeated [default: all]
         #[arg(long = "slice", value_name = "SLICE", value_delimiter = ',')]
@@ -119,7 +119,7 @@ enum Command {
         printing: Printing,
     },
     /// Measure how much of each integrated task has lasted
-    #[command(after_help = "Examples:\n  forge-dataset outcomes --repo . --horizon-days 30")]
+    #[command(after_help = "Examples:\n  forge dataset outcomes --repo . --horizon-days 30")]
     Outcomes {
         /// How long after its integration a task is measured
         #[arg(long, value_name = "DAYS", default_value_t = 14)]
@@ -134,7 +134,7 @@ enum Command {
         printing: Printing,
     },
     /// Compare the models of each tier; no setting is changed
-    #[command(after_help = "Examples:\n  forge-dataset routing --repo . --since 90")]
+    #[command(after_help = "Examples:\n  forge dataset routing --repo . --since 90")]
     Routing {
         /// Only the runs of this repository
         #[arg(long, value_name = "DIR")]

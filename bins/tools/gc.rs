@@ -15,8 +15,8 @@ use forge_store::gc::{Collection, DEFAULT_GRACE};
     name = "forge-gc",
     after_help = "\
 Examples:
-  forge-gc
-  forge-gc --write --grace-hours 1"
+  forge gc
+  forge gc --write --grace-hours 1"
 )]
 pub struct Args {
     /// Record what is unused, and delete what has been so for the grace period; without this, only preview

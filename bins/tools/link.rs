@@ -14,8 +14,8 @@ use forge_records::{Error, Exit, stream::Stream};
     name = "forge-link",
     after_help = "\
 Examples:
-  forge-scan | forge-parse | forge-link > map.jsonl
-  cat facts-*.jsonl | forge-link --write --output map.jsonl"
+  forge scan | forge parse | forge link > map.jsonl
+  cat facts-*.jsonl | forge link --write --output map.jsonl"
 )]
 pub struct Args {
     /// Also save the map in the cache, for readers of its root
@@ -46,7 +46,7 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         }
         // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
         let graph = panic::catch_unwind(AssertUnwindSafe(|| forge_stacks::link(&parsed))).map_err(|_| {
-            Error::input("the linker failed on these facts; give them to it exactly as `forge-parse` wrote them")
+            Error::input("the linker failed on these facts; give them to it exactly as `forge parse` wrote them")
         })?;
         if args.write {
             let root = Path::new(&parsed.origin.root);

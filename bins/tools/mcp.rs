@@ -16,8 +16,8 @@ use forge_records::{Error, Exit, Result};
 Give this as the command of an MCP client.
 
 Examples:
-  forge-mcp
-  forge-mcp --root ~/src/shop --root ~/src/billing"
+  forge mcp
+  forge mcp --root ~/src/shop --root ~/src/billing"
 )]
 pub struct Args {
     /// A repository to serve; may be repeated [default: the nearest directory upward with a manifest or .git]
@@ -36,7 +36,7 @@ pub fn main(invocation: &Invocation) -> ExitCode {
     forge_cli::run(invocation, |args: Args, console| {
         if io::stdin().is_terminal() {
             return Err(Error::input(
-                "expected an MCP client on standard input; by hand, use forge-pack or forge-query",
+                "expected an MCP client on standard input; by hand, use forge pack or forge query",
             ));
         }
         let roots = args.root.iter().map(|root| Some(root.as_path())).chain(args.root.is_empty().then_some(None));

@@ -18,11 +18,11 @@ use forge_wording::duration;
     arg_required_else_help = true,
     after_help = "\
 Examples:
-  forge-observe plan
-  forge-observe run --execute --write
-  forge-observe context 'loan routes'
-  forge-observe context --compare
-  forge-observe collect --format http-trace session.har"
+  forge observe plan
+  forge observe run --execute --write
+  forge observe context 'loan routes'
+  forge observe context --compare
+  forge observe collect --format http-trace session.har"
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -156,7 +156,7 @@ fn plan(PlanArgs { observation, common }: PlanArgs, console: &Console) -> Result
 fn run(args: RunArgs, console: &Console) -> Result<Exit> {
     let PlanArgs { observation, common } = args.plan;
     if !args.execute {
-        return Err(Error::input("nothing runs without --execute; `forge-observe plan` shows what would"));
+        return Err(Error::input("nothing runs without --execute; `forge observe plan` shows what would"));
     }
     let mut output = common.output.open()?.as_gate(true);
     let map = common.map.open(console)?;

@@ -21,11 +21,11 @@ use forge_records::{Error, Exit, Result, typed::Document};
     group = ArgGroup::new("work").multiple(true).required(true),
     after_help = "\
 Examples:
-  forge-pack \"the captcha never expires\"
-  forge-pack --scope web/src --format markdown \"show overdue loans first\" | my-agent
-  forge-pack - < bug-report.txt
-  forge-pack --jq '.files[].path' -r \"POST /api/loans returns 500\"
-  forge-pack --mine-cases v1.0 > ../cases.jsonl && git switch -d v1.0 && forge-pack --cases ../cases.jsonl"
+  forge pack \"the captcha never expires\"
+  forge pack --scope web/src --format markdown \"show overdue loans first\" | my-agent
+  forge pack - < bug-report.txt
+  forge pack --jq '.files[].path' -r \"POST /api/loans returns 500\"
+  forge pack --mine-cases v1.0 > ../cases.jsonl && git switch -d v1.0 && forge pack --cases ../cases.jsonl"
 )]
 pub struct Args {
     /// What is to be done, from a few words to a bug report with a stack trace; - is standard input

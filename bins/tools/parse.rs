@@ -11,9 +11,9 @@ use forge_store::Observer;
     name = "forge-parse",
     after_help = "\
 Examples:
-  forge-scan | forge-parse | forge-link > map.jsonl
-  forge-scan | grep -v '\"path\":\"legacy/' | forge-parse
-  forge-parse --root /mnt/copy < scan.jsonl"
+  forge scan | forge parse | forge link > map.jsonl
+  forge scan | grep -v '\"path\":\"legacy/' | forge parse
+  forge parse --root /mnt/copy < scan.jsonl"
 )]
 pub struct Args {
     /// Read the files from this copy of the tree; each must still have its hash

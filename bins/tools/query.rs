@@ -14,14 +14,14 @@ use forge_records::{Error, Exit, graph::NodeKind};
     name = "forge-query",
     after_help = "\
 Examples:
-  forge-query
-  forge-query locate captcha expiry
-  forge-query symbol CaptchaService.verify --source
-  forge-query references web/src/dates.ts:3
-  forge-query impact LoanService.borrow --kind page,endpoint
-  forge-query trace /loans LoanService --format mermaid
-  forge-query routes --unmatched --format csv
-  forge-query --format html --output map.html"
+  forge query
+  forge query locate captcha expiry
+  forge query symbol CaptchaService.verify --source
+  forge query references web/src/dates.ts:3
+  forge query impact LoanService.borrow --kind page,endpoint
+  forge query trace /loans LoanService --format mermaid
+  forge query routes --unmatched --format csv
+  forge query --format html --output map.html"
 )]
 pub struct Args {
     /// The question

@@ -28,14 +28,14 @@ use forge_wording::duration;
     arg_required_else_help = true,
     after_help = "\
 Examples:
-  forge-run solo --models models.json --execute 'show overdue loans first'
-  forge-run tasks tasks.jsonl --models models.json --run-dir ../run --execute --allow-checks --jobs 3
-  forge-run status --run-dir ../run
-  forge-run retry overdue --run-dir ../run --tier high --execute
-  forge-run integrate --run-dir ../run --execute --apply
-  forge-bench-plan --runs-of plan.jsonl | forge-run bench --models models.json --execute --allow-checks
-  forge-run checkout --plan plan.jsonl ../baseline
-  forge-run doctor --models models.json"
+  forge run solo --models models.json --execute 'show overdue loans first'
+  forge run tasks tasks.jsonl --models models.json --run-dir ../run --execute --allow-checks --jobs 3
+  forge run status --run-dir ../run
+  forge run retry overdue --run-dir ../run --tier high --execute
+  forge run integrate --run-dir ../run --execute --apply
+  forge bench-plan --runs-of plan.jsonl | forge run bench --models models.json --execute --allow-checks
+  forge run checkout --plan plan.jsonl ../baseline
+  forge run doctor --models models.json"
 )]
 pub struct Args {
     #[command(subcommand)]
@@ -361,7 +361,7 @@ struct CheckoutArgs {
 
 #[derive(clap::Args)]
 struct PredictionsArgs {
-    /// The benchmark's directory, which `forge-run list` shows
+    /// The benchmark's directory, which `forge run list` shows
     #[arg(long, value_name = "DIR")]
     run_dir: PathBuf,
 

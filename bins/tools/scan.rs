@@ -17,10 +17,10 @@ use forge_store::Observer;
     name = "forge-scan",
     after_help = "\
 Examples:
-  forge-scan | forge-parse | forge-link > map.jsonl
-  forge-scan --jq 'select(.type == \"skipped\")'
-  forge-scan --shard 1/4 | forge-parse > facts-1.jsonl
-  forge-scan --discover --write"
+  forge scan | forge parse | forge link > map.jsonl
+  forge scan --jq 'select(.type == \"skipped\")'
+  forge scan --shard 1/4 | forge parse > facts-1.jsonl
+  forge scan --discover --write"
 )]
 pub struct Args {
     /// The repository [default: the nearest directory upward with a manifest or .git]

@@ -21,11 +21,11 @@ const MOST_JOBS: usize = 256;
     name = "forge-select-checks",
     after_help = "\
 Examples:
-  forge-select-checks --since origin/main
-  forge-select-checks --since origin/main --format github-matrix
-  forge-select-checks --since HEAD --tests -r --jq 'select(.type == \"test\" and .name == null) | .file'
-  git diff --name-only --no-renames --cached | forge-select-checks --changed -
-  forge-select-checks --scope web/src/api --capability docker"
+  forge select-checks --since origin/main
+  forge select-checks --since origin/main --format github-matrix
+  forge select-checks --since HEAD --tests -r --jq 'select(.type == \"test\" and .name == null) | .file'
+  git diff --name-only --no-renames --cached | forge select-checks --changed -
+  forge select-checks --scope web/src/api --capability docker"
 )]
 pub struct Args {
     /// The change from the merge base with REV to the working tree, untracked files included
