@@ -5,6 +5,7 @@ mod bench_eval;
 mod bench_plan;
 mod dataset;
 mod gc;
+mod install;
 mod link;
 mod mcp;
 mod observe;
@@ -122,12 +123,20 @@ pub const JOBS: &[Job] = &[
     },
     Job {
         title: "Look after the installation",
-        tools: &[Tool {
-            name: "gc",
-            summary: "Free what the cache no longer needs",
-            command: gc::Args::command,
-            main: gc::main,
-        }],
+        tools: &[
+            Tool {
+                name: "install",
+                summary: "Add the MCP server and skills to your coding agents",
+                command: install::Args::command,
+                main: install::main,
+            },
+            Tool {
+                name: "gc",
+                summary: "Free what the cache no longer needs",
+                command: gc::Args::command,
+                main: gc::main,
+            },
+        ],
     },
 ];
 

@@ -17,6 +17,7 @@ mod graph_cases;
 mod guide;
 mod harnesses;
 mod history;
+mod install;
 mod java;
 mod limits;
 mod manifest;

@@ -39,6 +39,7 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("bench-observation", schema_for!(forge_experiment::observation::Observation)),
         ("bench-report", written::<forge_experiment::report::Report>()),
         ("bench-report-lines", written::<forge_experiment::report::ReportLine>()),
+        ("install", written::<forge_install::Step>()),
         ("run-task", schema_for!(forge_run::tasks::Task)),
         ("run", written::<forge_run::tasks::report::RunRecord>()),
     ]

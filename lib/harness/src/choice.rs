@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use forge_records::{Error, Result, values::Name};
 use forge_roles::{Model, Setting};
+use serde::{Deserialize, Serialize};
 
 use crate::{Models, Role, Tier, Tiers};
 
@@ -11,11 +12,19 @@ use crate::{Models, Role, Tier, Tiers};
 const EFFORTS: [&str; 8] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"];
 
 /// What the user asks for in place of the models file's choices. Each is `HARNESS:MODEL[:EFFORT]` or an alias.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Choice {
     pub worker: Option<String>,
     pub reviewer: Option<String>,
     pub planner: Option<String>,
+}
+
+impl Choice {
+    /// With `earlier`'s choice for each role that has none here.
+    pub fn or(self, earlier: &Self) -> Self {
+        let Self { worker, reviewer, planner } = earlier.clone();
+        Self { worker: self.worker.or(worker), reviewer: self.reviewer.or(reviewer), planner: self.planner.or(planner) }
+    }
 }
 
 impl Models {

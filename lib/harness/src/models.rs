@@ -27,7 +27,7 @@ forge_records::object! {
         harnesses: BTreeMap<Provider, Definition>,
         /// Short names that `--worker`, `--reviewer` and `--planner` take.
         aliases: BTreeMap<Name, Model>,
-        /// The reviewer by default.
+        /// The model that plans. It is the reviewer by default.
         planner: Model,
         reviewer: Model,
         tiers: Tiers,
@@ -86,6 +86,11 @@ pub struct Models {
 }
 
 impl Models {
+    /// Where `init` writes the user's own file.
+    pub fn default_file() -> Option<PathBuf> {
+        Some(forge_system::homes::config()?.join("models.json"))
+    }
+
     /// With no file, there are the shipped harnesses and no models.
     pub fn read(path: Option<&Path>) -> Result<Self> {
         let file = path.map(|path| Document::read(path, LARGEST_DEFINITION)?.value()).transpose()?;
@@ -122,6 +127,11 @@ impl Tier {
 }
 
 impl Tiers {
+    pub fn all_of(worker: &Model) -> Self {
+        let tier = Some(Tier::new(worker.clone()));
+        Self { low: tier.clone(), medium: tier.clone(), high: tier }
+    }
+
     /// The tiers that are there, each under its name.
     pub fn named(&self) -> impl Iterator<Item = (&'static str, &Tier)> {
         let all = [("low", &self.low), ("medium", &self.medium), ("high", &self.high)];

@@ -86,6 +86,11 @@ impl<'a> Packer<'a> {
         Self { map, history, ranker: Ranker::new(map, history), coverage: map.graph.coverage(), report }
     }
 
+    /// For a copy of a tree, which has no saved report of its own.
+    pub fn or_runtime_report(self, report: Option<Report>) -> Self {
+        Self { report: self.report.or(report), ..self }
+    }
+
     /// For packets that must be the same on any day.
     pub fn without_runtime_facts(self) -> Self {
         Self { report: None, ..self }

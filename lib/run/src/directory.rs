@@ -39,7 +39,7 @@ impl RunDirectory {
         let path = Self::claim(path)?;
         let open = |name| File::options().append(true).create(true).open(path.join(name));
         let owner = open(OWNER).map_err(|cause| unwritable(&path, &cause))?;
-        lock(&owner, &path, "is in use by another forge-run; wait for it, or see `forge-run status`")?;
+        lock(&owner, &path, "is in use by another forge-run; wait for it, or see `forge run status`")?;
         let children = open(CHILDREN).and_then(|file| file.lock().map(|()| file));
         let children = children.map_err(|cause| unwritable(&path, &cause))?;
         Ok(Self { path, _owner: owner, children })
@@ -93,6 +93,11 @@ impl RunDirectory {
     /// Saves the `settings`, an object, in a new run. Refuses them if the run began with others.
     pub fn settle(&self, settings: &impl Serialize) -> Result<()> {
         Self::settle_in(&self.path, settings)
+    }
+
+    /// For a directory that holds no run yet.
+    pub fn replace_settings(&self, settings: &impl Serialize) -> Result<()> {
+        save(&self.path.join(SETTINGS), settings)
     }
 
     fn settle_in(directory: &Path, settings: &impl Serialize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use forge_harness::{Health, Models, Role, Tiers};
+use forge_harness::{Health, Models, Role};
 use forge_process::Interrupt;
 use forge_records::{Exit, Result, text::printable};
 use forge_roles::Model;
@@ -12,9 +12,7 @@ use crate::tasks::report::Report;
 /// Probes the harnesses with these `names`; else those that the models file uses or defines; else the shipped ones.
 /// Each is tried in both roles, with its sandbox and without.
 pub fn doctor(models: &Models, names: &[String], interrupt: &Interrupt, report: &mut Report) -> Result<Exit> {
-    let tiers = models.file.tiers.iter().flat_map(Tiers::named);
-    let workers = tiers.flat_map(|(_, tier)| [&tier.worker].into_iter().chain(&tier.neighbour));
-    let mut used: Vec<Model> = workers.chain(&models.file.reviewer).cloned().collect();
+    let mut used: Vec<Model> = models.file.models().into_iter().cloned().collect();
     let any_model = |name: &str| Model::new(name.into(), "model".into(), BTreeMap::new());
     used.extend(models.file.harnesses.iter().flat_map(BTreeMap::keys).map(|name| any_model(name)));
     // With no file and no name, the question is which agents this machine has.

@@ -1,6 +1,6 @@
 //! Starts the children of a run, so that none outlives it. Start at [`Launcher`].
 
-use std::{fs::File, path::Path, process::Command, time::Duration};
+use std::{env, fs::File, path::Path, process::Command, time::Duration};
 
 use forge_process::{Ending, Interrupt, Job, Sink};
 use forge_records::{Error, Result, secrets::Credentials};
@@ -84,7 +84,7 @@ pub fn shell(line: &str, directory: &Path) -> Command {
 /// A path as one word of a shell.
 pub fn quoted(path: &Path) -> String {
     let path = path.to_string_lossy();
-    if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c)) {
+    if !path.is_empty() && path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+:=".contains(c)) {
         return path.into_owned();
     }
     format!("'{}'", path.replace('\'', r"'\''"))
@@ -92,4 +92,14 @@ pub fn quoted(path: &Path) -> String {
 
 pub fn interrupted() -> Error {
     Error::interrupted("interrupted; repeat the command to go on")
+}
+
+/// The command that is running, as it could be typed again with one more `option`.
+pub fn this_command_with(option: &str) -> String {
+    let mut words: Vec<String> = env::args_os().map(|word| quoted(Path::new(&word))).collect();
+    if let Some(program) = env::args_os().next().as_deref().map(Path::new).and_then(Path::file_name) {
+        words[0] = quoted(Path::new(program));
+    }
+    words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), option.to_owned());
+    Credentials::of_environment().blank(&words.join(" ")).into_owned()
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use forge_records::{Error, Result, digest::Hash};
+use forge_store::Observer;
 use forge_system::{homes, unix};
 use serde::Serialize;
 
@@ -14,19 +15,33 @@ use crate::directory;
 /// The directory of the run that does `work` in `repository`. The same work gets the same one, and so resumes.
 pub fn default_directory(repository: &Path, work: &impl Serialize) -> Result<PathBuf> {
     let runs = runs().ok_or_else(|| Error::input("there is no home directory; name a --run-dir"))?;
-    let hash = Hash::of_json(&(repository.to_string_lossy(), work)).to_string();
-    Ok(runs.join(format!("{}-{}", slug(&repository.file_name().unwrap_or_default().to_string_lossy()), &hash[..10])))
+    Ok(runs.join(name_for(repository, Hash::of_json(&(repository.to_string_lossy(), work)))))
+}
+
+/// The directory for one `kind` of thing that a repository has apart from its runs, such as its plans.
+pub fn place_of(kind: &str, repository: &Path) -> Result<PathBuf> {
+    let home = homes::data().ok_or_else(|| Error::input("there is no home directory; set FORGE_DATA_HOME"))?;
+    let named = if repository.ends_with(".git") { repository.parent().unwrap_or(repository) } else { repository };
+    Ok(home.join(kind).join(name_for(named, Hash::of(repository.as_os_str().as_encoded_bytes()))))
 }
 
 /// Links to a run that lies elsewhere, so that it is listed too. The user's `repository` is never written to.
-pub fn register(run: &Path, repository: &Path) -> Result<()> {
-    let Some(runs) = runs().filter(|runs| !runs.starts_with(repository)) else { return Ok(()) };
-    directory::create(&runs)?;
-    let link = runs.join(format!("link-{}", &Hash::of(run.as_os_str().as_encoded_bytes()).to_string()[..16]));
-    if runs.canonicalize().ok().as_deref() == run.parent() || link.is_symlink() {
-        return Ok(());
+pub fn register(run: &Path, repository: &Path, observer: &dyn Observer) {
+    let Some(runs) = runs().filter(|runs| !runs.starts_with(repository)) else { return };
+    let link = link_to(run, &runs);
+    let made = directory::create(&runs).and_then(|()| {
+        if runs.canonicalize().ok().as_deref() == run.parent() || link.is_symlink() {
+            return Ok(());
+        }
+        unix::symlink(run, &link).map_err(|cause| directory::unwritable(&link, &cause))
+    });
+    if let Err(error) = made {
+        observer.warn(&format!("`forge run list` will not show this run: {error}"));
     }
-    unix::symlink(run, &link).map_err(|cause| directory::unwritable(&link, &cause))
+}
+
+pub fn unregister(run: &Path) -> Result<()> {
+    runs().map_or(Ok(()), |runs| directory::remove(&link_to(run, &runs)))
 }
 
 /// The directories of the runs that still exist.
@@ -52,4 +67,12 @@ pub fn slug(text: &str) -> String {
 
 fn runs() -> Option<PathBuf> {
     Some(homes::data()?.join("runs"))
+}
+
+fn name_for(repository: &Path, hash: Hash) -> String {
+    format!("{}-{}", slug(&repository.file_name().unwrap_or_default().to_string_lossy()), &hash.to_string()[..10])
+}
+
+fn link_to(run: &Path, runs: &Path) -> PathBuf {
+    runs.join(format!("link-{}", &Hash::of(run.as_os_str().as_encoded_bytes()).to_string()[..16]))
 }

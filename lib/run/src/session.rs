@@ -2,7 +2,7 @@
 
 use std::{
     env, fmt,
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     thread,
     time::{Duration, Instant},
@@ -21,7 +21,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     directory::RunDirectory,
+    git::Repository,
     launch::{self, Launcher, Logged},
+    memory::Memory,
     progress::Progress,
 };
 
@@ -43,6 +45,16 @@ pub struct Options {
     pub command_timeout: Duration,
     /// The mildest finding that keeps a failed review from merging.
     pub review_threshold: Option<Severity>,
+    #[serde(default, rename = "shadow-reviewer")]
+    pub shadow: Option<Shadow>,
+}
+
+/// A second reviewer, whose verdict is only recorded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shadow {
+    pub model: Model,
+    /// The share of the attempts that it gets.
+    pub rate: f64,
 }
 
 /// What belongs to one command, and may differ when that is repeated.
@@ -70,6 +82,11 @@ pub struct Identity<'a> {
 pub struct Session<'a> {
     pub surroundings: &'a Surroundings<'a>,
     pub options: &'a Options,
+    pub name: String,
+    /// The top of the user's tree.
+    pub root: PathBuf,
+    /// A benchmark has none.
+    pub memory: Option<Memory>,
     /// The run directory.
     pub directory: &'a Path,
     pub launcher: Launcher<'a>,
@@ -111,7 +128,29 @@ pub fn require_no_credential(option: &str, line: Option<&str>) -> Result<()> {
     )))
 }
 
+impl<'a> Surroundings<'a> {
+    /// The repository that holds `directory`, for a command that has locked no run.
+    pub fn repository(&self, directory: &Path) -> Result<Repository<'a>> {
+        Repository::find(Launcher { interrupt: self.interrupt, lock: None }, directory)
+    }
+}
+
 impl Options {
+    /// With no permission and no command.
+    pub fn new(models: Models) -> Self {
+        Self {
+            models,
+            allow_checks: false,
+            bypass_worker_sandbox: false,
+            bypass_reviewer_sandbox: false,
+            setup: None,
+            timeout: None,
+            command_timeout: Duration::from_mins(30),
+            review_threshold: None,
+            shadow: None,
+        }
+    }
+
     /// Refuses a model that its harness cannot run, and a time limit that cannot be read.
     pub fn agent(&self, model: &Model, role: Role) -> Result<Agent> {
         let bypass = if role == Role::Worker { self.bypass_worker_sandbox } else { self.bypass_reviewer_sandbox };
@@ -146,6 +185,9 @@ impl<'a> Session<'a> {
         Self {
             surroundings,
             options,
+            name: identity.name.to_owned(),
+            root: identity.repository.to_owned(),
+            memory: None,
             directory: directory.path(),
             launcher: Launcher { interrupt: surroundings.interrupt, lock: Some(directory.children_lock()) },
             recorder: recorder.blanking(credentials.clone()),
@@ -163,6 +205,12 @@ impl<'a> Session<'a> {
     pub fn equip(&self, mut agent: Agent) -> Agent {
         (agent.passed, agent.withheld) = (self.surroundings.pass_env.to_vec(), self.keys.clone());
         agent
+    }
+
+    /// What the memory says of the checkout at `root`. One that cannot be read says nothing.
+    pub fn notes(&self, root: &Path) -> String {
+        let notes = self.memory.as_ref().map(|memory| memory.notes(root)).transpose();
+        notes.inspect_err(|error| self.progress().warn(&error.message)).ok().flatten().unwrap_or_default()
     }
 
     /// Records how the command ended.

@@ -101,3 +101,10 @@ pub fn hide_environment() -> io::Result<()> {
     rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
     Ok(())
 }
+
+/// Whether standard input is a terminal or `/dev/null`, and so neither a file nor a pipe.
+pub fn is_stdin_a_device() -> bool {
+    use std::os::fd::AsFd;
+    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| File::from(stdin).metadata());
+    metadata.is_ok_and(|metadata| fs::FileTypeExt::is_char_device(&metadata.file_type()))
+}

@@ -37,3 +37,8 @@ macro_rules! words {
         pub enum $name { $($variants)* }
     )*};
 }
+
+/// For the content of an element, or an attribute in double quotes.
+pub fn escape_html(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

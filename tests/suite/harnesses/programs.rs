@@ -21,7 +21,7 @@ pub enum Program {
 #[derive(Clone)]
 pub enum Turn {
     Read(&'static str),
-    /// The path and the one line of a new file.
+    /// The path and the text of a new file, less its last line feed.
     Create(&'static str, &'static str),
     Say(String),
 }
@@ -90,7 +90,9 @@ impl Program {
             },
             Turn::Create(path, line) => match (self, format!("{line}\n")) {
                 (Self::ForgeAgent, content) => ("create_file", json!({"path": path, "content": content})),
-                (Self::Codex, _) => ("exec_command", json!({"cmd": format!("echo {line} > {path}"), "login": false})),
+                (Self::Codex, _) => {
+                    ("exec_command", json!({"cmd": format!("cat > {path} <<'END'\n{line}\nEND"), "login": false}))
+                }
                 (Self::Claude, content) => ("Write", json!({"file_path": path, "content": content})),
                 (Self::OpenCode, content) => ("write", json!({"filePath": path, "content": content})),
             },

@@ -52,3 +52,17 @@ fn a_refused_command_is_in_the_notes_and_the_reviewer_is_told() {
     );
     assert_holds(server.requests()[3].prompt(), &["the worker was refused"]);
 }
+
+#[test]
+fn with_leave_to_run_checks_the_worker_may_run_their_programs_and_no_other() {
+    let server = Model::scripted([
+        Reply::call("run_command", json!({"program": "sh", "args": ["-c", "echo hello > hello.txt"]})),
+        Reply::call("run_command", json!({"program": "npm", "args": ["test"]})),
+        Reply::text("I added it."),
+        Reply::text(r#"{"verdict": "PASS", "findings": []}"#),
+    ]);
+    let project = Project::new(&[("forge.manifest.json", &super::manifest(&[(".", "true")]))]);
+    use_agent(&project, &server);
+    let result = words(project.run("--allow-checks", 0).task("greet"), "changed notes");
+    assert_holds(&result, &["hello.txt", "the worker was refused: run_command npm test"]);
+}

@@ -100,3 +100,57 @@ fn list_and_status_show_the_verification_and_the_integration() {
     project.verb("integrate --execute --apply", 0);
     assert_eq!(project.verb("status", 0).one("run")["integration"], "APPLIED");
 }
+
+#[test]
+fn a_squash_is_one_commit_of_the_users_and_later_tasks_build_on_it() {
+    let project = Project::new(&[]);
+    project.tasks(json!([{"id": "a", "goal": "Count on"}, {"id": "b", "deps": ["a"]}]));
+    project.job("a.worker", "echo two > a.txt");
+    project.job("b.worker", "echo three > a.txt; echo $call > b.txt");
+    project.job("b.reviewer", "[ $call = 2 ] || fail P1");
+    project.run("--verify true", 1);
+    let squash = "integrate --execute --apply --squash --as-me";
+    assert_eq!(project.verb(squash, 0).one("integration")["status"], "APPLIED");
+    assert_eq!(project.verb(squash, 0).one("integration")["commit"], project.git("rev-parse HEAD"));
+    project.verb("retry --execute", 0);
+    project.verb(squash, 0);
+    assert_eq!(project.git("log --format='%an %cn %s'"), "Test Test Count on\nTest Test job a\nTest Test Start");
+    assert_eq!(project.read("a.txt"), "three\n");
+    assert_eq!(project.verb("clean --execute", 0).one("clean")["unmerged"], json!([]));
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_commit_is_signed_if_asked_and_a_failure_to_sign_moves_nothing() {
+    let project = Project::with_task(&[], "touch new");
+    project.run("--verify true", 0);
+    project.sh("git config gpg.format ssh; git config user.signingKey ~/key").ok();
+    project.verb("integrate --execute --apply --sign", 1);
+    assert_eq!(project.git("rev-list --count HEAD"), "1");
+    project.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; echo \"test@example.org $(cat ~/key.pub)\" > ~/signers").ok();
+    project.verb("integrate --execute --apply --sign", 0);
+    assert_eq!(project.git("-c gpg.ssh.allowedSignersFile=../home/signers log -1 --format='%G? %an'"), "G Test");
+}
+
+#[test]
+fn a_worker_resolves_a_conflict_with_the_users_tip_under_the_usual_guards_and_review() {
+    let project = Project::new(&[]);
+    project.tasks(json!([{"id": "t"}]));
+    let worker = "case $call in 1) echo theirs > a.txt ;; 2) touch other ;; *) rm other; echo both > a.txt ;; esac";
+    project.job("t.worker", worker);
+    project.run("--verify true", 0);
+    project.write("a.txt", "mine\n");
+    project.commit("Mine");
+    let before = project.users_state();
+    assert_holds(&words(project.verb("integrate --execute", 1).one("integration"), "next"), &["--resolve"]);
+    assert_eq!(project.verb("integrate --resolve", 2).one("preview")["mostCalls"], 2);
+    let failed = project.verb("integrate --execute --resolve --apply", 1);
+    assert_holds(&words(failed.one("integration"), "status reason"), &["CONFLICT", "left unresolved in a.txt"]);
+    assert_eq!(project.users_state(), before);
+
+    assert_eq!(project.verb("integrate --execute --resolve --apply", 0).one("integration")["status"], "APPLIED");
+    assert_eq!(project.calls()[2..], ["t worker large", "t worker large", "t reviewer judge"]);
+    assert_holds(&project.prompt("t.reviewer.2"), &["-mine\n+both"]);
+    assert_eq!((project.read("a.txt"), project.git("log -1 --format=%p").split(' ').count()), ("both\n".into(), 2));
+    project.assert_no_gaps();
+}

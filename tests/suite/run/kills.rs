@@ -4,7 +4,8 @@ use std::{collections::BTreeSet, fs, os::unix::process::ExitStatusExt, process::
 
 use serde_json::{Value, json};
 
-use super::{Project, TASKS, manifest, wait_for, words};
+use super::{PLAN, Printed, Project, TASKS, drafted, manifest, wait_for, words};
+use crate::harnesses::write_script;
 
 const OPTIONS: &str = "--jobs 2 --allow-checks --max-attempts 2 --setup 'echo setup $PWD >> ~/../calls; touch installed' \
     --verify 'echo verify >> ~/../calls; sleep 600 & sleep 0.05; test -e b.txt'";
@@ -133,4 +134,114 @@ fn an_agent_that_fails_because_forge_was_killed_costs_no_attempt() {
     assert_eq!(project.sh(&format!("exec {TASKS}")).status, -1);
     assert_eq!(project.run("", 0).standings(), ["t MERGED 1"]);
     assert_eq!(project.events("dispatch").len(), 3);
+}
+
+/// Kills `command` at each `stride`th of its Git commands, by turns before and after that has run. Each time the
+/// command is repeated, `check` looks at the result, and the project is put back as it was.
+fn kill_throughout(project: &Project, command: &str, stride: usize, check: impl Fn(&Printed)) {
+    let git = project.sh("command -v git").ok();
+    let counting = format!(
+        r#"echo >> "$HOME/count"
+        [ "$(wc -l < "$HOME/count")" -eq "$KILL_AT" ] || exec {0} "$@"
+        [ $((KILL_AT % 2)) = 0 ] || {0} "$@"
+        kill -s KILL $PPID"#,
+        git.trim()
+    );
+    project.sh("mkdir -p ../tools ../saved; touch ../calls").ok();
+    write_script(project, "tools/git", &counting);
+    let state = "repo home tmp prompts calls run* ";
+    project.sh(&format!("cd ..; mkdir -p run; rm -rf saved/*; cp -a {state} saved")).ok();
+    for (kills, moment) in (4..).step_by(stride).enumerate() {
+        let killed = project.sh(&format!("TMPDIR=~/../tmp PATH=~/../tools:$PATH KILL_AT={moment} exec {command}"));
+        if killed.status != -1 {
+            assert!(killed.status == 0 && kills >= 2, "{kills} kills, and then {killed:?}");
+            project.sh("rm ~/count").ok();
+            return;
+        }
+        check(&project.expect(&format!("TMPDIR=~/../tmp {command}"), 0));
+        let finished: Vec<String> = project.log().into_iter().filter(|line| line.starts_with("end ")).collect();
+        assert_eq!(finished.len(), BTreeSet::from_iter(&finished).len(), "at {moment}: {finished:?}");
+        assert_eq!(project.sh("ls ../tmp").ok(), "", "at {moment}");
+        project.sh(&format!("cd ..; rm -rf {state}; cp -a saved/* .")).ok();
+    }
+}
+
+#[test]
+fn a_killed_plan_pays_for_no_call_twice() {
+    let project = Project::new(&[]);
+    project.planner("goal", &[json!([drafted("a", &["nobody"])]), json!([drafted("a", &[])])]);
+    let script = project.read("../jobs/goal.planner");
+    project.job("goal.planner", &format!("model=$call; {script}"));
+    kill_throughout(&project, PLAN, 3, |printed| {
+        assert_eq!((&printed.one("task")["task"]["id"], project.calls().len()), (&json!("a"), 2));
+    });
+
+    let project = Project::new(&[]);
+    let answer = json!({"answer": json!({"tasks": [drafted("a", &[])]}).to_string()});
+    project.job("goal.planner", &format!("echo '{answer}'; kill -s KILL $PPID; sleep 600"));
+    assert_eq!(project.sh(&format!("exec {PLAN}")).status, -1);
+    assert_eq!((&project.expect(PLAN, 0).one("preview")["tasks"], project.calls().len()), (&json!(1), 1));
+}
+
+/// A run in which `a` has merged, and `b` has failed and passes its next attempt.
+fn half_done() -> Project {
+    let project = Project::new(&[]);
+    project.tasks(json!([{"id": "a"}, {"id": "b"}]));
+    project.job("b.worker", "if told 'it is wrong'; then model=again; echo right; else echo wrong; fi >> b.txt");
+    project.job("b.reviewer", "grep -q right b.txt || fail P1; model=again");
+    project.run("--verify true", 1);
+    project
+}
+
+#[test]
+fn a_killed_retry_keeps_its_hint_and_its_new_tasks() {
+    let project = half_done();
+    project.job("b.worker", "model=again; told 'be right' && echo right > b.txt");
+    project.tasks(json!([{"id": "a"}, {"id": "b"}, {"id": "c"}]));
+    let retry = "forge-run retry --tasks ../tasks.json --execute --run-dir ../run --hint 'be right'";
+    kill_throughout(&project, retry, 37, |printed| {
+        assert_eq!(printed.standings(), ["a MERGED 1", "b MERGED 2", "c MERGED 1"]);
+    });
+}
+
+#[test]
+fn a_killed_split_of_a_task_leaves_it_whole_or_replaced() {
+    let project = half_done();
+    project.planner("b", &[json!([drafted("b1", &[]), drafted("b2", &["b1"])])]);
+    let split = "forge-run retry b --split --execute --run-dir ../run";
+    kill_throughout(&project, split, 4, |_| {
+        assert_eq!(project.verb("status", 0).standings(), ["a MERGED 1", "b1 PENDING 0", "b2 PENDING 0"]);
+    });
+}
+
+#[test]
+fn killed_while_splitting_combining_or_cleaning_runs_lose_no_work() {
+    let project = half_done();
+    kill_throughout(&project, "forge-run split b --execute --run-dir ../run --to ../run2", 2, |_| {
+        assert_eq!(project.verb("status", 0).standings(), ["a MERGED 1"]);
+        assert_eq!(project.expect("forge-run status --run-dir ../run2", 0).standings(), ["b FAIL 1"]);
+        assert_eq!(project.sh("cat ../run2/worktrees/b/b.txt; ls -A ../run/worktrees").ok(), "wrong\n");
+    });
+    project.expect("forge-run retry --execute --run-dir ../run2", 0);
+    kill_throughout(&project, "forge-run combine ../run ../run2 --execute --to ../run3", 1, |_| {
+        let status = project.expect("forge-run status --run-dir ../run3", 0);
+        assert_eq!(project.git(&format!("show {}:b.txt", status.branch())), "wrong\nright");
+    });
+    project.expect("forge-run integrate --execute --apply --run-dir ../run3", 0);
+    let name = words(project.verb("status", 0).one("run"), "name");
+    kill_throughout(&project, "forge-run clean --execute --run-dir ../run", 1, |_| {
+        assert!(!project.outside("run").exists() && !project.git("for-each-ref").contains(&name));
+    });
+}
+
+#[test]
+fn a_killed_resolution_and_squash_land_once() {
+    let project = Project::with_task(&[], "if told marked; then model=again; echo both; else echo theirs; fi > a.txt");
+    project.job("t.reviewer", "if told marked; then model=again; fi");
+    project.run("--verify true", 0);
+    project.write("a.txt", "mine\n");
+    project.commit("Mine");
+    kill_throughout(&project, "forge-run integrate --execute --resolve --squash --apply --run-dir ../run", 19, |_| {
+        assert_eq!((project.read("a.txt"), project.git("rev-list --count HEAD")), ("both\n".into(), "3".into()));
+    });
 }

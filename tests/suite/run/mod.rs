@@ -4,16 +4,23 @@ mod agent;
 mod checks;
 mod dataset;
 mod diffs;
+mod goals;
 mod guards;
 mod input;
 mod integration;
 mod kills;
+mod memory;
+mod opinions;
+mod planning;
+mod regrouping;
 mod repeats;
 mod reviews;
 mod secrets;
 mod solo;
+mod steering;
 mod stops;
 mod tasks;
+mod views;
 
 use std::{fs, ops::Deref, thread, time::Duration};
 
@@ -25,6 +32,8 @@ use crate::support::{Repo, Run, of_type};
 const TASKS: &str = "forge-run tasks ../tasks.json --models ../models.json --run-dir ../run --execute";
 
 const SOLO: &str = "forge-run solo --models ../models.json --run-dir ../run --execute 'job t'";
+
+const PLAN: &str = "forge-run plan 'job goal' --models ../models.json --execute";
 
 /// A repository with one commit, and the models and the agent beside it.
 struct Project(Repo);
@@ -73,6 +82,16 @@ impl Project {
 
     fn job(&self, name: &str, script: &str) {
         self.write(format!("../jobs/{name}"), script);
+    }
+
+    /// Has the planner answer the goal `job NAME` with each of the `plans` in turn, and then with the last.
+    fn planner(&self, name: &str, plans: &[Value]) {
+        let mut script = String::new();
+        for (number, plan) in (1..).zip(plans) {
+            self.write(format!("../jobs/{name}.plan.{number}"), json!(json!({"tasks": plan}).to_string()).to_string());
+            script += &format!("[ $call -lt {number} ] || plan={number}\n");
+        }
+        self.job(&format!("{name}.planner"), &(script + r#"answer "$(cat "$here/jobs/$job.plan.$plan")""#));
     }
 
     #[track_caller]
@@ -163,6 +182,11 @@ impl Printed {
     fn branch(&self) -> &str {
         self.one("run")["branch"].as_str().unwrap()
     }
+}
+
+/// A task as a planner gives it, which makes the file that its worker writes by default.
+fn drafted(id: &str, deps: &[&str]) -> Value {
+    json!({"id": id, "prompt": format!("job {id}"), "creates": [format!("{id}.txt")], "deps": deps})
 }
 
 fn model(name: &str) -> Value {

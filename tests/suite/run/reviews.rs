@@ -121,3 +121,14 @@ fn a_review_is_void_if_its_copy_or_the_work_changes() {
     assert_eq!(project.calls().iter().filter(|call| call.starts_with("work worker")).count(), 1);
     project.assert_no_gaps();
 }
+
+#[test]
+fn a_reviewers_prompt_has_a_bound_and_says_what_it_leaves_out() {
+    let project = Project::with_task(&[], "seq 700000 > huge.txt; echo two > a.txt");
+    project.job("t.reviewer", "[ -s huge.txt ] || fail P0");
+    let result = project.run("", 0).task("t").clone();
+    let prompt = project.prompt("t.reviewer.1");
+    assert!(prompt.len() < 300_000, "{}", prompt.len());
+    assert_holds(&prompt, &["+two", "leaves out 1 file", "huge.txt (700006 lines)"]);
+    assert_holds(&result["notes"].to_string(), &["too long for the reviewer's prompt"]);
+}

@@ -131,3 +131,15 @@ fn an_overwritten_environment_file_is_put_back() {
     assert_holds(&words(project.expect(SOLO, 1).task("solo"), "reason"), &["put back: .env"]);
     assert_eq!(project.read(".env"), "A=mine\n");
 }
+
+/// Git compares only the seconds of a file's times, so within one second it cannot tell these two workers apart.
+#[test]
+fn a_rewrite_of_the_same_size_within_the_second_is_told_from_a_restore() {
+    for (worker, status) in [("echo one > a.txt", 0), ("git checkout -q a.txt", 1)] {
+        let project = Project::with_task(&[], "");
+        // The worker brings the index up to date first, so that its entry and the rewrite have the same second.
+        project.job("t.worker", &format!("git checkout -q a.txt; sleep 0.02; echo two > a.txt; {worker}; touch new"));
+        project.write("a.txt", "two\n");
+        project.expect(SOLO, status);
+    }
+}

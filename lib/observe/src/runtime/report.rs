@@ -170,6 +170,11 @@ impl Report {
         }
     }
 
+    /// Whether it is current for another copy of its tree too, such as a worktree.
+    pub fn holds_for(&self, map: &Map) -> bool {
+        matches!(self.why_stale(map, None), Ok(None))
+    }
+
     /// Replaces the root's saved report, atomically. While that one is current its other observations are kept,
     /// and so is its expiry if that comes first.
     pub fn save(mut self, map: &Map) -> Result<Self> {

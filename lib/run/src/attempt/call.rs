@@ -6,15 +6,17 @@ use forge_harness::{Agent, Call, Ending, Isolation, PROMPT_FILE, Reply};
 use forge_provider::Usage;
 use forge_recorder::{
     BlobKind, Recorder,
-    events::{Dispatch, Tokens},
+    events::{Dispatch, Taught, Tokens},
 };
 use forge_records::Result;
 use forge_roles::{ModelName, Role};
+use forge_store::Observer;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     directory, launch,
+    memory::lesson,
     session::{Halt, Session},
 };
 
@@ -107,6 +109,16 @@ impl Slot<'_> {
             last.is_written_off = true;
         }
         directory::save(&self.directory.join(STARTS), &starts)
+    }
+
+    /// Keeps the lesson of an answer, if it has one. To lose one is no reason to stop.
+    pub fn learn_from(&self, called: &Called) {
+        let Some(memory) = self.session.memory.as_ref().filter(|_| self.role != Role::ShadowReviewer) else { return };
+        let Some(lesson) = called.reply.answer.as_deref().and_then(lesson::read) else { return };
+        if let Err(error) = memory.add(&self.session.name, &lesson) {
+            self.session.progress().warn(&error.message);
+        }
+        self.recorder.record(Taught { role: self.role, lesson });
     }
 
     /// The dataset's event of a call, with no verdict.

@@ -55,6 +55,16 @@ impl CheckResult {
         Self { id, argv, cwd, status: CheckStatus::NotRun, at_start: None, log: None }
     }
 
+    /// Its status, in words that can follow its name.
+    pub fn outcome(&self) -> &'static str {
+        match self.status {
+            CheckStatus::Passed => "passed",
+            CheckStatus::Failed => "failed",
+            CheckStatus::NotRun => "was not run",
+            CheckStatus::Unknown => "could not start",
+        }
+    }
+
     /// Whether it was tried, and did not pass.
     pub fn is_red(&self) -> bool {
         is_red(self.status)

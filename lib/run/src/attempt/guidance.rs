@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use forge_observe::runtime::Report;
 use forge_pack::{Packer, Packet, Phase};
 use forge_rank::history::History;
-use forge_records::{Result, digest::Hash, values::Id};
+use forge_records::{Result, digest::Hash, graph::Graph, values::Id};
 use forge_select::{
     change::Change,
     checks::{self, Suggestion},
@@ -12,7 +13,7 @@ use forge_select::{
 use forge_store::{Map, Store, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::session::Session;
+use crate::session::{Session, Surroundings};
 
 /// The map of one checkout, as it stands.
 pub struct Guide(Map);
@@ -38,16 +39,29 @@ pub struct Due {
 
 impl Guide {
     /// The map of a reviewer's copy is not worth saving.
-    pub fn of(session: &Session, root: &Path, is_throwaway: bool) -> Result<Self> {
-        let cache = session.surroundings.cache.clone();
-        let store = Store { cache, is_read_only: is_throwaway, observer: session.progress() };
+    pub fn of(surroundings: &Surroundings, root: &Path, is_throwaway: bool) -> Result<Self> {
+        let cache = surroundings.cache.clone();
+        let store = Store { cache, is_read_only: is_throwaway, observer: surroundings.progress };
         store.current(&Tree::at(forge_scan::find_root(Some(root))?)).map(Self)
     }
 
     pub fn packet(&self, session: &Session, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
         let task = forge_pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
         let options = forge_pack::Options { phase: Some(phase), ..forge_pack::Options::default() };
-        Packer::new(&self.0, &History::of(&self.0, session.progress())).pack(&task, options)
+        let history = History::of(&self.0, session.progress());
+        let report = if phase == Phase::Source { self.users_runtime_report(session) } else { None };
+        Packer::new(&self.0, &history).or_runtime_report(report).pack(&task, options)
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.0.graph
+    }
+
+    /// The report that is saved for the user's own tree, as long as this checkout has the same files.
+    fn users_runtime_report(&self, session: &Session) -> Option<Report> {
+        self.graph().manifest().runtime.as_ref()?;
+        let Self(users_map) = Self::of(session.surroundings, &session.root, false).ok()?;
+        Report::current(&users_map, None, None).ok().filter(|report| report.holds_for(&self.0))
     }
 
     pub fn catalogue(&self, files: &[String]) -> Result<Catalogue> {
@@ -68,7 +82,7 @@ impl Catalogue {
     /// The checks of the declared files and of those that really `changed`. If the work altered the manifest or
     /// cannot be mapped, its own account of what it affects is not believed, and all are due.
     pub fn due(&self, session: &Session, root: &Path, changed: &[String]) -> Due {
-        let selected = Guide::of(session, root, false).and_then(|Guide(map)| {
+        let selected = Guide::of(session.surroundings, root, false).and_then(|Guide(map)| {
             let selection = checks::for_change(&map.graph, &Change::new(changed.to_vec()), None)?;
             Ok((selection, Hash::of_json(map.graph.manifest()) == self.manifest))
         });

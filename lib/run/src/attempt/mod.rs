@@ -3,6 +3,7 @@
 //! Each step is saved as it ends and skipped once it is saved. So one call both starts an attempt and resumes it.
 
 mod belongings;
+pub mod bound;
 mod call;
 mod checkout;
 mod checks;
@@ -39,12 +40,13 @@ pub use self::{
     checks::{CheckResult, Prover},
     guards::is_runner_settings,
     guidance::{Catalogue, Guide},
-    review::{Review, Subject},
+    review::{Review, Subject, discard_review_copy},
 };
 
 const STATE: &str = "work.json";
 /// The directory of the worker's calls, in that of an attempt.
 const WORKER: &str = "worker";
+const UNDONE: &str = "the work was undone";
 
 /// What is to be done, and where.
 pub struct Brief<'a> {
@@ -53,6 +55,8 @@ pub struct Brief<'a> {
     /// Names the work in progress lines and messages.
     pub label: &'a str,
     pub prompt: &'a str,
+    /// More sections for the prompts of both roles, on the work around this one.
+    pub background: &'a str,
     /// The files, directories and globs that it is meant to edit. With none, it may edit anything.
     pub files: &'a [String],
     pub deps: &'a [String],
@@ -108,6 +112,9 @@ pub struct Work {
     /// Counts the goes at the work, from 1. One that follows a stop or repeats a review is no new attempt.
     pub execution: u32,
     pub attempt: Attempt,
+    /// The attempts before it, the oldest first.
+    #[serde(default)]
+    pub earlier: Vec<Attempt>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -126,6 +133,9 @@ pub struct Attempt {
     /// Only work that an oracle decides can do without.
     pub reviewer: Option<Model>,
     pub feedback: Option<Feedback>,
+    /// What the user has told the worker. It holds for later attempts too.
+    #[serde(default)]
+    pub hint: Option<String>,
     /// The worker's call.
     pub called: Option<Called>,
     pub diff: Option<Diff>,
@@ -195,7 +205,17 @@ impl Work {
     pub fn new(directory: &Path, base: Option<String>, worker: Model, reviewer: Option<Model>) -> Self {
         let attempt = Attempt::new(1, Trigger::Initial, worker, reviewer, None);
         let (directory, at_start) = (directory.to_owned(), BTreeMap::new());
-        Self { directory, base, checkout: None, catalogue: None, at_start, conflict: None, execution: 1, attempt }
+        Self {
+            directory,
+            base,
+            checkout: None,
+            catalogue: None,
+            at_start,
+            conflict: None,
+            execution: 1,
+            attempt,
+            earlier: Vec::new(),
+        }
     }
 
     pub fn load(directory: &Path) -> Result<Option<Self>> {
@@ -251,9 +271,26 @@ impl Work {
         let ended = last.ending.as_ref().and_then(|ending| ending.reason.as_deref());
         feedback.reason =
             reason.unwrap_or_else(|| format!("It did not pass: {}.", ended.unwrap_or("the reviewer turned it down")));
-        self.attempt =
-            Attempt::new(last.number + 1, trigger, last.worker.clone(), last.reviewer.clone(), Some(feedback));
+        let next = Attempt::new(last.number + 1, trigger, last.worker.clone(), last.reviewer.clone(), Some(feedback));
+        let next = Attempt { hint: last.hint.clone(), ..next };
+        self.earlier.push(std::mem::replace(&mut self.attempt, next));
         self.execution += 1;
+    }
+
+    /// Follows the attempt with one at a task that now asks for something else, which the same diff may satisfy.
+    pub fn follow_new_task(&mut self) {
+        self.follow(Trigger::Human, Some("The task has been rewritten since, and the one above holds.".to_owned()));
+        if let Some(feedback) = &mut self.attempt.feedback {
+            feedback.rejected = None;
+        }
+    }
+
+    pub fn note_undoing(&mut self) {
+        self.attempt.notes.push(UNDONE.to_owned());
+    }
+
+    pub fn is_undone(&self) -> bool {
+        self.attempt.notes.iter().any(|note| note == UNDONE)
     }
 
     /// The latest call of the attempt's `worker`, even one that was interrupted.
@@ -264,7 +301,11 @@ impl Work {
 
     /// Holds the latest attempt's prompts, streams, diff and logs.
     pub fn attempt_directory(&self) -> PathBuf {
-        self.directory.join(format!("attempt-{}", self.attempt.number))
+        self.directory_of(&self.attempt)
+    }
+
+    pub fn directory_of(&self, attempt: &Attempt) -> PathBuf {
+        self.directory.join(format!("attempt-{}", attempt.number))
     }
 }
 
@@ -276,6 +317,7 @@ impl Attempt {
             worker,
             reviewer,
             feedback,
+            hint: None,
             called: None,
             diff: None,
             checks: None,
@@ -287,6 +329,15 @@ impl Attempt {
             earlier_reviews: 0,
             is_counted: false,
             is_recorded: false,
+        }
+    }
+
+    /// The name of the directory for the calls of a role, in that of the attempt.
+    pub fn directory_of(&self, role: Role) -> String {
+        match role {
+            Role::Worker => WORKER.to_owned(),
+            Role::ShadowReviewer => format!("shadow-{}", self.earlier_reviews + 1),
+            _ => format!("review-{}", self.earlier_reviews + 1),
         }
     }
 

@@ -15,7 +15,7 @@ use forge_system::private;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CheckResult, Ending,
+    CheckResult, Ending, bound,
     call::{Called, Slot},
     checkout::{Checkout, Owner},
     guidance::Guide,
@@ -27,6 +27,7 @@ use super::{
 use crate::{
     directory,
     git::{Git, object_format},
+    memory::lesson,
     session::{Halt, Options},
 };
 
@@ -39,6 +40,7 @@ pub struct Subject<'a> {
     /// Names the work in progress lines.
     pub label: &'a str,
     pub task: &'a str,
+    pub background: &'a str,
     pub files: &'a [String],
     pub checks: &'a [CheckResult],
     /// What forge has noticed of the work.
@@ -80,7 +82,7 @@ struct ReviewCopy {
 impl Subject<'_> {
     /// The review that an earlier command paid for, if there is one.
     pub fn recall(&self, slot: &Slot) -> Result<Option<Review>> {
-        let mut review = directory::load(&slot.directory.join(REVIEW))?;
+        let mut review = Review::load(&slot.directory)?;
         let Some(copy) = directory::load::<ReviewCopy>(&slot.directory.join(COPY))? else { return Ok(review) };
         if review.is_none()
             && let Some(checkout) = copy.checkout.as_ref().filter(|checkout| checkout.exists())
@@ -88,7 +90,7 @@ impl Subject<'_> {
         {
             review = Some(self.judge(slot, called, checkout, &copy.notes)?);
         }
-        copy.discard(slot).map(|()| review)
+        copy.discard(&slot.directory).map(|()| review)
     }
 
     /// Asks for a new review. Call [`Self::recall`] first.
@@ -100,9 +102,9 @@ impl Subject<'_> {
             Ok((called, checkout)) => {
                 // If this fails the copy stays, for the repeat to judge the paid call by.
                 let review = self.judge(slot, called, &checkout, &copy.notes)?;
-                Ok(copy.discard(slot).map(|()| review)?)
+                Ok(copy.discard(&slot.directory).map(|()| review)?)
             }
-            Err(halt) => Err(copy.discard(slot).map_or_else(Halt::from, |()| halt)),
+            Err(halt) => Err(copy.discard(&slot.directory).map_or_else(Halt::from, |()| halt)),
         }
     }
 
@@ -120,20 +122,30 @@ impl Subject<'_> {
         }
         let checkout = self.copy_to(slot, &copy.directory, &tree)?;
         let packet = self.with_packet.then(|| {
-            Guide::of(session, &checkout.root, true)?.packet(session, self.task, self.files, Phase::PreparedInput)
+            Guide::of(session.surroundings, &checkout.root, true)?.packet(
+                session,
+                self.task,
+                self.files,
+                Phase::PreparedInput,
+            )
         });
         let packet = packet.and_then(|packet| {
             packet.map_err(|error| copy.notes.push(format!("the reviewer has no packet: {error}"))).ok()
         });
         let diff = self.source.patch(self.start, self.tree, false)?;
-        let (task, files, checks, diff) = (self.task, self.files, self.checks, &*String::from_utf8_lossy(&diff));
-        let evidence = Evidence { task, files, checks, diff, cautions: &cautions, packet: packet.as_ref() };
+        let whole = String::from_utf8_lossy(&diff);
+        let (diff, omission) = bound::diff(&whole);
+        cautions.extend(omission.clone());
+        copy.notes.extend(omission);
+        let Self { task, background, files, checks, .. } = *self;
+        let evidence =
+            Evidence { task, background, files, checks, diff: &diff, cautions: &cautions, packet: packet.as_ref() };
         let material = session.credentials.blank(&prompts::material(&evidence)?).into_owned();
         directory::write(&slot.directory.join(MATERIAL), material.as_bytes())?;
         copy.checkout = Some(checkout.clone());
         directory::save(&slot.directory.join(COPY), copy)?;
         session.progress().stage(self.label, &format!("under review by {}", slot.agent.model.name));
-        Ok((slot.call(&prompts::reviewer(&material), &checkout.root)?, checkout))
+        Ok((slot.call(&prompts::reviewer(&material, session.memory.is_some()), &checkout.root)?, checkout))
     }
 
     /// A repository of two commits, the start and the work, that shares nothing with the source and has no secret.
@@ -179,7 +191,9 @@ impl Subject<'_> {
         let (mut verdict, mut findings, mut notes) = (None, Vec::new(), notes.to_vec());
         if void.is_none() && called.reply.ending == CallEnding::Completed {
             let material = directory::read_text(&slot.directory.join(MATERIAL))?;
-            let read = verdict::read(called.reply.answer.as_deref().unwrap_or_default(), &material);
+            let answer = lesson::without_lessons(called.reply.answer.as_deref().unwrap_or_default());
+            let read = verdict::read(&answer, &material);
+            slot.learn_from(&called);
             (verdict, findings) = (Some(read.0), read.1);
         }
         notes.extend(called.reply.left_processes.then(|| "the reviewer left processes, which were killed".to_owned()));
@@ -190,15 +204,25 @@ impl Subject<'_> {
     }
 }
 
+/// Removes the copy that a killed review has left, if `place` is the directory of that review's calls.
+pub fn discard_review_copy(place: &Path) -> Result<()> {
+    directory::load::<ReviewCopy>(&place.join(COPY))?.map_or(Ok(()), |copy| copy.discard(place))
+}
+
 impl ReviewCopy {
-    fn discard(&self, slot: &Slot) -> Result<()> {
-        [&self.directory, &slot.directory.join("index"), &slot.directory.join(COPY)]
+    fn discard(&self, place: &Path) -> Result<()> {
+        [&self.directory, &place.join("index"), &place.join(COPY)]
             .into_iter()
             .try_for_each(|path| directory::remove(path))
     }
 }
 
 impl Review {
+    /// The review that ended in this directory of calls, if one did.
+    pub fn load(place: &Path) -> Result<Option<Self>> {
+        directory::load(&place.join(REVIEW))
+    }
+
     /// What the review means for the work.
     pub fn ending(&self, options: &Options) -> Ending {
         let is_tolerable = options.review_threshold.is_some_and(|it| verdict::are_tolerable(&self.findings, it));

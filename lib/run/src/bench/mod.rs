@@ -45,12 +45,12 @@ use crate::{
     launch::{self, Launcher},
     registry,
     session::{Options, Surroundings, require_no_credential},
-    tasks::{report::Report, require_execute},
+    tasks::{refusal, report::Report},
 };
 
 const OBSERVATION: &str = "observation.json";
 
-/// What `forge-run bench` is asked for.
+/// What `forge run bench` is asked for.
 pub struct Start<'a> {
     /// Of one plan, and at least one.
     pub runs: Vec<RunLine>,
@@ -111,15 +111,15 @@ pub fn start(request: &Start, surroundings: &Surroundings, report: &mut Report) 
         // Before the settings are saved, so that one which cannot work can still be put right.
         bench.ready()?;
     }
-    require_execute(request.may_execute, false)?;
+    if !request.may_execute {
+        return Err(refusal(false));
+    }
     // A tool that spreads the runs over machines may put the models file in a new directory each time.
     let mut options = options.clone();
     options.models.here.clear();
     let path = RunDirectory::share(&path, &Settings { plan: &first.plan_id, options })?;
     overview::note(&path, &bench.root, &request.runs)?;
-    if let Err(error) = registry::register(&path, &bench.root) {
-        surroundings.progress.warn(&format!("`forge-run list` will not show this run: {error}"));
-    }
+    registry::register(&path, &bench.root, surroundings.progress);
     bench.path = path.clone();
     bench.try_oracles()?;
 
@@ -236,7 +236,9 @@ impl Bench<'_> {
             return Err(Error::input("the plan's oracles run the project's tests; allow that with --allow-checks"));
         }
         let skips_checks = !options.allow_checks && runs.iter().any(|run| !run.worker_input.checks.is_empty());
-        require_execute(*may_execute, skips_checks)?;
+        if !*may_execute {
+            return Err(refusal(skips_checks));
+        }
         if let Some(name) = credentials.iter().find(|name| *name != LOGIN && env::var_os(name).is_none()) {
             // It is not shown, lest it be the key itself.
             let hint = if name.contains(|c: char| c.is_ascii_lowercase()) { "" } else { name };

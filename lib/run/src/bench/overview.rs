@@ -101,6 +101,7 @@ pub fn summary(path: &Path) -> Result<Option<Summary>> {
         counts,
         verification: None,
         integration: None,
+        next: None,
     }))
 }
 

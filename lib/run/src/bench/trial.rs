@@ -73,6 +73,7 @@ pub(super) fn perform(bench: &Bench, run: &RunLine, directory: &RunDirectory, pl
         id: &run.case_id,
         label: &label,
         prompt: run.task(),
+        background: "",
         files: &files,
         deps: &[],
         tier: None,

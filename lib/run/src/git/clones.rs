@@ -77,6 +77,6 @@ pub fn object_format(id: &str) -> &'static str {
 }
 
 /// It lies beside the files, so that a worker who removes `.git` does not take its own work with it.
-fn git_directory_of(path: &Path) -> PathBuf {
+pub fn git_directory_of(path: &Path) -> PathBuf {
     path.with_file_name(OsString::from_iter([".".as_ref(), path.file_name().unwrap_or_default(), ".git".as_ref()]))
 }

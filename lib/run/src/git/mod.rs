@@ -20,10 +20,10 @@ use forge_process::{Ending, Job, Sink};
 use forge_records::{Error, Result};
 
 pub use self::{
-    clones::{object_format, remove_clone},
+    clones::{git_directory_of, object_format, remove_clone},
     edits::Edit,
     repository::{Merge, Repository},
-    trees::{Change, Head},
+    trees::{Author, Change, Head},
 };
 use crate::launch::{self, Launcher};
 
@@ -48,11 +48,17 @@ const SETTINGS: [&str; 15] = [
     "maintenance.auto=false",
 ];
 
-const ENVIRONMENT: [(&str, &str); 7] = [
+/// That of the author and committer of forge's own commits.
+pub const EMAIL: &str = "forge@localhost";
+
+const IDENTITY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "forge"),
-    ("GIT_AUTHOR_EMAIL", "forge@localhost"),
+    ("GIT_AUTHOR_EMAIL", EMAIL),
     ("GIT_COMMITTER_NAME", "forge"),
-    ("GIT_COMMITTER_EMAIL", "forge@localhost"),
+    ("GIT_COMMITTER_EMAIL", EMAIL),
+];
+
+const ENVIRONMENT: [(&str, &str); 3] = [
     // Otherwise even a command that only reads may write the user's index.
     ("GIT_OPTIONAL_LOCKS", "0"),
     ("GIT_NO_REPLACE_OBJECTS", "1"),
@@ -107,7 +113,7 @@ impl<'a> Git<'a> {
     /// Any argument that is not a constant must be an object id, a full ref, or follow `--`.
     pub fn command(&self, arguments: &[&str]) -> GitCommand<'a> {
         let mut command = launch::command("git", &self.directory);
-        command.env_remove("GIT_DIFF_OPTS").envs(ENVIRONMENT).envs(self.environment.iter().cloned());
+        command.env_remove("GIT_DIFF_OPTS").envs(IDENTITY).envs(ENVIRONMENT).envs(self.environment.iter().cloned());
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         let verb = arguments.iter().find(|word| !word.starts_with('-') && !word.contains('='));
         let verb = format!("git {} in {}", verb.unwrap_or(&""), self.directory.display());
@@ -131,6 +137,17 @@ impl GitCommand<'_> {
 
     pub fn variable(mut self, name: &str, value: &str) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    /// Leaves the author and the committer to the user's own environment and configuration.
+    pub fn by_user(mut self) -> Self {
+        for (name, _) in IDENTITY {
+            match std::env::var_os(name) {
+                Some(value) => self.command.env(name, value),
+                None => self.command.env_remove(name),
+            };
+        }
         self
     }
 

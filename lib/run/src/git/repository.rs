@@ -39,7 +39,7 @@ impl<'a> Repository<'a> {
         let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|word| word.parse().ok()).collect();
         if numbers[..] < OLDEST_GIT[..] {
             let [major, minor] = OLDEST_GIT;
-            return Err(Error::input(format!("forge-run needs git {major}.{minor} or newer, and found {version}")));
+            return Err(Error::input(format!("forge run needs git {major}.{minor} or newer, and found {version}")));
         }
         let root =
             git.command(&["rev-parse", "--show-toplevel"]).text().map(PathBuf::from).map_err(|error| {
@@ -76,6 +76,20 @@ impl<'a> Repository<'a> {
     /// Points a branch of forge's at `commit`. Git refuses if somebody has that branch checked out.
     pub fn set_branch(&self, branch: &str, commit: &str) -> Result<()> {
         self.in_turn(|| self.git.command(&["branch", "--force", "--no-track", "--", branch, commit]).run())
+    }
+
+    /// Git refuses if the branch has moved from `commit`.
+    pub fn delete_branch(&self, branch: &str, commit: &str) -> Result<()> {
+        self.git.command(&["update-ref", "-d", &format!("refs/heads/{branch}"), commit]).run()
+    }
+
+    /// Whether a local or remote branch that is not forge's holds the commit. None holds one that Git has pruned.
+    pub fn is_on_users_branch(&self, commit: &str) -> Result<bool> {
+        if self.git.resolve(&format!("{commit}^{{commit}}"))?.is_none() {
+            return Ok(false);
+        }
+        let query = ["for-each-ref", "--format=%(refname)", "--contains", commit, "refs/heads", "refs/remotes"];
+        Ok(self.git.command(&query).text()?.lines().any(|name| !name.starts_with("refs/heads/forge/")))
     }
 
     pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {

@@ -26,6 +26,17 @@ pub struct Head {
     pub branch: Option<String>,
 }
 
+/// Whose name a commit bears.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Author {
+    #[default]
+    Forge,
+    User,
+    /// The user, who also signs it.
+    SigningUser,
+}
+
 impl Head {
     /// The branch as people call it.
     pub fn branch_name(&self) -> Option<String> {
@@ -86,11 +97,17 @@ impl Git<'_> {
         Ok(self.command(&["merge-base", "--is-ancestor", ancestor, commit]).answer()?.0)
     }
 
-    /// A commit that no ref points to yet.
+    /// A commit of forge's that no ref points to yet.
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let mut arguments = vec!["commit-tree", "--no-gpg-sign", tree];
+        self.commit_as(Author::Forge, tree, parents, message)
+    }
+
+    pub fn commit_as(&self, author: Author, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let signing = if author == Author::SigningUser { "--gpg-sign" } else { "--no-gpg-sign" };
+        let mut arguments = vec!["commit-tree", signing, tree];
         arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        self.command(&arguments).input(forge_records::text::printable(message).into_owned()).text()
+        let command = self.command(&arguments).input(forge_records::text::printable(message).into_owned());
+        if author == Author::Forge { command.text() } else { command.by_user().text() }
     }
 
     /// The paths that differ, in order. A rename is its two paths.

@@ -5,20 +5,23 @@ use std::path::Path;
 use forge_harness::Agent;
 use forge_recorder::events::Action;
 use forge_records::{Error, Exit, Result};
-use forge_roles::{Finding, Role, TaskStatus, Verdict, VerifyResult};
+use forge_roles::{Finding, Role, TaskStatus, Tier, Verdict, VerifyResult};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::{
-    Runner,
+    Amendment, Runner, begin,
+    preview::Preview,
     report::Report,
-    run::{Candidate, Integrated},
-    verify::{Verification, VerifyCommand},
+    run::{Assignment, Candidate, Integrated},
+    verify::Verification,
 };
 use crate::{
-    attempt::{Review, Slot, Subject},
-    git::Head,
-    session::{Surroundings, require_no_credential},
+    attempt::{Attempt, Conflict, Review, Slot, Subject},
+    git::{Author, Head},
+    launch,
+    session::Surroundings,
 };
 
 const LABEL: &str = "(final review)";
@@ -28,12 +31,23 @@ pub struct Integrate {
     pub apply: bool,
     /// Whether it is moved even if nothing could verify the merge.
     pub unverified: bool,
-    /// The run's verify command from now on.
-    pub verify: Option<String>,
+    /// The run's verify and setup commands from now on.
+    pub amendment: Amendment,
+    pub style: Style,
+    /// Whether a worker resolves a conflict with the user's tip.
+    pub resolves: bool,
     /// Leave to run the checks, if the run has none.
     pub allow_checks: bool,
     pub final_review: bool,
     pub may_execute: bool,
+}
+
+/// How the commit is made that the user's branch gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Style {
+    /// Whether it has the user's tip as its only parent.
+    pub squashes: bool,
+    pub author: Author,
 }
 
 /// What came of joining the run with the user's tip.
@@ -55,6 +69,8 @@ pub struct Integration {
     /// Why it failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The command that usually follows.
+    pub next: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
@@ -69,27 +85,47 @@ pub enum IntegrationStatus {
     Fail,
 }
 
-pub fn integrate(path: &Path, request: Integrate, surroundings: &Surroundings, report: &mut Report) -> Result<Exit> {
-    require_no_credential("--verify", request.verify.as_deref())?;
+pub fn integrate(
+    path: &Path,
+    mut request: Integrate,
+    surroundings: &Surroundings,
+    report: &mut Report,
+) -> Result<Exit> {
     let (directory, mut run) = super::reopen(path)?;
     if run.is_solo() {
         return Err(Error::input("a solo run works in your tree, so it has nothing to integrate"));
     }
+    run.amend(std::mem::take(&mut request.amendment))?;
     let options = &run.settings.options;
     let model = options.models.file.reviewer.as_ref().unwrap_or(&run.state.assignments[0].reviewer);
     let reviewer = request.final_review.then(|| options.agent(model, forge_harness::Role::Reviewer)).transpose()?;
     let may_check = options.allow_checks || request.allow_checks;
-    if let Some(line) = &request.verify {
-        run.state.verify = VerifyCommand::of_line(line).map(Some)?;
+    let mut agents = Vec::from_iter(reviewer.clone());
+    let mut resolver = None;
+    if request.resolves {
+        // To see what both sides meant is among the hardest of tasks.
+        let worker = Tier::VARIANTS.iter().rev().find_map(|tier| begin::worker_of(options, *tier).ok());
+        let worker = worker.unwrap_or(&run.state.assignments[0].worker).clone();
+        agents
+            .extend(begin::agents(options, [resolver.insert(Assignment { worker, reviewer: model.clone() }).clone()])?);
     }
     let needs_checks = request.allow_checks || (may_check && request.apply && !request.unverified);
-    super::require_execute(
-        request.may_execute || !(reviewer.is_some() || run.state.verify.is_some() || needs_checks),
-        false,
-    )?;
-    super::preflight(reviewer.as_slice(), surroundings)?;
-    Runner::drive(&directory, run, reviewer.as_slice(), surroundings, |runner| {
-        let integration = runner.integrate(&request, may_check && request.may_execute, reviewer.as_ref())?;
+    if !request.may_execute && (!agents.is_empty() || run.state.verify.is_some() || needs_checks) {
+        let models = agents.iter().map(|agent| (&agent.model).into()).collect();
+        let (calls, most_calls) = (reviewer.iter().len(), agents.len());
+        report.preview(&Preview { models, calls, most_calls, runs_checks: may_check, ..run.preview() })?;
+        return Err(super::refusal(false));
+    }
+    super::preflight(&agents, surroundings)?;
+    Runner::drive(&directory, run, &agents, surroundings, |runner| {
+        let may_check = may_check && request.may_execute;
+        let mut integration = runner.integrate(&request, may_check, reviewer.as_ref(), resolver.as_ref())?;
+        integration.next = runner.run.next_after(Some(integration.status));
+        if integration.status == IntegrationStatus::Ready {
+            // Without the same options, another commit would be made and verified.
+            integration.next =
+                launch::this_command_with(if request.may_execute { "--apply" } else { "--apply --execute" });
+        }
         runner.run.state.integrated =
             runner.run.integration_tip().map(|tip| Integrated { tip, status: integration.status });
         runner.run.save()?;
@@ -99,8 +135,24 @@ pub fn integrate(path: &Path, request: Integrate, surroundings: &Surroundings, r
     })
 }
 
+/// What came of joining two tips.
+enum Joined {
+    Commit(String),
+    /// With the attempt that failed to resolve it, if one was made.
+    Conflict {
+        files: Vec<String>,
+        attempt: Option<Box<Attempt>>,
+    },
+}
+
 impl Runner<'_> {
-    fn integrate(&mut self, request: &Integrate, may_check: bool, reviewer: Option<&Agent>) -> Result<Integration> {
+    fn integrate(
+        &mut self,
+        request: &Integrate,
+        may_check: bool,
+        reviewer: Option<&Agent>,
+        resolver: Option<&Assignment>,
+    ) -> Result<Integration> {
         let applies = request.apply;
         self.merge_passes()?;
         let (git, statuses) = (&self.repository.git, self.run.statuses());
@@ -120,13 +172,15 @@ impl Runner<'_> {
             verdict: None,
             findings: Vec::new(),
             reason: None,
+            next: String::new(),
         };
-        if git.is_ancestor(&tip, &users_tip)? {
+        let squashed = self.squash_in(&users_tip)?;
+        if git.is_ancestor(&tip, &users_tip)? || squashed.as_ref().is_some_and(|squashed| squashed.tip == tip) {
             // An earlier command applied it, or the user merged it by hand.
             let earlier = self.run.state.integration.as_ref().filter(|candidate| candidate.tip == tip);
             let commit = match earlier {
                 Some(earlier) if git.is_ancestor(&earlier.commit, &users_tip)? => earlier.commit.clone(),
-                _ => tip,
+                _ => squashed.filter(|squashed| squashed.tip == tip).map_or(tip, |squashed| squashed.commit),
             };
             self.record_integration(&commit, &head, true);
             return Ok(Integration { commit: Some(commit), ..result });
@@ -134,9 +188,17 @@ impl Runner<'_> {
         if applies {
             self.require_clean(&head)?;
         }
-        let commit = match self.candidate(&users_tip, &tip)? {
-            Ok(commit) => commit,
-            Err(conflicts) => return Ok(Integration { status: IntegrationStatus::Conflict, conflicts, ..result }),
+        let commit = match self.candidate([&users_tip, &tip], request.style, resolver)? {
+            Joined::Commit(commit) => commit,
+            Joined::Conflict { files, attempt } => {
+                if let Some(attempt) = attempt {
+                    let reason = attempt.ending.as_ref().and_then(|ending| ending.reason.as_deref());
+                    let reason = reason.unwrap_or("the reviewer turned it down");
+                    result.reason = Some(format!("the worker's resolution did not pass: {reason}"));
+                    (result.verdict, result.findings) = (attempt.verdict(), attempt.findings().to_vec());
+                }
+                return Ok(Integration { status: IntegrationStatus::Conflict, conflicts: files, ..result });
+            }
         };
         let branch = format!("forge/{}-merge", self.run.state.name);
         self.repository.set_branch(&branch, &commit)?;
@@ -162,6 +224,10 @@ impl Runner<'_> {
             return Ok(Integration { status: IntegrationStatus::Fail, ..result });
         }
         if applies {
+            if request.style.squashes {
+                self.run.state.squashed = self.run.state.integration.clone();
+                self.run.save()?;
+            }
             self.fast_forward(&head, &commit)?;
         }
         self.record_integration(&commit, &head, applies);
@@ -171,34 +237,88 @@ impl Runner<'_> {
         })
     }
 
-    /// The merge commit, or the files that conflict. The same two tips keep their commit, and so its verification.
-    fn candidate(&mut self, users_tip: &str, tip: &str) -> Result<Result<String, Vec<String>>> {
-        let state = &mut self.run.state;
-        if let Some(earlier) = state.integration.as_ref().filter(|it| it.users_tip == users_tip && it.tip == tip) {
-            return Ok(Ok(earlier.commit.clone()));
+    /// The same two tips keep their commit, and so its verification. In another style they keep its files.
+    fn candidate(
+        &mut self,
+        [users_tip, tip]: [&str; 2],
+        style: Style,
+        resolver: Option<&Assignment>,
+    ) -> Result<Joined> {
+        let git = &self.repository.git;
+        let tree = match self.run.state.integration.as_ref().filter(|it| it.users_tip == users_tip && it.tip == tip) {
+            Some(earlier) if earlier.style == style => return Ok(Joined::Commit(earlier.commit.clone())),
+            Some(earlier) => git.tree_of(&earlier.commit)?,
+            None => {
+                // Git must know what an earlier squash holds, or it would merge those tasks again.
+                let ours = match self.squash_in(users_tip)? {
+                    Some(squashed) => {
+                        git.commit(&git.tree_of(users_tip)?, &[users_tip, &squashed.tip], "Squashed\n")?
+                    }
+                    None => users_tip.to_owned(),
+                };
+                let merged = self.repository.merge(&ours, tip)?;
+                match (merged.conflicts, resolver) {
+                    (None, _) => merged.tree,
+                    (Some(files), None) => return Ok(Joined::Conflict { files, attempt: None }),
+                    (Some(files), Some(models)) => {
+                        let conflict = Conflict { tree: merged.tree, files: files.clone() };
+                        match self.resolve(users_tip, tip, conflict, models)? {
+                            Ok(tree) => tree,
+                            Err(attempt) => return Ok(Joined::Conflict { files, attempt: Some(attempt) }),
+                        }
+                    }
+                }
+            }
+        };
+        let commit = if style.squashes {
+            git.commit_as(style.author, &tree, &[users_tip], &self.squash_message())?
+        } else {
+            let message = format!("Merge the tasks of forge run {}\n", self.run.state.name);
+            git.commit_as(style.author, &tree, &[users_tip, tip], &message)?
+        };
+        let (users_tip, tip) = (users_tip.to_owned(), tip.to_owned());
+        self.run.state.integration = Some(Candidate { users_tip, tip, commit: commit.clone(), style });
+        self.run.save().map(|()| Joined::Commit(commit))
+    }
+
+    /// The run's latest squash, if the user's branch holds it.
+    fn squash_in(&self, users_tip: &str) -> Result<Option<Candidate>> {
+        let (git, Some(squashed)) = (&self.repository.git, &self.run.state.squashed) else { return Ok(None) };
+        // One that the user has taken back may have been pruned.
+        let exists = git.resolve(&format!("{}^{{commit}}", squashed.commit))?.is_some();
+        Ok(if exists && git.is_ancestor(&squashed.commit, users_tip)? { Some(squashed.clone()) } else { None })
+    }
+
+    fn squash_message(&self) -> String {
+        let run = &self.run;
+        let merged: Vec<usize> = run.indexes().filter(|&index| run.is_merged(index)).collect();
+        let subjects: Vec<String> = merged.iter().map(|&index| run.settings.tasks[index].subject()).collect();
+        let list: String = subjects.iter().map(|subject| format!("- {subject}\n")).collect();
+        // A goal is not met while a task is missing.
+        match (run.goal_of(0).filter(|_| merged.len() == run.settings.tasks.len()), &subjects[..]) {
+            (Some(goal), _) => format!("{}\n\n{list}", goal.trim()),
+            (None, [only]) => format!("{only}\n"),
+            (None, _) => format!("Do {}\n\n{list}", forge_wording::count(merged.len(), "task")),
         }
-        let merged = self.repository.merge(users_tip, tip)?;
-        if let Some(conflicts) = merged.conflicts {
-            return Ok(Err(conflicts));
-        }
-        let message = format!("Merge the tasks of forge run {}\n", state.name);
-        let commit = self.repository.git.commit(&merged.tree, &[users_tip, tip], &message)?;
-        state.integration =
-            Some(Candidate { users_tip: users_tip.to_owned(), tip: tip.to_owned(), commit: commit.clone() });
-        self.run.save().map(|()| Ok(commit))
+    }
+
+    /// A section for each, with its prompt.
+    pub(super) fn merged_tasks(&self) -> String {
+        let merged = self.run.indexes().filter(|&index| self.run.is_merged(index));
+        let tasks = merged.map(|index| &self.run.settings.tasks[index]);
+        tasks.map(|task| format!("## {}\n\n{}", task.id, task.prompt.trim())).collect::<Vec<_>>().join("\n\n")
     }
 
     /// A verdict on a commit stands. A review that gave none is made again.
     fn final_review(&self, reviewer: &Agent, users_tip: &str, commit: &str) -> Result<Review> {
-        let (session, git, statuses) = (self.session, &self.repository.git, self.run.statuses());
-        let merged = self.run.settings.tasks.iter().zip(statuses).filter(|(_, status)| *status == TaskStatus::Merged);
-        let tasks: Vec<String> = merged.map(|(task, _)| format!("## {}\n\n{}", task.id, task.prompt.trim())).collect();
+        let (session, git) = (self.session, &self.repository.git);
         let subject = Subject {
             label: LABEL,
             task: &format!(
                 "These tasks were done apart and then merged. Judge them together.\n\n{}",
-                tasks.join("\n\n")
+                self.merged_tasks()
             ),
+            background: "",
             files: &[],
             checks: &[],
             cautions: &[],

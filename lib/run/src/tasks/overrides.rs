@@ -6,20 +6,20 @@ use std::{
 };
 
 use forge_recorder::events::Action;
-use forge_records::{Error, Exit, Result};
+use forge_records::{Error, Exit, Result, secrets::Credentials};
 use forge_roles::{Model, Role, TaskStatus, Tier, Trigger};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Runner, plan,
+    Amendment, Runner, begin,
     report::Report,
     run::{Acceptance, Assignment, Landing},
 };
 use crate::{
     attempt::{Conflict, Owner, Work, listed},
     directory,
-    session::Surroundings,
+    session::{Options, Surroundings},
 };
 
 /// Which tasks to try again, and what to change.
@@ -28,38 +28,85 @@ pub struct Retry {
     pub tasks: Vec<String>,
     /// The tier whose worker takes over.
     pub tier: Option<Tier>,
-    pub worker: Option<Model>,
-    pub reviewer: Option<Model>,
+    pub worker: Option<ModelArgument>,
+    pub reviewer: Option<ModelArgument>,
+    pub hint: Option<String>,
+    pub amendment: Amendment,
     pub timeout: Option<Duration>,
     pub jobs: usize,
     pub may_execute: bool,
 }
 
+/// A model as the user named it: by its file, by an alias of the run's models, or as `HARNESS:MODEL[:EFFORT]`.
+pub struct ModelArgument(pub String);
+
+impl ModelArgument {
+    pub(super) fn resolve(&self, options: &Options, role: forge_harness::Role) -> Result<Model> {
+        let (name, path) = (&self.0, Path::new(&self.0));
+        let is_file = name == "-" || path.is_file() || (!name.contains(':') && name.contains(['/', '.']));
+        if is_file && options.models.alias(name).is_none() {
+            Model::read(path)
+        } else {
+            options.models.named(name, role)
+        }
+    }
+}
+
 /// Gives tasks another go, and then does all that is left of their run.
 pub fn retry(path: &Path, request: Retry, surroundings: &Surroundings, report: &mut Report) -> Result<Exit> {
     let (directory, mut run) = super::reopen(path)?;
+    let has_new_tasks = request.amendment.tasks.is_some();
+    let before = run.settings.tasks.clone();
+    let edited = run.amend(request.amendment)?;
     let options = &mut run.settings.options;
     options.timeout = request.timeout.or(options.timeout);
-    let worker = request.tier.map(|tier| plan::worker_of(options, tier).cloned()).transpose()?.or(request.worker);
+    let worker = match (request.tier, &request.worker) {
+        (Some(tier), _) => Some(begin::worker_of(options, tier)?.clone()),
+        (None, worker) => worker.as_ref().map(|it| it.resolve(options, forge_harness::Role::Worker)).transpose()?,
+    };
+    let reviewer = request.reviewer.map(|it| it.resolve(options, forge_harness::Role::Reviewer)).transpose()?;
+    let hint = request.hint.map(|hint| Credentials::of_environment().blank(&hint).into_owned());
     let named = request.tasks.iter().map(|id| run.index_of(id)).collect::<Result<Vec<_>>>()?;
     let statuses = run.statuses();
     let mut chosen = Vec::new();
-    for index in run.indexes().filter(|index| named.is_empty() || named.contains(index)) {
+    for index in run.indexes() {
+        let (task, is_edited) = (&run.settings.tasks[index], edited.contains(run.id(index)));
+        if !(named.is_empty() || named.contains(&index) || is_edited) {
+            continue;
+        }
         if run.works[index].is_some() && ![TaskStatus::Pass, TaskStatus::Merged].contains(&statuses[index]) {
-            let models = run.models(index);
+            let has_new_models = is_edited && before.iter().any(|old| old.id == task.id && !old.has_models_of(task));
+            let models = if has_new_models { run.state.assignments[index].clone() } else { run.models(index) };
             let worker = worker.clone().unwrap_or(models.worker);
-            chosen.push((index, Assignment { worker, reviewer: request.reviewer.clone().unwrap_or(models.reviewer) }));
+            chosen.push((index, Assignment { worker, reviewer: reviewer.clone().unwrap_or(models.reviewer) }));
         } else if !named.is_empty() {
             surroundings.progress.say(&format!("{} is {}, and has nothing to retry", run.id(index), statuses[index]));
         }
     }
-    let others = run.indexes().filter(|&index| run.works[index].is_none()).map(|index| run.models(index));
-    let models = chosen.iter().map(|(_, models)| models.clone()).chain(others);
-    let agents = plan::agents(&run.settings.options, models)?;
-    super::require_execute(request.may_execute, false)?;
+    let is_taken = run.works.iter().flatten().any(|work| work.attempt.hint == hint);
+    if hint.is_some() && chosen.is_empty() && !is_taken {
+        return Err(Error::input("no task that has begun is left to take the hint; edit a prompt with --tasks"));
+    }
+    let mut open = chosen.clone();
+    let is_waiting = |index: &usize| run.works[*index].is_none() && run.needs_work(*index);
+    open.extend(run.indexes().filter(is_waiting).map(|index| (index, run.models(index))));
+    let agents = begin::agents(&run.settings.options, open.iter().map(|(_, models)| models.clone()))?;
+    if !request.may_execute {
+        report.preview_tasks(&run.settings, &open, run.preview(), surroundings)?;
+        return Err(super::refusal(false));
+    }
     super::preflight(&agents, surroundings)?;
     Runner::drive(&directory, run, &agents, surroundings, |runner| {
-        chosen.into_iter().try_for_each(|(index, models)| runner.reopen(index, models))?;
+        for (index, models) in chosen {
+            let is_edited = edited.contains(runner.run.id(index));
+            runner.reopen(index, models, hint.as_deref(), is_edited)?;
+        }
+        if has_new_tasks {
+            runner.run.save_with_tasks()?;
+            runner.record_plan();
+        } else {
+            runner.run.save()?;
+        }
         runner.proceed(request.jobs, true, report)
     })
 }
@@ -84,7 +131,7 @@ pub fn accept(
         if status == TaskStatus::Merged && (has_verification || run.indexes().any(|it| run.needs_work(it))) {
             surroundings.progress.say("repeat the run's command to start the tasks that waited, and to verify");
         }
-        Ok(if status == run.goal() { Exit::Done } else { Exit::Failed })
+        Ok(if status == run.final_status() { Exit::Done } else { Exit::Failed })
     })
 }
 
@@ -127,7 +174,7 @@ impl Runner<'_> {
         let save = |patch: &[u8]| directory::write(&path, &session.credentials.blank_bytes(patch));
         undone.files = checkout.undo(session.launcher, save)?;
         if !undone.files.is_empty() {
-            work.attempt.notes.push("the work was undone".to_owned());
+            work.note_undoing();
             work.save()?;
             undone.diff = Some(path);
         }
@@ -135,10 +182,13 @@ impl Runner<'_> {
     }
 
     /// Readies a task that has begun for its next execution.
-    fn reopen(&mut self, index: usize, models: Assignment) -> Result<()> {
+    fn reopen(&mut self, index: usize, models: Assignment, hint: Option<&str>, is_edited: bool) -> Result<()> {
         let (launcher, id) = (self.session.launcher, self.run.id(index));
         let mut work = self.run.works[index].clone().expect("the task has begun");
         let has_new_worker = work.attempt.worker != models.worker;
+        let has_new_hint = hint.is_some() && hint != work.attempt.hint.as_deref();
+        // What the worker did before it knew of either cannot stand as its answer.
+        let has_news = (has_new_hint || is_edited) && work.attempt.called.is_some();
         if let Some(Landing::Conflict { files, .. }) = self.run.landing(index) {
             self.bring_up_to_date(index, &mut work)?;
             let reason = format!(
@@ -147,19 +197,26 @@ impl Runner<'_> {
                 serde_json::Value::from(files.clone())
             );
             work.follow(Trigger::Human, Some(reason));
-        } else if !work.is_finished() {
+        } else if !work.is_finished() && !has_news {
             if has_new_worker && work.attempt.called.is_some() {
                 return Err(Error::input(format!("the worker of {id:?} is done; retry without changing it")));
             }
-        } else if work.awaits_judgement() && !(has_new_worker && work.attempt.called.is_some()) {
+        } else if !has_news && work.awaits_judgement() && !(has_new_worker && work.attempt.called.is_some()) {
             work.reopen();
         } else {
             if let Some(checkout) = work.checkout.as_mut().filter(|checkout| checkout.owner == Owner::User) {
                 checkout.take_users_edits(launcher)?;
             }
-            work.follow(Trigger::Human, None);
+            if is_edited {
+                work.follow_new_task();
+            } else {
+                work.follow(Trigger::Human, None);
+            }
         }
         let attempt = &mut work.attempt;
+        if has_new_hint {
+            attempt.hint = hint.map(str::to_owned);
+        }
         let roles = [
             (Role::Worker, &mut attempt.worker, models.worker),
             (Role::Reviewer, attempt.reviewer.get_or_insert(models.reviewer.clone()), models.reviewer),
@@ -189,7 +246,7 @@ impl Runner<'_> {
         if matches!(status, TaskStatus::Pass | TaskStatus::Merged) {
             return Ok(());
         } else if status == TaskStatus::Conflict {
-            return Err(Error::input(format!("{id:?} conflicts with merged work; `forge-run retry` resolves that")));
+            return Err(Error::input(format!("{id:?} conflicts with merged work; `forge run retry` resolves that")));
         }
         let work = self.run.works[index].as_ref().filter(|work| work.is_finished());
         let has_diff = |work: &&Work| work.attempt.diff.as_ref().is_some_and(|diff| !diff.files.is_empty());
@@ -198,7 +255,7 @@ impl Runner<'_> {
         };
         if checkout.has_moved(self.session.launcher)? {
             return Err(Error::stale(format!(
-                "the work in {} has moved since its review; `forge-run retry` has it reviewed again",
+                "the work in {} has moved since its review; `forge run retry` has it reviewed again",
                 checkout.root.display()
             )));
         }

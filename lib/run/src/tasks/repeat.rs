@@ -25,7 +25,7 @@ pub fn directory(
         if is_outdated(&path)? {
             return Err(Error::input(format!(
                 "the run in {} is finished, and your tree has changed since, so its results say nothing of it\n\
-                 name a new --run-dir to do the work again; `forge-run status` shows the old run",
+                 name a new --run-dir to do the work again; `forge run status` shows the old run",
                 path.display()
             )));
         }
@@ -71,7 +71,8 @@ fn still_holds(run: &Run, repository: &Repository, launcher: Launcher) -> Result
         return Ok(!run.has_merged() && has_tree(base)?);
     }
     if !git.is_ancestor(tip, "HEAD")? {
-        return has_tree(base);
+        let squashed = state.squashed.as_ref().filter(|squashed| squashed.tip == *tip);
+        return Ok(has_tree(base)? || squashed.map_or(Ok(false), |squashed| has_tree(&squashed.commit))?);
     }
     // The work is applied, and holds until something else changes.
     Ok(has_tree(tip)? || state.integration.as_ref().map_or(Ok(false), |merge| has_tree(&merge.commit))?)

@@ -26,6 +26,16 @@ pub enum RunRecord {
     Integration(Integration),
     Run(Summary),
     Undo(super::Undone),
+    Task(Box<super::preview::Planned>),
+    Preview(super::preview::Preview),
+    Detail(Box<super::view::Detail>),
+    Report(super::view::Page),
+    Split(super::regroup::Regrouped),
+    Combine(super::regroup::Regrouped),
+    Clean(super::clean::Cleaned),
+    Models(crate::init::Written),
+    Lesson(crate::memory::Entry),
+    Pruned(crate::memory::Entry),
     Trial(crate::bench::Standing),
     Checkout(crate::bench::Copied),
     Harness(forge_harness::Health),
@@ -103,6 +113,8 @@ pub struct Summary {
     pub verification: Option<VerifyResult>,
     /// What `integrate` last came to. Null if it has not run since the last task merged.
     pub integration: Option<IntegrationStatus>,
+    /// The command that usually follows.
+    pub next: Option<String>,
 }
 
 /// Prints each record at once, since the next may be an hour away.
@@ -154,6 +166,7 @@ impl Summary {
     pub(super) fn of(run: &Run, active: bool) -> Result<Self> {
         let mut counts = BTreeMap::new();
         statuses(run, active).into_iter().for_each(|status| *counts.entry(status).or_default() += 1);
+        let verification = verify::saved(run)?.map(|verification| verification.status);
         Ok(Self {
             name: run.state.name.clone(),
             mode: run.settings.mode,
@@ -164,14 +177,15 @@ impl Summary {
             branch: (!run.is_solo()).then(|| run.integration_branch()),
             commit: run.integration_tip(),
             counts,
-            verification: verify::saved(run)?.map(|verification| verification.status),
+            verification,
+            next: run.next(active, verification),
             integration: run.integration_status(),
         })
     }
 }
 
 impl TaskResult {
-    fn of(run: &Run, index: usize, status: TaskStatus) -> Self {
+    pub(super) fn of(run: &Run, index: usize, status: TaskStatus) -> Self {
         let (work, models) = (run.works[index].as_ref(), run.models(index));
         let (attempt, checkout) = (work.map(|work| &work.attempt), work.and_then(|work| work.checkout.as_ref()));
         let (diff, ending) = (attempt.and_then(|it| it.diff.as_ref()), attempt.and_then(|it| it.ending.as_ref()));

@@ -1,18 +1,19 @@
 //! A run of tasks as its directory holds it, and where each task stands. Start at [`Run::load`].
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use forge_recorder::events::Draw;
-use forge_records::{Error, Result};
+use forge_records::{Error, Result, secrets::Credentials};
 use forge_roles::{Mode, Model, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    integrate::IntegrationStatus,
+    advice::Advisor,
+    integrate::{IntegrationStatus, Style},
     task::{self, Task},
     verify::VerifyCommand,
 };
@@ -23,7 +24,7 @@ use crate::{
     session::Options,
 };
 
-const STATE: &str = "run.json";
+pub const STATE: &str = "run.json";
 
 /// All that a command must repeat to resume a run. The fields are named as the user's options are.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,10 +42,17 @@ pub struct Settings {
     pub seed: Option<u64>,
     pub verify: Option<String>,
     pub verify_retries: u32,
+    /// After how many failed attempts a task moves up a tier, or 0 for never.
+    #[serde(default)]
+    pub escalate_after: Option<u32>,
+    #[serde(default)]
+    pub advisor: Option<Advisor>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_memory: bool,
 }
 
 /// What was decided when the run began, and what has been done with its work since.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct State {
     pub name: String,
@@ -67,6 +75,21 @@ pub struct State {
     pub integration: Option<Candidate>,
     /// What the latest `integrate` came to, and for which `tip`.
     pub integrated: Option<Integrated>,
+    /// The latest squash that was applied. Git cannot tell that its commit holds its `tip`.
+    #[serde(default)]
+    pub squashed: Option<Candidate>,
+    /// In place of those with which the run began.
+    #[serde(default)]
+    pub amended: Option<Settings>,
+    /// The tasks whose tier the advisor has been asked for.
+    #[serde(default)]
+    pub advised: BTreeSet<String>,
+    /// The directory of the plan that the tasks came from.
+    #[serde(default)]
+    pub plan: Option<PathBuf>,
+    /// Identifies the `split` or `combine` that made the run.
+    #[serde(default)]
+    pub made_by: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,6 +127,8 @@ pub struct Candidate {
     pub users_tip: String,
     pub tip: String,
     pub commit: String,
+    #[serde(default)]
+    pub style: Style,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -130,11 +155,12 @@ impl Run {
 
     /// Like [`Self::load`], for a directory that the user named as a run's.
     pub fn require(directory: &Path) -> Result<Self> {
-        let absent = || Error::input(format!("{} holds no run of tasks; see `forge-run list`", directory.display()));
+        let absent = || Error::input(format!("{} holds no run of tasks; see `forge run list`", directory.display()));
         Self::load(&directory.canonicalize().map_err(|_| absent())?)?.ok_or_else(absent)
     }
 
     pub fn new(directory: &Path, settings: Settings, state: State) -> Result<Self> {
+        let settings = state.amended.clone().unwrap_or(settings);
         let dependencies = task::dependencies(&settings.tasks);
         let mut run = Self { directory: directory.to_owned(), settings, state, works: Vec::new(), dependencies };
         run.works = run.indexes().map(|index| Work::load(&run.task_directory(index))).collect::<Result<_>>()?;
@@ -153,9 +179,21 @@ impl Run {
         &self.settings.tasks[index].id
     }
 
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.indexes().find(|&index| self.id(index) == id)
+    }
+
+    pub fn goal_of(&self, index: usize) -> Option<&str> {
+        let tasks = &self.settings.tasks;
+        tasks[index].goal.as_deref().or_else(|| tasks.iter().find_map(|task| task.goal.as_deref()))
+    }
+
+    pub fn is_merged(&self, index: usize) -> bool {
+        matches!(self.landing(index), Some(Landing::Merged { .. }))
+    }
+
     pub fn index_of(&self, id: &str) -> Result<usize> {
-        let found = self.indexes().find(|&index| self.id(index) == id);
-        found.ok_or_else(|| Error::input(format!("the run has no task {id:?}; `forge-run status` lists them")))
+        self.find(id).ok_or_else(|| Error::input(format!("the run has no task {id:?}; `forge run status` lists them")))
     }
 
     pub fn is_solo(&self) -> bool {
@@ -202,7 +240,7 @@ impl Run {
     /// Whether the task has steps left that need nobody's request, once its dependencies allow.
     pub fn needs_work(&self, index: usize) -> bool {
         let is_open = |work: &Work| !work.is_finished() || self.settings.allows_another_attempt(work);
-        self.acceptance(index).is_none() && self.works[index].as_ref().is_none_or(is_open)
+        !self.is_merged(index) && self.acceptance(index).is_none() && self.works[index].as_ref().is_none_or(is_open)
     }
 
     /// The status of each task. An attempt with no ending is `PENDING`.
@@ -233,18 +271,66 @@ impl Run {
     }
 
     /// The status in which a task of this run is done.
-    pub fn goal(&self) -> TaskStatus {
+    pub fn final_status(&self) -> TaskStatus {
         if self.is_solo() { TaskStatus::Pass } else { TaskStatus::Merged }
     }
 }
 
 impl State {
+    /// With a new name, and nothing else decided.
+    pub fn new() -> Self {
+        let created_at = Timestamp::now();
+        let name = format!("{}-{:06x}", created_at.strftime("%Y%m%d"), fastrand::u32(..1 << 24));
+        Self { name, created_at, ..Self::default() }
+    }
+
+    /// That of a new run which goes on from where this one stands. It has no tasks yet.
+    pub fn successor(&self) -> Self {
+        let Self { base, tip, user_branch, verify, pass_env, .. } = self.clone();
+        Self { base, tip, user_branch, verify, pass_env, ..Self::new() }
+    }
+
     pub fn load(directory: &Path) -> Result<Option<Self>> {
         directory::load(&directory.join(STATE))
     }
 }
 
 impl Settings {
+    /// Those of a run that is given no options.
+    pub fn new(mode: Mode, root: PathBuf, tasks: Vec<Task>, options: Options) -> Self {
+        Self {
+            mode,
+            root,
+            tasks,
+            options,
+            max_attempts: 1,
+            explore: None,
+            seed: None,
+            verify: None,
+            verify_retries: 0,
+            escalate_after: None,
+            advisor: None,
+            no_memory: false,
+        }
+    }
+
+    pub(super) fn failures_to_escalate(&self) -> u32 {
+        self.escalate_after.unwrap_or(2)
+    }
+
+    /// Whether a task can have enough attempts to move up a tier.
+    pub(super) fn escalates(&self) -> bool {
+        (1..self.max_attempts).contains(&self.failures_to_escalate())
+    }
+
+    pub(super) fn blank_credentials(&mut self, credentials: &Credentials) {
+        for task in &mut self.tasks {
+            for text in [&mut task.prompt].into_iter().chain(&mut task.approach).chain(&mut task.goal) {
+                *text = credentials.blank(text).into_owned();
+            }
+        }
+    }
+
     /// Whether a finished attempt is followed by another without being asked for.
     pub fn allows_another_attempt(&self, work: &Work) -> bool {
         work.attempt.number < self.max_attempts

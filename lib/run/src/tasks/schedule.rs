@@ -9,12 +9,13 @@ use std::{
     thread,
 };
 
-use forge_recorder::events::{RunEnd, TaskResult};
+use forge_recorder::events::{Action, RunEnd, TaskResult};
 use forge_records::{Error, Exit, Result};
-use forge_roles::{Mode, TaskStatus, Trigger, VerifyResult};
+use forge_roles::{Mode, ModelName, Role, TaskStatus, Trigger, VerifyResult};
+use forge_wording::count;
 
 use super::{
-    Runner, Settings,
+    Runner, Settings, begin,
     report::{self, Report},
     run::Assignment,
 };
@@ -39,6 +40,7 @@ struct Job<'a> {
     branch: String,
     /// The commit at which the run began.
     origin: Option<String>,
+    capsule: String,
 }
 
 impl Runner<'_> {
@@ -46,7 +48,7 @@ impl Runner<'_> {
     /// repeated.
     pub(super) fn proceed(&mut self, jobs: usize, verifies_again: bool, report: &mut Report) -> Result<Exit> {
         let mut unreported: Vec<usize> = self.run.indexes().collect();
-        let worked = self.work_through(jobs, &mut unreported, report);
+        let worked = self.advise_on_tiers().and_then(|()| self.work_through(jobs, &mut unreported, report));
         let statuses = report::statuses(&self.run, false);
         unreported.into_iter().try_for_each(|index| report.result(&self.run, index, statuses[index]))?;
         let verified = worked.and_then(|()| self.verify_tip(verifies_again));
@@ -56,7 +58,17 @@ impl Runner<'_> {
         }
         report.run(&self.run, false)?;
         let has_failed = verified?.is_some_and(|verification| verification.status == VerifyResult::Fail);
-        Ok(if has_failed || statuses.iter().any(|it| *it != self.run.goal()) { Exit::Failed } else { Exit::Done })
+        Ok(if has_failed || statuses.iter().any(|it| *it != self.run.final_status()) {
+            Exit::Failed
+        } else {
+            Exit::Done
+        })
+    }
+
+    pub(super) fn record_plan(&self) {
+        if let Some(plan) = begin::event(&self.run) {
+            self.session.recorder.record(plan);
+        }
     }
 
     pub(super) fn record_end(&self) {
@@ -82,9 +94,25 @@ impl Runner<'_> {
                     let (session, repository, sender) = (self.session, self.repository, sender.clone());
                     let (worktree, branch) = (self.run.worktree(index), self.run.task_branch(index));
                     let (checks_place, origin) = (self.run.checks_place(index), self.run.state.base.clone());
-                    let job =
-                        Job { settings: &settings, session, repository, index, worktree, checks_place, branch, origin };
                     let mut work = self.run.works[index].clone().unwrap_or_else(|| self.first_attempt(index));
+                    let capsule = match self.capsule(index, work.base.as_deref()) {
+                        Ok(capsule) => capsule,
+                        Err(error) => {
+                            outcome = Err(error);
+                            break;
+                        }
+                    };
+                    let job = Job {
+                        settings: &settings,
+                        session,
+                        repository,
+                        index,
+                        worktree,
+                        checks_place,
+                        branch,
+                        origin,
+                        capsule,
+                    };
                     let carry = move || {
                         let result = panic::catch_unwind(AssertUnwindSafe(|| job.carry(&mut work)));
                         _ = sender.send((
@@ -161,6 +189,7 @@ impl Job<'_> {
             id: &task.id,
             label: &task.id,
             prompt: &task.prompt,
+            background: &self.capsule,
             files: &task.files(),
             deps: &task.deps(),
             tier: Some(task.tier()),
@@ -181,6 +210,25 @@ impl Job<'_> {
                 return Ok(());
             }
             work.follow(Trigger::Auto, None);
+            self.escalate(work);
+        }
+    }
+
+    /// Hands a task that keeps failing to the tier above. One that names its own worker keeps that.
+    fn escalate(&self, work: &mut Work) {
+        let (task, attempt) = (&self.settings.tasks[self.index], &mut work.attempt);
+        let failures = attempt.number - 1;
+        if task.worker.is_some() || !failures.is_multiple_of(self.settings.failures_to_escalate()) {
+            return;
+        }
+        if let Some(worker) = begin::worker_above(self.session.options, &attempt.worker, task.tier()) {
+            let (from, to) = (ModelName::from(&attempt.worker), ModelName::from(worker));
+            attempt
+                .notes
+                .push(format!("{to} took over from {from} after {}", count(failures as usize, "failed attempt")));
+            let change = Action::ModelChange { attempt: attempt.number, role: Role::Worker, from, to };
+            self.session.recorder.for_task(&task.id).record(change);
+            attempt.worker = worker.clone();
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The tasks that a user asks for. Start at [`Task::read_all`].
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use forge_lookup::scope::Scope;
 use forge_pack::LARGEST_INPUT;
@@ -10,6 +13,8 @@ use forge_records::{
     values::{List, Name, RelativePath, entries},
 };
 use forge_roles::{Model, Tier};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 forge_records::object! {
     /// One piece of work, which is reviewed and merged by itself.
@@ -17,6 +22,10 @@ forge_records::object! {
         id: Name,
         #[schemars(length(min = 1))]
         prompt: String;
+        /// How it is to be done. The worker follows this, and the reviewer judges against it.
+        approach: String,
+        /// What the tasks are for, all together. Without one, it is that of the first task that has one.
+        goal: String,
         /// The files, directories and globs that it is meant to edit. With none, it may edit anything.
         files: List<RelativePath>,
         /// The ids of the tasks that must be merged before it starts.
@@ -44,13 +53,37 @@ impl Check for Task {
 impl Task {
     /// Reads a JSON array of tasks, or one a line. `-` is standard input.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let document = Document::read(path, LARGEST_INPUT)?;
-        let tasks: Vec<Self> = document.distinct_list("id", |task: &Self| task.id.to_string())?;
+        Self::all_in(&Document::read(path, LARGEST_INPUT)?)
+    }
+
+    /// What `plan` prints is a tasks file too.
+    pub(super) fn all_in(document: &Document) -> Result<Vec<Self>> {
+        #[derive(Deserialize)]
+        struct Printed<'a> {
+            r#type: String,
+            #[serde(borrow)]
+            task: Option<&'a RawValue>,
+        }
+        let mut pieces = Vec::new();
+        for piece in document.pieces()? {
+            match serde_json::from_str::<Printed>(piece.get()) {
+                Ok(Printed { r#type, task: Some(task) }) if r#type == "task" => pieces.push(task),
+                Ok(Printed { r#type, .. }) if r#type == "preview" => {}
+                _ => pieces.push(piece),
+            }
+        }
+        let (mut tasks, mut ids) = (Vec::new(), HashSet::new());
+        for piece in &pieces {
+            let task: Self = document.decode(piece.get())?;
+            let is_new = ids.insert(task.id.clone());
+            document
+                .check(piece.get(), |problems| problems.require("id", is_new, "repeats the id of an earlier record"))?;
+            tasks.push(task);
+        }
         if tasks.is_empty() {
             return Err(Error::input(format!("{} holds no task", document.name())));
         }
-        let (pieces, indexes) = (document.pieces()?, indexes(&tasks));
-        let cycle = cycle(&tasks);
+        let (indexes, cycle) = (indexes(&tasks), cycle(&tasks));
         for (index, (task, piece)) in tasks.iter().zip(pieces).enumerate() {
             document.check(piece.get(), |problems| {
                 problems.each("deps", entries(&task.deps), |id, problems| {
@@ -74,6 +107,31 @@ impl Task {
         }
         let files = Scope::new(files)?.entries().iter().map(|entry| entry.as_str().into()).collect();
         Ok(Self { files: Some(files), tier, ..Self::new("solo".into(), prompt) })
+    }
+
+    /// The text of a tasks file, laid out for editing.
+    pub(super) fn file_of(tasks: &[Self]) -> String {
+        format!("{:#}\n", serde_json::json!(tasks))
+    }
+
+    /// The start of the prompt, on one short line.
+    pub fn subject(&self) -> String {
+        const LONGEST: usize = 100;
+        let line = self.prompt.trim().lines().next().unwrap_or_default();
+        match line.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", line[..end].trim_end()),
+            None => line.to_owned(),
+        }
+    }
+
+    /// The same task, with each dependency replaced by what `replace` gives for it.
+    pub(super) fn with_deps(&self, replace: impl FnMut(&Name) -> Vec<Name>) -> Self {
+        Self { deps: self.deps.as_ref().map(|deps| deps.iter().flat_map(replace).collect()), ..self.clone() }
+    }
+
+    /// Whether the same models would be chosen for both.
+    pub(super) fn has_models_of(&self, other: &Self) -> bool {
+        self.tier() == other.tier() && self.worker == other.worker && self.reviewer == other.reviewer
     }
 
     pub fn tier(&self) -> Tier {

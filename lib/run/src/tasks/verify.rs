@@ -33,7 +33,7 @@ const STATE: &str = "verification.json";
 const NO_LEAVE: &str = "there is no verify command, and the checks need --allow-checks and --execute";
 
 /// Fixed when the run begins or by the user, so that no task can change it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct VerifyCommand {
     pub line: String,
     /// The text of the project's script, if the line runs that.
@@ -71,6 +71,9 @@ struct Tries {
     started_at: Timestamp,
     /// How many more are allowed. `None` once the result stands.
     left: Option<u32>,
+    /// Whether the advisor has had its say, which it has once for a commit.
+    #[serde(default)]
+    is_advised: bool,
 }
 
 impl VerifyCommand {
@@ -165,6 +168,7 @@ impl Runner<'_> {
             },
             started_at: Timestamp::now(),
             left: allowed,
+            is_advised: false,
         });
         if tries.left.is_none() {
             if !again || !has_means || tries.verification.status == VerifyResult::Pass {
@@ -213,8 +217,9 @@ impl Runner<'_> {
     fn try_checks(&self, prover: &Prover, start: &str, tries: &mut Tries) -> Result<()> {
         let (session, commit) = (self.session, tries.verification.commit.clone());
         let changed: Vec<String> = prover.source.changes(start, &commit)?.iter().map(Change::path).collect();
-        let catalogue = prover
-            .with_checkout(start, || Ok(Guide::of(session, prover.place, true).and_then(|it| it.catalogue(&[]))))?;
+        let catalogue = prover.with_checkout(start, || {
+            Ok(Guide::of(session.surroundings, prover.place, true).and_then(|it| it.catalogue(&[])))
+        })?;
         let due = match catalogue {
             Ok(catalogue) => prover.with_checkout(&commit, || Ok(catalogue.due(session, prover.place, &changed)))?,
             Err(error) => {
@@ -237,7 +242,8 @@ impl Runner<'_> {
             };
             let broken = named("the merge breaks these checks", CheckResult::is_broken);
             let doubt = named("these checks were already failing, so they show nothing", CheckResult::is_red);
-            let doubt = doubt.or_else(|| due.gap.clone());
+            let advice = if session.options.setup.is_none() { "; if they need dependencies, give --setup" } else { "" };
+            let doubt = doubt.map(|doubt| doubt + advice).or_else(|| due.gap.clone());
             let status = match (&broken, &doubt) {
                 (Some(_), _) => VerifyResult::Fail,
                 (None, Some(_)) => VerifyResult::Unverified,
@@ -270,7 +276,7 @@ impl Runner<'_> {
             let tried = self.session.patiently(LABEL, || try_once(verification, &log))?;
             self.session.recorder.record(events::VerifyRun {
                 commit: verification.commit.clone(),
-                command: tried.command,
+                command: tried.command.clone(),
                 number,
                 started_at: started.0,
                 duration_ms: started.1.elapsed().as_millis() as u64,
@@ -282,6 +288,11 @@ impl Runner<'_> {
             verification.flags.extend((has_failed && tried.status == VerifyResult::Pass).then_some(Flag::Flaky));
             tries.left = Some(if tried.status == VerifyResult::Fail { left - 1 } else { 0 });
             directory::save(&prover.logs.join(STATE), tries)?;
+            if tries.left == Some(0) && tried.status == VerifyResult::Fail && !tries.is_advised {
+                tries.left = Some(self.is_advised_to_try_again(&tried.command, number, &tried.log)?.into());
+                tries.is_advised = true;
+                directory::save(&prover.logs.join(STATE), tries)?;
+            }
         }
         Ok(())
     }

@@ -87,7 +87,6 @@ fn content(cell: &Cell) -> (&'static str, String) {
     }
 }
 
-/// For the content of an element, or an attribute in double quotes.
 fn escape(text: &str) -> String {
-    printable_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    forge_wording::escape_html(&printable_line(text))
 }

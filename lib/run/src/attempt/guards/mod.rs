@@ -46,7 +46,7 @@ impl Inspection<'_> {
             let lost = discarded::users_edits(self.checkout, self.launcher, self.edits)?;
             found.fault("the worker discarded your uncommitted edits in", lost);
             if let Some(fault) = found.faults.last_mut() {
-                *fault += &format!("; `forge-run undo --run-dir {}` restores them", quoted(self.run_directory));
+                *fault += &format!("; `forge run undo --run-dir {}` restores them", quoted(self.run_directory));
             }
         }
         let unresolved = markers::unresolved(&git, &self.checkout.tree, self.edits, self.conflict)?;

@@ -1,15 +1,17 @@
 //! The steps of one execution, in order. Start at [`advance`].
 
 mod record;
+mod shadow;
 mod users_tree;
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use forge_harness::Ending as CallEnding;
 use forge_pack::Phase;
 use forge_recorder::Recorder;
-use forge_records::{Error, ErrorKind, Result, digest::Hash};
+use forge_records::{Error, ErrorKind, Result, digest::Hash, paths};
 use forge_roles::{Role, TaskStatus};
+use forge_select::checks::Suggestion;
 
 use super::{
     Brief, Called, CheckResult, Checkout, Diff, Ending, Grade, Owner, Prover, Review, Slot, Subject, Work,
@@ -62,8 +64,8 @@ impl<'a> Execution<'a> {
     fn steps(&mut self) -> Result<Ending, Halt> {
         let (session, label) = (self.session, self.brief.label);
         if self.work.attempt.checks.is_some() && self.work.attempt.reviewer.is_some() {
-            if let Some(review) = self.with_subject(|subject, slot| subject.recall(slot))? {
-                return Ok(self.conclude(review));
+            if let Some(review) = self.with_subject(Role::Reviewer, |subject, slot| subject.recall(slot))? {
+                return Ok(self.conclude(review)?);
             }
             // The checks must be those of the work that is reviewed.
             if self.checkout().has_moved(session.launcher)? {
@@ -99,8 +101,9 @@ impl<'a> Execution<'a> {
         if !broken.is_empty() && self.brief.trial.is_none() {
             return Ok(Ending::because(TaskStatus::Fail, &format!("the work breaks these checks: {}", listed(broken))));
         }
-        let review = session.patiently(label, || self.with_subject(|subject, slot| subject.review(slot)))?;
-        Ok(self.conclude(review))
+        let review =
+            session.patiently(label, || self.with_subject(Role::Reviewer, |subject, slot| subject.review(slot)))?;
+        Ok(self.conclude(review)?)
     }
 
     /// Makes sure of a checkout that is set up. If it was removed, the new one gets the work so far.
@@ -129,9 +132,12 @@ impl<'a> Execution<'a> {
             checkout.restore_head(launcher)?;
         } else if self.brief.trial.is_none() {
             self.stage("mapping the checkout");
-            match Guide::of(session, &root, false).and_then(|guide| guide.catalogue(self.brief.files)) {
+            match Guide::of(session.surroundings, &root, false).and_then(|guide| guide.catalogue(self.brief.files)) {
                 Ok(catalogue) => self.work.catalogue = Some(catalogue),
                 Err(error) => self.note(format!("the start cannot be mapped, so there are no checks: {error}")),
+            }
+            if let Some(conflict) = &self.work.conflict {
+                checkout.rebase(launcher, &checkout.start.clone(), &conflict.tree)?;
             }
         }
         self.work.checkout = Some(checkout);
@@ -142,7 +148,7 @@ impl<'a> Execution<'a> {
         if let Some(called) = self.work.attempt.called.clone() {
             return self.prepare().map(|()| called);
         }
-        let slot = self.slot(Role::Worker)?;
+        let mut slot = self.slot(Role::Worker)?;
         let checkout = self.work.checkout.as_ref().filter(|checkout| checkout.exists());
         let called = match checkout.map(|checkout| slot.recall(&checkout.root)).transpose()?.flatten() {
             Some(called) => called,
@@ -156,12 +162,14 @@ impl<'a> Execution<'a> {
                     self.check_users_tree()?;
                 }
                 let prompt = self.worker_prompt(slot.is_used())?;
+                slot.agent.check_programs = self.check_programs();
                 self.work.save()?;
                 self.stage(&format!("{} is working", slot.agent.model.name));
                 self.guarding_belongings(|root| slot.call(&prompt, root))?
             }
         };
         self.recorder.record(slot.dispatch(&called));
+        slot.learn_from(&called);
         if called.reply.left_processes {
             self.note("the worker left processes, which were killed".to_owned());
         }
@@ -170,17 +178,44 @@ impl<'a> Execution<'a> {
     }
 
     fn worker_prompt(&mut self, is_resumed: bool) -> Result<String> {
-        let Brief { prompt: task, files, .. } = *self.brief;
+        let Brief { prompt: task, background, files, .. } = *self.brief;
         if let Some(trial) = &self.brief.trial {
             let (task, checks, packet) = (trial.prompt, trial.checks, trial.packet);
-            return prompts::worker(&Request { task, files, checks, packet, feedback: None, is_resumed: false });
+            return prompts::worker(&Request { task, files, checks, packet, ..Request::default() });
         }
-        let guide = Guide::of(self.session, &self.checkout().root, false);
+        let guide = Guide::of(self.session.surroundings, &self.checkout().root, false);
         let packet = guide.and_then(|guide| guide.packet(self.session, task, files, Phase::Source));
         let packet = packet.map_err(|error| self.note(format!("the worker has no packet: {error}"))).ok();
-        let checks = &self.work.catalogue.as_ref().map(|catalogue| catalogue.suggested(files)).unwrap_or_default();
-        let feedback = self.work.attempt.feedback.as_ref();
-        prompts::worker(&Request { task, files, checks, packet: packet.as_ref(), feedback, is_resumed })
+        let notes = self.session.memory.as_ref().map(|_| self.session.notes(&self.checkout().root));
+        prompts::worker(&Request {
+            task,
+            background,
+            hint: self.work.attempt.hint.as_deref(),
+            notes: notes.as_deref(),
+            files,
+            checks: &self.suggested_checks(),
+            packet: packet.as_ref(),
+            feedback: self.work.attempt.feedback.as_ref(),
+            is_resumed,
+        })
+    }
+
+    fn suggested_checks(&self) -> Vec<Suggestion> {
+        self.work.catalogue.as_ref().map(|catalogue| catalogue.suggested(self.brief.files)).unwrap_or_default()
+    }
+
+    /// What a worker may run if the user allows checks. A program in the repository is named from its root.
+    fn check_programs(&self) -> Vec<String> {
+        let mut programs = BTreeSet::new();
+        for check in self.suggested_checks().iter().filter(|_| self.session.options.allow_checks) {
+            match check.argv.first() {
+                Some(program) if program.contains('/') && !program.starts_with('/') => {
+                    programs.extend(paths::join(&check.cwd, program).map(|path| format!("./{path}")));
+                }
+                program => programs.extend(program.map(ToString::to_string)),
+            }
+        }
+        programs.into_iter().collect()
     }
 
     fn take_diff(&mut self) -> Result<Diff> {
@@ -279,12 +314,17 @@ impl<'a> Execution<'a> {
         Prover { session, label, source: self.checkout().git(session.launcher), place, logs }
     }
 
-    fn with_subject<T, E: From<Error>>(&self, action: impl FnOnce(&Subject, &Slot) -> Result<T, E>) -> Result<T, E> {
+    fn with_subject<T, E: From<Error>>(
+        &self,
+        role: Role,
+        action: impl FnOnce(&Subject, &Slot) -> Result<T, E>,
+    ) -> Result<T, E> {
         let (checkout, attempt) = (self.checkout(), &self.work.attempt);
         let diff = attempt.diff.as_ref().expect("the diff is taken before the checks");
         let subject = Subject {
             label: self.brief.label,
             task: self.brief.prompt,
+            background: self.brief.background,
             files: self.brief.files,
             checks: attempt.checks.as_deref().unwrap_or_default(),
             cautions: &diff.cautions,
@@ -296,25 +336,29 @@ impl<'a> Execution<'a> {
             watched: Some(checkout),
             with_packet: self.brief.trial.is_none(),
         };
-        action(&subject, &self.slot(Role::Reviewer)?)
+        action(&subject, &self.slot(role)?)
     }
 
-    fn conclude(&mut self, review: Review) -> Ending {
+    fn conclude(&mut self, review: Review) -> Result<Ending> {
+        self.shadow(&review)?;
         let reviewed = self.work.attempt.review.insert(review).ending(self.session.options);
-        self.work.attempt.oracle.as_ref().map_or(reviewed, Ending::of_oracle)
+        Ok(self.work.attempt.oracle.as_ref().map_or(reviewed, Ending::of_oracle))
     }
 
     fn slot(&self, role: Role) -> Result<Slot<'a>> {
         let (attempt, trial, options) = (&self.work.attempt, self.brief.trial.as_ref(), self.session.options);
-        let (name, agent, isolation) = if role == Role::Worker {
-            let agent = options.agent(&attempt.worker, forge_harness::Role::Worker)?;
-            (super::WORKER.to_owned(), agent, trial.and_then(|trial| trial.worker))
+        let (agent, isolation) = if role == Role::Worker {
+            (options.agent(&attempt.worker, forge_harness::Role::Worker)?, trial.and_then(|trial| trial.worker))
         } else {
-            let reviewer = attempt.reviewer.as_ref().ok_or_else(|| Error::input("the work has no reviewer"))?;
-            let agent = options.agent(reviewer, forge_harness::Role::Reviewer)?;
-            (format!("review-{}", attempt.earlier_reviews + 1), agent, trial.and_then(|trial| trial.reviewer))
+            let reviewer = match role {
+                Role::ShadowReviewer => options.shadow.as_ref().map(|shadow| &shadow.model),
+                _ => attempt.reviewer.as_ref(),
+            };
+            let reviewer = reviewer.ok_or_else(|| Error::input("the work has no reviewer"))?;
+            (options.agent(reviewer, forge_harness::Role::Reviewer)?, trial.and_then(|trial| trial.reviewer))
         };
-        let (directory, agent) = (self.work.attempt_directory().join(name), self.session.equip(agent));
+        let (directory, agent) =
+            (self.work.attempt_directory().join(attempt.directory_of(role)), self.session.equip(agent));
         Ok(Slot { session: self.session, recorder: self.recorder, directory, agent, role, isolation })
     }
 

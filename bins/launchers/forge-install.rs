@@ -1,0 +1,3 @@
+mod launch;
+
+use launch::main;
