@@ -1,6 +1,7 @@
 //! All tests, in one binary so that the libraries are linked once.
 
 mod agent;
+mod architecture;
 mod benchmark;
 mod cache_faults;
 mod changes;

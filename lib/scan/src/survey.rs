@@ -3,12 +3,12 @@
 use std::{
     borrow::Cow,
     fs::{self, Metadata},
-    os::unix::fs::MetadataExt,
     path::Path,
     time::SystemTime,
 };
 
 use forge_records::scan::SkipReason;
+use forge_system::unix;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -54,12 +54,11 @@ const SECOND: i64 = 1_000_000_000;
 
 impl Stamp {
     fn of(metadata: &Metadata) -> Self {
-        let nanoseconds = |seconds: i64, fraction: i64| seconds.saturating_mul(SECOND).saturating_add(fraction);
         Self::Settled {
             size: metadata.len(),
-            inode: metadata.ino(),
-            modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
-            changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+            inode: unix::identity(metadata).inode,
+            modified: unix::modified(metadata).as_nanoseconds(),
+            changed: unix::changed(metadata).as_nanoseconds(),
         }
     }
 }
@@ -76,7 +75,7 @@ impl Clock {
     pub fn stamp(self, metadata: &Metadata) -> Stamp {
         // Kernels stamp files from a clock that ticks up to 10 ms apart. File systems that keep whole seconds may
         // round to two, and some of them do not stamp directories at all.
-        let is_coarse = metadata.ctime_nsec() == 0;
+        let is_coarse = unix::changed(metadata).nanoseconds == 0;
         let margin = if is_coarse { 3 * SECOND } else { SECOND / 20 };
         match Stamp::of(metadata) {
             _ if is_coarse && metadata.is_dir() => Stamp::Unsettled,

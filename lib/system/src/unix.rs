@@ -56,6 +56,7 @@ pub struct Identity {
     pub inode: u64,
 }
 
+#[inline]
 pub fn identity(metadata: &Metadata) -> Identity {
     Identity { device: metadata.dev(), inode: metadata.ino() }
 }
@@ -68,18 +69,20 @@ pub struct FileTime {
 }
 
 impl FileTime {
-    /// As one number, which wraps around for a time that is centuries away.
+    /// As one number, which stops at its bounds for a time that is centuries away.
     pub fn as_nanoseconds(self) -> i64 {
-        self.seconds.wrapping_mul(1_000_000_000).wrapping_add(self.nanoseconds)
+        self.seconds.saturating_mul(1_000_000_000).saturating_add(self.nanoseconds)
     }
 }
 
 /// When the content was last written. A program can set this.
+#[inline]
 pub fn modified(metadata: &Metadata) -> FileTime {
     FileTime { seconds: metadata.mtime(), nanoseconds: metadata.mtime_nsec() }
 }
 
 /// When anything about the file last changed. No program can set this.
+#[inline]
 pub fn changed(metadata: &Metadata) -> FileTime {
     FileTime { seconds: metadata.ctime(), nanoseconds: metadata.ctime_nsec() }
 }
