@@ -113,11 +113,15 @@ fn what_a_task_names_exactly_comes_first() {
 #[test]
 fn a_lone_word_is_a_name_only_if_it_is_written_as_one() {
     let repo = Repo::new(&[("checkout.ts", "export class Till {}"), ("menu.ts", "export const checkout = 1")]);
-    for task in ["checkout", "fix the checkout"] {
-        let files = packet(&repo, "", task)["files"].to_string();
-        assert!(files.contains("path:checkout") && !files.contains("exact-"), "{files}");
-    }
-    check_first(&repo, &[("`checkout`", "menu.ts", "exact-symbol"), ("fix Till", "checkout.ts", "exact-symbol")]);
+    check_first(
+        &repo,
+        &[
+            ("checkout", "checkout.ts", "path:checkout"),
+            ("fix the checkout", "checkout.ts", "path:checkout"),
+            ("`checkout`", "menu.ts", "exact-symbol"),
+            ("fix Till", "checkout.ts", "exact-symbol"),
+        ],
+    );
 }
 
 #[test]

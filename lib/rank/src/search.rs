@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
+use forge_parse::words::{self, Parts};
 use forge_records::graph::{File, FileId};
+use forge_stacks::conventions::module_name;
 use forge_store::Map;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -49,6 +51,8 @@ pub struct Shortlist {
     /// In the pool, in order.
     pub places: Vec<usize>,
     pub inputs: Inputs,
+    /// The term of the task, if that is a single word.
+    lone_word: Option<u32>,
 }
 
 impl<'r, 'a> Search<'r, 'a> {
@@ -126,7 +130,7 @@ impl<'r, 'a> Search<'r, 'a> {
         // The files that are read cost the most, so none may wait in one thread's run behind another.
         let files = (0..places.len()).into_par_iter().with_max_len(1).map(inputs).collect();
         let words = spreads.iter().enumerate().map(|(word, &spread)| self.word_signals(word, spread)).collect();
-        Shortlist { places, inputs: Inputs { words, files } }
+        Shortlist { places, inputs: Inputs { words, files }, lone_word: self.wording.lone_word() }
     }
 
     /// Those of the files that the task names.
@@ -151,7 +155,12 @@ impl Shortlist {
         let mut order: Vec<(usize, f32)> =
             self.places.iter().copied().zip(likelihoods(self.inputs.scores().into_iter())).collect();
         order.sort_by(|a, b| b.1.total_cmp(&a.1));
-        for (rank, ((at, likelihood), score)) in order.into_iter().zip(scores).enumerate() {
+        let (mut places, likelihoods): (Vec<usize>, Vec<f32>) = order.into_iter().unzip();
+        // The network was fitted on commit subjects, which are longer. Whoever types one word means the file of that name.
+        if let Some(word) = self.lone_word {
+            places.sort_by_key(|&at| !(pool[at].category == Category::Source && is_called(pool[at].file, word)));
+        }
+        for (rank, ((at, likelihood), score)) in places.into_iter().zip(likelihoods).zip(scores).enumerate() {
             (pool[at].score, pool[at].likelihood, pool[at].rank) = (score, likelihood, rank);
         }
         RankedFile::sort(pool);
@@ -169,4 +178,10 @@ impl Shortlist {
     pub fn first_likelihoods(&self, pool: &[RankedFile]) -> FxHashMap<FileId, f32> {
         self.places.iter().zip(&self.inputs.files).map(|(&at, file)| (pool[at].file.id, file.likelihood)).collect()
     }
+}
+
+/// Whether the file's whole name is the word, in any of its forms.
+fn is_called(file: File, word: u32) -> bool {
+    let name = Parts::of(module_name(file.path()));
+    words::term(name.joined()) == word
 }

@@ -134,6 +134,13 @@ impl Wording {
         Self { terms: TermSet::new(words.iter().map(|word| word.term)), words }
     }
 
+    /// The term of the task's one telling word, if it has no other.
+    pub fn lone_word(&self) -> Option<u32> {
+        let mut telling = self.words.iter().filter(|word| !word.is_weak && word.kind <= WordKind::Part);
+        let first = telling.next()?;
+        telling.next().is_none().then_some(first.term)
+    }
+
     pub fn is_about_tests(&self) -> bool {
         let is_plain = |word: usize| self.words[word].kind == WordKind::Plain;
         ["test", "e2e"].iter().any(|text| self.index_of(words::term(text)).is_some_and(is_plain))
