@@ -333,7 +333,7 @@ fn bad_input_exits_2_and_says_what_is_wrong() {
         ("--max-chars 50001 x", "", "50000"),
         ("--scope ../up x", "", "unsafe"),
         ("--scope /etc x", "", "unsafe"),
-        (&wide_scope, "", "raise --max-chars"),
+        (&wide_scope, "", "raise the budget"),
         ("-", " \n", "the task is empty"),
         ("--graph - -", "", "only one input"),
         ("--phase late x", "", "prepared-input"),

@@ -192,7 +192,9 @@ impl Changes {
             let mut pairs: Vec<(usize, usize)> = sole_holders(&removed, key).into_iter().filter_map(pair).collect();
             pairs.sort_unstable();
             for (old, new) in pairs {
-                self.modified.extend((removed[old].1 != added[new].1).then(|| added[new].0.clone()));
+                if removed[old].1 != added[new].1 {
+                    self.modified.push(added[new].0.clone());
+                }
                 self.renamed.push((std::mem::take(&mut removed[old].0), std::mem::take(&mut added[new].0)));
             }
             removed.retain(|(path, _)| !path.is_empty());

@@ -37,7 +37,9 @@ impl<'a> Reach<'a> {
     /// To start from a whole class or file, give [`with_members`] of it.
     pub fn new(seeds: impl IntoIterator<Item = Node<'a>>) -> Self {
         let mut reach = Self { steps: Vec::new(), places: FxHashMap::default() };
-        seeds.into_iter().for_each(|node| reach.add(Step { node, distance: 0, hop: None }));
+        for node in seeds {
+            reach.add(Step { node, distance: 0, hop: None });
+        }
         let mut next = 0;
         while let Some(&step) = reach.steps.get(next) {
             for hop in step.arrivals() {

@@ -33,6 +33,8 @@ pub fn place_in(node: Node, line: Option<u32>) -> String {
 /// Such as `2 symbols, 1 page`.
 pub fn count_by_kind<'a>(nodes: impl Iterator<Item = Node<'a>>) -> String {
     let mut numbers = BTreeMap::new();
-    nodes.for_each(|node| *numbers.entry(node.kind()).or_insert(0) += 1);
+    for node in nodes {
+        *numbers.entry(node.kind()).or_insert(0) += 1;
+    }
     numbers.into_iter().map(|(kind, number)| count(number, kind.into())).collect::<Vec<_>>().join(", ")
 }

@@ -249,7 +249,9 @@ impl Drop for Workspace {
     /// Package managers leave directories that even their owner cannot empty.
     fn drop(&mut self) {
         let entries = walkdir::WalkDir::new(&self.base).into_iter().filter_entry(|entry| entry.file_type().is_dir());
-        entries.flatten().for_each(|entry| _ = fs::set_permissions(entry.path(), private()));
+        for entry in entries.flatten() {
+            _ = fs::set_permissions(entry.path(), private());
+        }
     }
 }
 

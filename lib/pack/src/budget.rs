@@ -52,7 +52,7 @@ impl Filler<'_> {
         let mut spent = self.assemble(empty.clone(), &[], &wished).size();
         if spent > max_chars {
             return Err(Error::input(format!(
-                "an empty packet with this scope and id takes {spent} characters; raise --max-chars, or shorten the \
+                "an empty packet with this scope and id takes {spent} characters; raise the budget, or shorten the \
                  scope with globs"
             )));
         }

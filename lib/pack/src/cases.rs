@@ -180,7 +180,9 @@ impl CaseResult {
             ("forbidden test", &self.forbidden_tests),
         ];
         for (fault, names) in faults {
-            names.iter().for_each(|name| _ = writeln!(text, "      {fault} {}", printable_line(name)));
+            for name in names.iter() {
+                _ = writeln!(text, "      {fault} {}", printable_line(name));
+            }
         }
         text
     }

@@ -117,7 +117,9 @@ impl<'a> Packer<'a> {
         let selection = Selection::new(self.map, &ranking, best, &scope, room);
         let mut checks = Checks::new(graph, &selection, &task.scope)?;
         if with_source {
-            checks.ordered.iter_mut().for_each(|check| check.reasons.truncate(1));
+            for check in checks.ordered.iter_mut() {
+                check.reasons.truncate(1);
+            }
         }
 
         let Coverage { found, analyzed, unsupported, errors, ignored, .. } = self.coverage;
@@ -150,7 +152,9 @@ impl<'a> Packer<'a> {
             let wishes = selection.outline_wishes(&checks);
             filler.fill(empty, &wishes, wishes.len(), max_chars)?
         };
-        self.report.iter().for_each(|report| observed::add(&mut packet, report, &task.query, max_chars));
+        if let Some(report) = &self.report {
+            observed::add(&mut packet, report, &task.query, max_chars);
+        }
         Ok(packet)
     }
 

@@ -37,7 +37,9 @@ pub fn cases(root: &Path, base: &str) -> Result<Vec<Case>> {
     let (mut cases, mut queries) = (Vec::new(), FxHashSet::default());
     let changes = commits.chunks(BATCH).flat_map(|batch| batch.iter().zip(git.changes(batch)));
     for case in changes.filter_map(|(id, changes)| case(&git, base_id, id, &changes?)) {
-        cases.extend(queries.insert(case.query.clone()).then_some(case));
+        if queries.insert(case.query.clone()) {
+            cases.push(case);
+        }
         if cases.len() == MOST_CASES {
             break;
         }

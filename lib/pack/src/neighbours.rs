@@ -144,7 +144,9 @@ fn add_users<'a>(link: &Link<'a>, depth: usize, links: &mut Vec<Link<'a>>) {
             }
         } else if side == Side::Test || hop.from.file().is_some_and(|file| !is_test_path(file.path())) {
             // What merely holds the seed does not use it.
-            links.extend((!next.edges.is_empty()).then_some(next));
+            if !next.edges.is_empty() {
+                links.push(next);
+            }
         }
     }
 }

@@ -52,10 +52,14 @@ impl Packet {
         let plain = |text: &str| printable_line(text).into_owned();
         for (title, lines) in self.sections(plain).into_iter().filter(|(_, lines)| !lines.is_empty()) {
             _ = writeln!(text, "\n{title}");
-            lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+            for line in lines.iter() {
+                _ = writeln!(text, "  {line}");
+            }
         }
         text.push_str(if text.is_empty() { "" } else { "\n" });
-        self.status(plain).iter().for_each(|line| _ = writeln!(text, "{line}"));
+        for line in self.status(plain).iter() {
+            _ = writeln!(text, "{line}");
+        }
         text
     }
 

@@ -72,7 +72,9 @@ impl<'a> Selection<'a> {
         // A file that the scope spells out is wanted, whatever its words.
         for file in scope.entries().iter().filter_map(|entry| graph.file_at(entry)) {
             if selection.place(file.node()).is_none() {
-                seeds.extend((seeds.len() < LEADING_FILES).then(|| seeds_of(file, &[])));
+                if seeds.len() < LEADING_FILES {
+                    seeds.push(seeds_of(file, &[]));
+                }
                 selection.add(Chosen { file, reasons: vec!["scope".to_owned()], symbols: Vec::new() });
             }
         }
@@ -154,7 +156,11 @@ impl<'a> Selection<'a> {
         for link in &links {
             wanted.extend(link.node.file().map(|file| file.id));
             match self.place(link.node) {
-                Some(at) => self.files[at].reasons.extend(explained.insert(at).then(|| link.reason())),
+                Some(at) => {
+                    if explained.insert(at) {
+                        self.files[at].reasons.push(link.reason());
+                    }
+                }
                 None if self.files.len() < most_files => {
                     explained.insert(self.files.len());
                     self.add_file_of(link.node, link.reason());
@@ -210,7 +216,9 @@ impl<'a> Selection<'a> {
         let Some(&endpoint) = near.find(|node| node.kind() == NodeKind::Endpoint) else { return };
         let mut holders = route_literals::holders(map, endpoint, |file| self.places.contains_key(&file.id));
         holders.truncate(MOST_HOLDERS);
-        holders.iter().for_each(|holder| self.add_file_of(holder.file.node(), format!("holds:{}", holder.literal)));
+        for holder in holders.iter() {
+            self.add_file_of(holder.file.node(), format!("holds:{}", holder.literal));
+        }
         self.holders = holders;
     }
 }
@@ -226,7 +234,9 @@ fn seeds_of<'a>(file: File<'a>, nodes: &[ScoredNode<'a>]) -> Vec<Node<'a>> {
         close.map(|(_, it)| it.node).collect()
     };
     let mut leading = best(nodes.iter().collect());
-    leading.extend(leading.is_empty().then(|| file.node()));
+    if leading.is_empty() {
+        leading.push(file.node());
+    }
     let mut seeds = Vec::new();
     for node in leading {
         let is_matching_member = |it: &&ScoredNode| {

@@ -71,7 +71,9 @@ fn fitted(frame: &Packet, code: &Code, max_chars: usize) -> Packet {
     loop {
         let mut packet = frame.clone();
         for (file, excerpts) in code.excerpts(room) {
-            packet.files.iter_mut().filter(|it| it.path == file.path()).for_each(|it| it.source.clone_from(&excerpts));
+            for shown in packet.files.iter_mut().filter(|shown| shown.path == file.path()) {
+                shown.source.clone_from(&excerpts);
+            }
         }
         packet.count_files_without_code();
         let size = packet.size();

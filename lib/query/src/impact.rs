@@ -121,7 +121,9 @@ fn shortest_paths<'a>(from: Node<'a>, to: Node<'a>) -> Vec<Vec<Hop<'a>>> {
     let mut nearer: FxHashMap<NodeId, Vec<Hop>> = FxHashMap::default();
     for step in reach.steps().iter().take_while(|step| step.distance < length) {
         let is_next = |hop: &Hop| reach.step(hop.from).is_some_and(|it| it.distance == step.distance + 1);
-        step.arrivals().filter(is_next).for_each(|hop| nearer.entry(hop.from.index).or_default().push(hop));
+        for hop in step.arrivals().filter(is_next) {
+            nearer.entry(hop.from.index).or_default().push(hop);
+        }
     }
 
     let (mut paths, mut shown) = (Vec::new(), FxHashSet::default());

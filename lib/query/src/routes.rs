@@ -31,7 +31,7 @@ pub fn routes<'a>(map: &'a Map, query: &Query) -> Answer<'a> {
     });
     // By path before method, so that the routes of one resource stand together.
     found.sort_by_key(|(node, _)| {
-        (node.kind(), node.name().split_once(' ').map_or(node.name(), |it| it.1), node.name())
+        (node.kind(), node.name().split_once(' ').map_or(node.name(), |(_, path)| path), node.name())
     });
     let mut summary = match (wording::count_by_kind(found.iter().map(|(node, _)| *node)), query.unmatched) {
         (none, true) if none.is_empty() => "No route is unmatched.".to_owned() + &unread(graph),

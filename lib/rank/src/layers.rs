@@ -29,7 +29,9 @@ pub fn rectified<const UNITS: usize>(sums: [f32; UNITS]) -> [f32; UNITS] {
 
 #[inline]
 pub fn add(sums: &mut [f32], factor: f32, row: &[f32]) {
-    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += factor * value);
+    for (sum, value) in sums.iter_mut().zip(row) {
+        *sum += factor * value;
+    }
 }
 
 #[inline]

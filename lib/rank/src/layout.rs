@@ -51,7 +51,9 @@ impl Layout {
         };
         let files: Vec<FileLayout> = graph.files().map(lay_out).collect();
         let mut group_sizes = vec![0.0; numbering.0 as usize];
-        files.iter().flat_map(|file| file.groups).for_each(|group| group_sizes[group as usize] += 1.0);
+        for group in files.iter().flat_map(|file| file.groups) {
+            group_sizes[group as usize] += 1.0;
+        }
         let mean_lengths = std::array::from_fn(|field| mean_length(files.iter().map(|file| file.lengths[field])));
         Self { files, group_sizes, mean_lengths }
     }

@@ -74,7 +74,9 @@ fn by_edges(leaders: &[(File, f32)]) -> FxHashMap<FileId, Ties> {
             let mut tied: Vec<FileId> = tied.map(|&(file, ..)| file).collect();
             tied.dedup();
             let share = likelihood / (tied.len() as f32 + 1.0).sqrt();
-            tied.into_iter().for_each(|file| *tie(ties.entry(file).or_default()) += share);
+            for file in tied {
+                *tie(ties.entry(file).or_default()) += share;
+            }
         }
     }
     ties
@@ -87,7 +89,8 @@ fn by_commits(leaders: &[(File, f32)], past: &Past) -> FxHashMap<FileId, Ties> {
     let ids = TermSet::new(leaders.iter().map(|(leader, _)| leader.id.0));
     for commit in past.history.commits().filter(|commit| commit.files.len() > 1) {
         for &id in commit.files.iter().filter(|file| ids.index_of(file.0).is_some()) {
-            let likelihood = leaders.iter().find(|(leader, _)| leader.id == id).map_or(0.0, |it| it.1);
+            let likelihood =
+                leaders.iter().find(|(leader, _)| leader.id == id).map_or(0.0, |(_, likelihood)| *likelihood);
             let weight = likelihood * commit.weight * past::decay(commit, HALF_LIVES[LASTING]);
             let part_of = |file| weight / (past.of(file).decayed[LASTING] + ASSUMED_CHANGES);
             for &file in commit.files.iter().filter(|&&file| file != id) {

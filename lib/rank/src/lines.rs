@@ -70,7 +70,11 @@ impl MatchingLines {
                 });
             }
             if let Some(line) = found.lines.last_mut() {
-                words.iter().for_each(|word| line.words.extend((!line.words.contains(word)).then_some(word)));
+                for word in words.iter() {
+                    if !line.words.contains(word) {
+                        line.words.push(*word);
+                    }
+                }
             }
             let place = |word: usize| wording.words[word].place;
             let is_before = |&(end, word): &(usize, usize)| {

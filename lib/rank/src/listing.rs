@@ -62,7 +62,9 @@ impl Listing {
                 span: start..start + line.len(),
             });
         }
-        rows[..header_rows].iter_mut().for_each(|row| row.is_in_header = true);
+        for row in rows[..header_rows].iter_mut() {
+            row.is_in_header = true;
+        }
         Self { text, rows }
     }
 

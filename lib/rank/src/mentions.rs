@@ -149,7 +149,9 @@ impl<'a, 't> Finder<'a, 't> {
             // A route of variables alone fits anything.
             nodes.retain(|node| node.name().split('/').skip(1).any(|own| own.starts_with(char::is_alphanumeric)));
             if !nodes.is_empty() {
-                nodes.into_iter().for_each(|node| self.add(node, format!("exact-route:{}", node.name())));
+                for node in nodes {
+                    self.add(node, format!("exact-route:{}", node.name()));
+                }
                 return true;
             }
         }
@@ -192,7 +194,9 @@ impl<'a, 't> Finder<'a, 't> {
             // The member may be one that the task asks to add.
             return owner.is_some_and(|owner| self.symbol(owner, false));
         }
-        nodes.into_iter().for_each(|node| self.add(node, format!("exact-symbol:{name}")));
+        for node in nodes {
+            self.add(node, format!("exact-symbol:{name}"));
+        }
         true
     }
 
@@ -204,7 +208,9 @@ impl<'a, 't> Finder<'a, 't> {
         }
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            self.graph.files().for_each(|file| by_name.entry(paths::file_name(file.path())).or_default().push(file));
+            for file in self.graph.files() {
+                by_name.entry(paths::file_name(file.path())).or_default().push(file);
+            }
             by_name
         });
         let wanted = || path.rsplit('/').filter(|segment| !matches!(*segment, "" | "." | ".." | "@" | "~"));

@@ -61,7 +61,9 @@ impl Inputs {
         let first_score = |file: &FileInputs| FIRST_SCORE_PART * (file.likelihood + 1e-9).ln();
         let mut scores: Vec<f32> = self.files.iter().map(first_score).collect();
         let each: Vec<Vec<f32>> = NETWORKS.par_iter().map(|weights| self.scores_by(weights)).collect();
-        each.iter().for_each(|more| add(&mut scores, (1.0 - FIRST_SCORE_PART) / NETWORKS.len() as f32, more));
+        for more in each.iter() {
+            add(&mut scores, (1.0 - FIRST_SCORE_PART) / NETWORKS.len() as f32, more);
+        }
         scores
     }
 
@@ -84,7 +86,9 @@ impl Inputs {
         };
         let summaries: Vec<[f32; SUMMARY]> = self.files.iter().map(summarize).collect();
         let mut average = [0.0; SUMMARY];
-        self.files.iter().zip(&summaries).for_each(|(file, summary)| add(&mut average, file.likelihood, summary));
+        for (file, summary) in self.files.iter().zip(&summaries) {
+            add(&mut average, file.likelihood, summary);
+        }
 
         let bias = layer(weights.file_bias, &average, &weights.context);
         let score = |summary: &[f32; SUMMARY]| {

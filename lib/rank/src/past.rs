@@ -38,11 +38,15 @@ impl<'a> Past<'a> {
         let mut files = vec![Activity::default(); layout.files().len()];
         for commit in history.commits() {
             let change = Activity::of(commit);
-            commit.files.iter().for_each(|file| files[file.index()].add(&change));
+            for file in commit.files.iter() {
+                files[file.index()].add(&change);
+            }
         }
         let mut groups = vec![Activity::default(); layout.group_count()];
         for (activity, file) in files.iter().zip(layout.files()).filter(|(activity, _)| activity.ages.is_some()) {
-            file.groups.iter().for_each(|&group| groups[group as usize].add(activity));
+            for &group in file.groups.iter() {
+                groups[group as usize].add(activity);
+            }
         }
         let all_changes = files.iter().map(|file| file.changes).sum();
         let mean_subject_length = layout::mean_length(files.iter().map(|file| file.subject_length));

@@ -54,7 +54,9 @@ impl Precedents {
         let mut group_votes = vec![0.0; layout.group_count()];
         for (file, layout) in files.iter_mut().zip(layout.files()).filter(|(file, _)| file.best > 0.0) {
             (file.votes, file.recent_votes) = (file.votes / all, file.recent_votes / all_recent);
-            layout.groups.iter().for_each(|&group| group_votes[group as usize] += file.votes);
+            for &group in layout.groups.iter() {
+                group_votes[group as usize] += file.votes;
+            }
         }
         Self { files, group_votes, closest }
     }

@@ -288,7 +288,9 @@ impl Ranking<'_> {
             }
         }
         let near = around(&Vec::from_iter(ties.iter().map(|tie| tie.uses_files[0])));
-        ties.iter_mut().zip(near).for_each(|(tie, near)| tie.uses_files[1] = near);
+        for (tie, near) in ties.iter_mut().zip(near) {
+            tie.uses_files[1] = near;
+        }
         ties
     }
 }

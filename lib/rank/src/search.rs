@@ -107,7 +107,9 @@ impl<'r, 'a> Search<'r, 'a> {
         const TRUST: f32 = 0.6;
         let leaders = pool.iter().map(|ranked| ranked.file).zip(likelihoods(pool.iter().map(|ranked| ranked.score)));
         let leaders = Leaders::new(leaders.take(LEADERS).collect(), self.past);
-        pool.iter_mut().for_each(|ranked| ranked.score += model::tie_score(leaders.ties(ranked.file.id)));
+        for ranked in pool.iter_mut() {
+            ranked.score += model::tie_score(leaders.ties(ranked.file.id));
+        }
         RankedFile::sort(pool);
 
         let places: Vec<usize> = (0..pool.len()).filter(|&at| pool[at].category.is_code()).take(SHORTLIST).collect();

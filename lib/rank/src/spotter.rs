@@ -52,9 +52,15 @@ impl<'a> Spotter<'a> {
         let held = || self.held.iter().map(|&index| (index, &self.wording.words[index]));
         let may_be =
             |word: &Word| spelling.starts_with(word.root()) && spelling.len() <= word.text.len() + LONGEST_ENDING;
-        let mut add = |word: usize| found.extend((!found.contains(&word)).then_some(word));
+        let mut add = |word: usize| {
+            if !found.contains(&word) {
+                found.push(word);
+            }
+        };
         if held().any(|(_, word)| word.text == spelling) {
-            held().filter(|(_, word)| word.text == spelling).for_each(|(index, _)| add(index));
+            for (index, _) in held().filter(|(_, word)| word.text == spelling) {
+                add(index);
+            }
         } else if held().any(|(_, word)| may_be(word)) {
             let (stem, inflection) = words::terms_of(spelling);
             [stem].into_iter().chain(inflection).filter_map(|term| self.wording.index_of(term)).for_each(add);

@@ -42,7 +42,9 @@ impl<'a> Ranking<'a> {
         let spotter = Spotter::new(&self.wording, ranked.file);
         let mut own_lines: Vec<Vec<&Line>> = vec![Vec::new(); members.len()];
         for (line, owner) in lines.iter().zip(owners(&members, lines)) {
-            owner.into_iter().for_each(|owner| own_lines[owner].push(line));
+            if let Some(owner) = owner {
+                own_lines[owner].push(line);
+            }
         }
         let score = |(&node, lines): (&Node<'a>, &Vec<&Line>)| {
             // A constructor only repeats the name of its class.

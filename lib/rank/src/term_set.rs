@@ -13,7 +13,9 @@ impl TermSet {
         let mut sorted: Vec<u32> = terms.into_iter().collect();
         sorted.sort_unstable();
         let mut may_hold = Box::new([false; SLOTS]);
-        sorted.iter().for_each(|&term| may_hold[term as usize % SLOTS] = true);
+        for &term in sorted.iter() {
+            may_hold[term as usize % SLOTS] = true;
+        }
         Self { sorted, may_hold }
     }
 

@@ -85,7 +85,9 @@ impl Hit {
         let in_run = |first: usize| {
             let mut hits = Vec::new();
             let files = (first..count.min(first + FILES_IN_A_RUN)).map(|at| graph.file(FileId(at as u32)));
-            files.for_each(|file| Self::find_in(file, wording, &mut hits));
+            for file in files {
+                Self::find_in(file, wording, &mut hits);
+            }
             hits
         };
         (0..count).into_par_iter().step_by(FILES_IN_A_RUN).map(in_run).collect::<Vec<_>>().concat()
@@ -93,7 +95,9 @@ impl Hit {
 
     fn find_in(file: File, wording: &Wording, hits: &mut Vec<Self>) {
         let first = hits.len();
-        wording.found_in(file.terms()).for_each(|(word, text)| hits.push(Self { text, ..Self::new(file.id, word) }));
+        for (word, text) in wording.found_in(file.terms()) {
+            hits.push(Self { text, ..Self::new(file.id, word) });
+        }
         for (word, [name, directory, ..]) in wording.found_in(file.path_terms()) {
             let at = first + hits[first..].partition_point(|hit| hit.word() < word);
             if hits.get(at).is_none_or(|hit| hit.word() != word) {
@@ -108,7 +112,9 @@ impl TextScores {
     pub fn new(layout: &Layout, past: &Past, wording: &Wording, mut hits: Vec<Hit>) -> Self {
         let count = layout.files().len();
         let mut tallies = vec![Tally::default(); wording.words.len()];
-        hits.iter().for_each(|hit| tallies[hit.word()].add_holder(hit, past));
+        for hit in hits.iter() {
+            tallies[hit.word()].add_holder(hit, past);
+        }
         add_subjects(&mut hits, &mut tallies, count, past, wording);
         let usage: Vec<Usage> = tallies.iter().map(|tally| tally.finish(count, past)).collect();
         let worth: Vec<f32> = wording.words.iter().zip(&usage).map(|(word, usage)| model::worth(word, usage)).collect();
@@ -130,7 +136,9 @@ impl TextScores {
 /// Counts each commit that has a word for the files that it changed, whether they hold the word or not.
 fn add_subjects(hits: &mut Vec<Hit>, tallies: &mut [Tally], files: usize, past: &Past, wording: &Wording) {
     let mut starts = vec![0_u32; files + 1];
-    hits.iter().for_each(|hit| starts[hit.file.index() + 1] += 1);
+    for hit in hits.iter() {
+        starts[hit.file.index() + 1] += 1;
+    }
     (0..files).for_each(|file| starts[file + 1] += starts[file]);
     let (in_files, mut in_subjects_alone) = (hits.len(), FxHashMap::default());
     for commit in past.history.commits() {
@@ -170,8 +178,12 @@ struct Tally {
 impl Tally {
     fn add_holder(&mut self, hit: &Hit, past: &Past) {
         self.usage.holders += 1.0;
-        self.usage.in_text.iter_mut().zip(hit.text).for_each(|(files, count)| *files += f32::from(count > 0));
-        self.usage.in_path.iter_mut().zip(hit.path).for_each(|(files, count)| *files += f32::from(count > 0));
+        for (files, count) in self.usage.in_text.iter_mut().zip(hit.text) {
+            *files += f32::from(count > 0);
+        }
+        for (files, count) in self.usage.in_path.iter_mut().zip(hit.path) {
+            *files += f32::from(count > 0);
+        }
         add_to_pair(&mut self.changes, hit, past.of(hit.file).changes);
     }
 

@@ -113,7 +113,9 @@ impl Wording {
                 }
                 if !is_weak {
                     let inflection = words::terms_of(part).1;
-                    inflection.into_iter().for_each(|term| collected.add_term(term, part, WordKind::Inflection, false));
+                    if let Some(term) = inflection {
+                        collected.add_term(term, part, WordKind::Inflection, false);
+                    }
                     kindred_words(english.unwrap_or(part))
                         .for_each(|text| collected.add(text, WordKind::Kindred, false));
                 }
@@ -129,7 +131,9 @@ impl Wording {
         let mut words: Vec<Word> = collected.words.into_values().collect();
         // A task such as "update" has nothing else to go by.
         if !has_mentions && words.iter().all(|word| word.is_weak) {
-            words.iter_mut().for_each(|word| word.is_weak = word.kind == WordKind::Pair);
+            for word in words.iter_mut() {
+                word.is_weak = word.kind == WordKind::Pair;
+            }
         }
         Self { terms: TermSet::new(words.iter().map(|word| word.term)), words }
     }

@@ -31,7 +31,9 @@ pub fn find<'a>(graph: &'a Graph, text: &str) -> Result<Node<'a>> {
         })),
         ref nodes => {
             let mut ids: Vec<String> = nodes.iter().take(MOST_LISTED).map(|node| node.id()).collect();
-            ids.extend((nodes.len() > MOST_LISTED).then(|| format!("and {} more", nodes.len() - MOST_LISTED)));
+            if nodes.len() > MOST_LISTED {
+                ids.push(format!("and {} more", nodes.len() - MOST_LISTED));
+            }
             Err(Error::failed(format!("{text:?} names {} nodes; give one of their ids:{}", nodes.len(), list(ids))))
         }
     }

@@ -111,7 +111,9 @@ pub fn collect(format: ArtifactFormat, path: &Path, place: &Place, collected: &m
     if state()? != before {
         return Err(Error::failed(format!("{name} changed while it was read")));
     }
-    collected.empty_artifacts.extend(is_empty.then(|| redaction::name(&name)));
+    if is_empty {
+        collected.empty_artifacts.push(redaction::name(&name));
+    }
     Ok(hasher.finish().digest())
 }
 

@@ -60,7 +60,9 @@ fn fields(record: &QueryRecord) -> Map<String, Value> {
     for (name, value) in fields {
         match value {
             Value::Object(inner) => flat.extend(inner.into_iter().map(|(key, value)| (format!("{name}.{key}"), value))),
-            value => _ = flat.insert(name, value),
+            value => {
+                flat.insert(name, value);
+            }
         }
     }
     flat

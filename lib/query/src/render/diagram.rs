@@ -74,7 +74,9 @@ impl<'a> Diagram<'a> {
 
     fn add_hops(&mut self, hops: impl IntoIterator<Item = Hop<'a>>) {
         let is_inferred = |edge: Edge| edge.evidence().assurance == Assurance::Inferred;
-        hops.into_iter().for_each(|hop| self.add_arrow(hop.from, hop.to, hop.relation(), is_inferred(hop.edge)));
+        for hop in hops {
+            self.add_arrow(hop.from, hop.to, hop.relation(), is_inferred(hop.edge));
+        }
     }
 
     /// Paths that meet go on together, so the rest of one is drawn already once one of its hops is.
@@ -125,8 +127,12 @@ impl<'a> Printer<'a> for Diagram<'a> {
             Item::Dependency(it) => self.add_arrow(it.from, it.to, &text::list(it.kinds.iter().map(Into::into)), false),
             Item::Component(it) => {
                 self.add_box(it.node);
-                it.depends_on.iter().for_each(|other| self.add_arrow(it.node, *other, "depends-on", false));
-                it.requests.iter().for_each(|other| self.add_arrow(it.node, *other, "requests", true));
+                for other in it.depends_on.iter() {
+                    self.add_arrow(it.node, *other, "depends-on", false);
+                }
+                for other in it.requests.iter() {
+                    self.add_arrow(it.node, *other, "requests", true);
+                }
             }
             Item::Unresolved(_)
             | Item::Lead(_)

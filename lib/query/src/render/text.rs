@@ -63,7 +63,9 @@ impl<'a> Printer<'a> for Text<'a> {
             }
         }
         lines.item(self.report, item);
-        excerpt.into_iter().for_each(|excerpt| lines.excerpt(excerpt));
+        if let Some(excerpt) = excerpt {
+            lines.excerpt(excerpt);
+        }
         self.printed = std::mem::take(&mut lines.printed);
         lines.finish()
     }
@@ -155,7 +157,9 @@ struct Lines {
 
 impl Lines {
     fn line(&mut self, indent: usize) -> &mut Self {
-        self.text.extend(self.is_open.then_some('\n'));
+        if self.is_open {
+            self.text.push('\n');
+        }
         self.text.extend(std::iter::repeat_n(' ', indent));
         (self.is_open, self.is_blank) = (true, true);
         self
@@ -208,19 +212,27 @@ impl Lines {
             Item::Component(component) => self.component(component),
             Item::Use(edge, direction) => self.use_of(report.answer.targets[0], *edge, *direction),
             Item::Unresolved(unresolved) => self.unresolved(*unresolved),
-            Item::Lead(lead) => _ = self.line(2).kind(lead.reason.into()).part(PLAIN, &lead.place()),
+            Item::Lead(lead) => {
+                self.line(2).kind(lead.reason.into()).part(PLAIN, &lead.place());
+            }
             Item::Dependency(dependency) => self.dependency(dependency),
             Item::Coverage(Coverage { found, analyzed, unsupported, errors, ignored, .. }) => {
                 let read =
                     format!("{analyzed} analysed, {unsupported} searched by their words only, {errors} with errors");
                 self.line(2).part(PLAIN, &format!("{found} found: {read}; {ignored} skipped"));
             }
-            Item::Limitation(it) => _ = self.line(2).kind(it.adapter.into()).part(PLAIN, &it.message),
+            Item::Limitation(it) => {
+                self.line(2).kind(it.adapter.into()).part(PLAIN, &it.message);
+            }
             Item::Diagnostic(it) => {
                 self.line(2).part(DOUBT, it.severity.into()).part(PLAIN, &it.to_string()).part(FAINT, &it.code);
             }
-            Item::File(file) => _ = self.line(2).part(PLAIN, file.path()),
-            Item::Skipped(path, reason) => _ = self.line(2).kind(reason.into()).part(PLAIN, path),
+            Item::File(file) => {
+                self.line(2).part(PLAIN, file.path());
+            }
+            Item::Skipped(path, reason) => {
+                self.line(2).kind(reason.into()).part(PLAIN, path);
+            }
         }
     }
 
@@ -242,7 +254,9 @@ impl Lines {
                 self.line(4).part(FAINT, &format!("id: {}", node.id()));
                 self.metadata(node);
             }
-            Relevance::Member(_) if node.kind() == NodeKind::File => _ = self.line(2).part(PLAIN, &place(node)),
+            Relevance::Member(_) if node.kind() == NodeKind::File => {
+                self.line(2).part(PLAIN, &place(node));
+            }
             Relevance::Member(depth) => {
                 let head = if node.signature().contains(node.name()) { node.signature() } else { node.name() };
                 self.line_number(node.location().map(|it| it.line)).kind(wording::kind(node));
@@ -262,12 +276,16 @@ impl Lines {
                     self.place(&place_of(hop));
                 } else {
                     let mut names: String = hops.iter().map(|hop| format!(" → {}", label(hop.to))).collect();
-                    names.extend((hops.len() < *distance as usize).then_some(" → …"));
+                    if hops.len() < *distance as usize {
+                        names += " → …";
+                    }
                     self.place(&place(node)).line(4).part(PLAIN, names.trim_start());
                 }
             }
             Relevance::Linked(hops) => self.linked(node, hops),
-            Relevance::EntryPoint => _ = self.line(2).node(node).place(&place(node)),
+            Relevance::EntryPoint => {
+                self.line(2).node(node).place(&place(node));
+            }
             Relevance::Central(importers) => {
                 self.line(2).part(KIND, &format!("{importers:4} importers")).part(PLAIN, &place(node));
             }
@@ -342,7 +360,7 @@ impl Lines {
     fn component(&mut self, it: &ComponentSummary) {
         let numbers = [(it.files, "file"), (it.pages, "page"), (it.endpoints, "endpoint"), (it.tests, "test")];
         let counts: Vec<String> =
-            numbers.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)).collect();
+            numbers.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun)).collect();
         self.line(2).part(STRONG, it.node.name());
         if let Some(component) = it.node.component() {
             self.part(KIND, &list(it.stacks.iter().map(Into::into)));

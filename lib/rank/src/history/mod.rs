@@ -104,7 +104,9 @@ impl History {
             let first = files.len() as u32;
             files.extend(commit.changed.iter().filter_map(|path| today.get(path)));
             let (weight, files) = ((commit.changed.len() as f32).sqrt().recip(), first..files.len() as u32);
-            commits.extend((!files.is_empty()).then_some(Entry { age, weight, terms: commit.terms, files }));
+            if !files.is_empty() {
+                commits.push(Entry { age, weight, terms: commit.terms, files });
+            }
             for [old, new] in commit.renamed {
                 today.extend(today.get(new).map(|&file| (*old, file)));
             }

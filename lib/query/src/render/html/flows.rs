@@ -41,11 +41,15 @@ pub fn flows(graph: &Graph) -> Flows<'_> {
     };
     let mut made = vec![Vec::new(); pages.len()];
     for (request, found) in requests.par_iter().map(pages_reaching).collect::<Vec<_>>().into_iter().enumerate() {
-        found.into_iter().for_each(|(page, distance)| made[page].push((distance, request)));
+        for (page, distance) in found {
+            made[page].push((distance, request));
+        }
     }
 
     // A page's own requests come before those of the components that it shares with others.
-    made.iter_mut().for_each(|requests| requests.sort_unstable());
+    for requests in made.iter_mut() {
+        requests.sort_unstable();
+    }
     let made = made.into_iter().map(|requests| requests.into_iter().map(|(_, request)| request).collect());
 
     let served_by =
