@@ -4,9 +4,9 @@ use clap::Parser;
 use forge_cli::{Invocation, MapArgs, OutputArgs};
 use forge_query::{
     Query, Verb,
-    render::{self, Format, Options, Report},
+    render::{Format, Options},
 };
-use forge_records::{Error, Exit, graph::NodeKind};
+use forge_records::{Error, ErrorKind, Exit, graph::NodeKind};
 
 /// Answers a question from the map of a repository, which it first brings up to date
 #[derive(Parser)]
@@ -21,6 +21,7 @@ Examples:
   forge query impact LoanService.borrow --kind page,endpoint
   forge query trace /loans LoanService --format mermaid
   forge query routes --unmatched --format csv
+  forge query changes --since origin/main --check
   forge query --format html --output map.html"
 )]
 pub struct Args {
@@ -48,11 +49,19 @@ pub struct Args {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = node_kind)]
     kind: Vec<NodeKind>,
 
+    /// changes: the diff from the merge base with REV to the working tree, untracked files included
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+
+    /// changes: exit 1 if a request that had a handler has none now
+    #[arg(long, requires = "since")]
+    check: bool,
+
     /// How to print the answer
     #[arg(long, value_enum, help_heading = "Output")]
     format: Option<Format>,
 
-    /// Print at most N items, then a cursor
+    /// Print at most N items, then a cursor; for changes, N of each list
     #[arg(long, value_name = "N", help_heading = "Output")]
     limit: Option<NonZeroUsize>,
 
@@ -77,8 +86,8 @@ fn node_kind(name: &str) -> serde_json::Result<NodeKind> {
 
 pub fn main(invocation: &Invocation) -> ExitCode {
     forge_cli::run(invocation, |args: Args, console| {
-        let Args { verb, arguments, unmatched, depth, kind: kinds, .. } = args;
-        let query = Query { verb, arguments, unmatched, depth, kinds };
+        let Args { verb, arguments, unmatched, depth, kind: kinds, since, .. } = args;
+        let query = Query { verb, arguments, unmatched, depth, kinds, since };
         let options = Options {
             format: args.format.unwrap_or(if args.output.is_for_people() { Format::Text } else { Format::Json }),
             has_colors: args.output.has_colors(),
@@ -88,13 +97,17 @@ pub fn main(invocation: &Invocation) -> ExitCode {
             cursor: args.cursor,
         };
         query.check()?;
+        options.check(verb)?;
         if args.output.has_filter() && options.format != Format::Json {
             return Err(Error::input("--jq filters JSON; leave out --format"));
         }
         let mut output = args.output.open()?;
         let map = args.map.open(console)?;
-        let answer = forge_query::answer(&map, &query)?;
-        render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut output)?;
-        output.finish().map(|()| Exit::Done)
+        let is_broken = forge_query::respond(&map, &query, &options, &mut output)?;
+        match output.finish() {
+            Err(error) if error.kind != ErrorKind::OutputClosed => Err(error),
+            _ if is_broken && args.check => Ok(Exit::Failed),
+            finished => finished.map(|()| Exit::Done),
+        }
     })
 }

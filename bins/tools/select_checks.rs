@@ -1,12 +1,13 @@
-use std::{path::PathBuf, process::ExitCode};
+use std::{num::NonZeroUsize, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
 use forge_cli::{Console, Invocation, MapArgs, OutputArgs};
 use forge_lookup::scope::Scope;
 use forge_records::{Error, ErrorKind, Exit, Result, graph::Severity, typed::Document, values::Id};
-use forge_select::checks::{self, Marked, Selected, Selection, Subject, Task, Wanted};
+use forge_select::checks::{self, Commands, Marked, Selected, Selection, Subject, Task, Wanted};
 use forge_store::{Freshness, Map, Observer};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 const LARGEST_INPUT: u64 = 256 << 20;
 
@@ -22,7 +23,8 @@ const MOST_JOBS: usize = 256;
     after_help = "\
 Examples:
   forge select-checks --since origin/main
-  forge select-checks --since origin/main --format github-matrix
+  forge select-checks --since origin/main --tests --commands
+  forge select-checks --since origin/main --commands --shards 4 --format github-matrix
   forge select-checks --since HEAD --tests -r --jq 'select(.type == \"test\" and .name == null) | .file'
   git diff --name-only --no-renames --cached | forge select-checks --changed -
   forge select-checks --scope web/src/api --capability docker"
@@ -60,6 +62,14 @@ pub struct Args {
     #[arg(long)]
     tests: bool,
 
+    /// Tell each test runner just the affected tests. With --tests, leave out the other checks
+    #[arg(long)]
+    commands: bool,
+
+    /// Divide the commands among at most N shards of about equal work; implies --commands
+    #[arg(long, value_name = "N")]
+    shards: Option<NonZeroUsize>,
+
     /// How to print [default: text on a terminal, else json]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -77,7 +87,7 @@ enum Format {
     /// One record a line
     #[value(alias = "jsonl")]
     Json,
-    /// {"include":[…]}, with a job for each check or test file
+    /// {"include":[…]}, with a job for each check, test file or shard
     GithubMatrix,
 }
 
@@ -92,11 +102,17 @@ pub fn main(invocation: &Invocation) -> ExitCode {
             _ => Subject::Task,
         };
         let wanted = match args.format {
+            _ if args.commands || args.shards.is_some() => {
+                Wanted::Commands(Commands { only_tests: args.tests, shards: args.shards, ..Commands::default() })
+            }
             _ if !args.tests => Wanted::Checks,
             Some(Format::GithubMatrix) => Wanted::TestFiles,
             _ => Wanted::TestCases,
         };
         match checks::select(&map, subject, &task, wanted)? {
+            Selected::Checks(ref checks @ Selection { share: Some(share), .. }) => {
+                args.print(console, &map, "check", checks, |commands| checks::text::commands(commands, share))
+            }
             Selected::Checks(checks) => args.print(console, &map, "check", &checks, checks::text::checks),
             Selected::Tests(tests) => args.print(console, &map, "test", &tests, checks::text::tests),
         }
@@ -130,7 +146,7 @@ impl Args {
         map: &Map,
         kind: &str,
         selection: &Selection<Item>,
-        text: fn(&[Item]) -> String,
+        text: impl Fn(&[Item]) -> String,
     ) -> Result<Exit> {
         for diagnostic in &selection.diagnostics {
             match diagnostic.severity {
@@ -140,12 +156,12 @@ impl Args {
         }
         // A workflow that overlooked the exit status would take a short matrix for the whole.
         if self.format == Some(Format::GithubMatrix) && !selection.is_complete() {
-            return Ok(selection.exit());
+            return Ok(exit(selection));
         }
         match self.write(console, map, kind, selection, text) {
             // A reader that stops listening does not make the selection complete.
             Err(error) if error.kind != ErrorKind::OutputClosed => Err(error),
-            _ => Ok(selection.exit()),
+            _ => Ok(exit(selection)),
         }
     }
 
@@ -155,7 +171,7 @@ impl Args {
         map: &Map,
         kind: &str,
         selection: &Selection<Item>,
-        text: fn(&[Item]) -> String,
+        text: impl Fn(&[Item]) -> String,
     ) -> Result<()> {
         let mut output = self.output.open()?;
         let freshness = Some(map.freshness).filter(|freshness| *freshness == Freshness::Unverified);
@@ -163,23 +179,44 @@ impl Args {
         match self.format.unwrap_or(if self.output.is_for_people() { Format::Text } else { Format::Json }) {
             Format::Text => {
                 output.text(&text(&selection.items))?;
+                let comment = if selection.share.is_some() { "# " } else { "" };
                 if !selection.is_complete() {
-                    output.text(checks::text::INCOMPLETE)?;
+                    output.text(&[comment, checks::text::INCOMPLETE].concat())?;
+                    // A script that is piped to a shell must not pass either.
+                    output.text(if selection.share.is_some() { "false\n" } else { "" })?;
                 }
-                freshness.map_or(Ok(()), |_| output.text("unverified: the map was not compared with the tree\n"))?;
+                if freshness.is_some() {
+                    output.text(&format!("{comment}unverified: the map was not compared with the tree\n"))?;
+                }
             }
             Format::Json => {
                 items.iter().try_for_each(|item| output.record(kind, item))?;
                 selection.diagnostics.iter().try_for_each(|diagnostic| output.record("diagnostic", diagnostic))?;
             }
             Format::GithubMatrix => {
-                if items.len() > MOST_JOBS {
-                    console.warn(&format!("GitHub Actions takes at most {MOST_JOBS} jobs; run several in each"));
+                let mut jobs: Vec<Value> = items.iter().map(|item| json!(item)).collect();
+                if self.shards.is_some() {
+                    let job =
+                        |checks: &[Value]| json!({"id": format!("shard-{}", checks[0]["shard"]), "checks": checks});
+                    jobs = jobs.chunk_by(|one, next| one["shard"] == next["shard"]).map(job).collect();
                 }
-                output.text(&format!("{}\n", serde_json::json!({"include": items})))?;
+                if jobs.len() > MOST_JOBS {
+                    console.warn(&format!("GitHub Actions takes at most {MOST_JOBS} jobs; give --shards"));
+                }
+                output.text(&format!("{}\n", json!({"include": jobs})))?;
             }
         }
         output.finish()
+    }
+}
+
+fn exit<Item>(selection: &Selection<Item>) -> Exit {
+    if selection.is_complete() {
+        Exit::Done
+    } else if selection.has_bad_input() {
+        Exit::BadInput
+    } else {
+        Exit::Failed
     }
 }
 

@@ -13,6 +13,7 @@ fn schemas() -> Vec<(&'static str, Schema)> {
         ("facts", schema_for!(forge_stacks::stream::FactsRecord)),
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),
         ("query", schema_for!(forge_query::render::record::QueryRecord)),
+        ("changes", written::<forge_query::changes::ChangesRecord>()),
         ("packet", schema_for!(forge_pack::Packet)),
         ("check-task", schema_for!(forge_select::checks::Task)),
         ("selection", schema_for!(forge_select::checks::SelectionRecord)),

@@ -1,7 +1,8 @@
-//! The verbs of `forge-query`. Start at [`answer`], and give its result to [`crate::render`].
+//! The verbs of `forge-query`. Start at [`respond`], which gives an [`answer`] to [`crate::render`].
 //!
 //! An answer holds handles on the map and no text of its own, so that only the items that get printed cost much.
 
+pub mod changes;
 mod coverage;
 mod declarations;
 mod dependencies;
@@ -16,18 +17,21 @@ pub mod render;
 mod routes;
 mod uses;
 
+use std::io::Write;
+
 use forge_lookup::{
     reach::{Hop, Reach},
     target,
 };
 use forge_records::{
-    Error, Result,
+    Error, ErrorKind, Result,
     graph::{Node, NodeKind},
 };
 use forge_store::Map;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::render::{Options, Report};
 pub use self::{
     item::{ComponentSummary, Dependency, Direction, Item, Relevance},
     leads::Lead,
@@ -64,6 +68,8 @@ pub enum Verb {
     Infrastructure,
     /// What the map leaves out: skipped and unsupported files, diagnostics and limitations
     Coverage,
+    /// What a diff does: its declarations and routes, what they reach, and the requests that it breaks
+    Changes,
 }
 
 /// All that decides which items an answer has.
@@ -78,6 +84,9 @@ pub struct Query {
     pub depth: Option<u32>,
     /// Unless empty, only nodes of these kinds are listed.
     pub kinds: Vec<NodeKind>,
+    /// For `changes`: the revision from whose merge base the diff is taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
 }
 
 #[derive(Default)]
@@ -111,7 +120,9 @@ impl Query {
         let verb = self.verb;
         let is_blank = self.text().is_empty();
         let problem = match verb {
-            Overview | Coverage if !is_blank => "takes no target",
+            Overview | Coverage | Changes if !is_blank => "takes no target",
+            Changes if self.since.is_none() => "needs the option `since`, with a revision such as origin/main or HEAD",
+            _ if self.since.is_some() && verb != Changes => "has no option `since`, which is for `changes`",
             Locate if is_blank => "needs some words to look for",
             Symbol | References | Calls | Dependencies | Impact | Tests if is_blank => {
                 "needs a target: a name, a qualified name, a node id, a path, path:line or a route"
@@ -138,6 +149,21 @@ impl Query {
     }
 }
 
+/// Answers any verb and prints the answer. The result is whether a review has found a broken request.
+pub fn respond(map: &Map, query: &Query, options: &Options, output: &mut dyn Write) -> Result<bool> {
+    query.check()?;
+    options.check(query.verb)?;
+    let Some(revision) = &query.since else {
+        return render::render(Report { map, query, answer: &answer(map, query)? }, options, output).map(|()| false);
+    };
+    let review = changes::review(map, revision)?;
+    match review.print(options, output) {
+        // A reader that stops listening does not mend the request.
+        Err(error) if error.kind != ErrorKind::OutputClosed => Err(error),
+        _ => Ok(review.has_broken_requests()),
+    }
+}
+
 /// Fails if the query is malformed, or a target is unknown or ambiguous.
 pub fn answer<'a>(map: &'a Map, query: &Query) -> Result<Answer<'a>> {
     query.check()?;
@@ -160,6 +186,7 @@ pub fn answer<'a>(map: &'a Map, query: &Query) -> Result<Answer<'a>> {
         Verb::Routes => Ok(routes::routes(map, query)),
         Verb::Infrastructure => Ok(infrastructure::infrastructure(graph, query)),
         Verb::Coverage => Ok(coverage::coverage(graph)),
+        Verb::Changes => Err(Error::input("`changes` gives a review, and no list of items")),
     }
 }
 

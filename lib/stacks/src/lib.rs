@@ -13,6 +13,7 @@ pub mod jvm;
 mod linking;
 mod python;
 pub mod script;
+pub mod selection;
 pub mod stream;
 pub mod traces;
 
@@ -41,6 +42,8 @@ pub struct Stack {
     linker: Option<Linker>,
     /// A stack whose linker reports endpoints or requests must have this.
     serving: Option<Serving>,
+    /// A stack whose code has tests must have this.
+    selection: Option<&'static selection::Family>,
     /// A stack whose parsers declare symbols must have this.
     conventions: Option<&'static Conventions>,
     traces: Traces,
@@ -56,6 +59,7 @@ impl Stack {
         root_adapters: &[],
         linker: None,
         serving: None,
+        selection: None,
         conventions: None,
         traces: Traces::NONE,
         deployment: None,

@@ -3,6 +3,7 @@
 //! The cache only ever saves time. Whatever is missing, damaged or unwritable in it, the answer is the same.
 
 mod cache;
+mod earlier;
 mod facts;
 pub mod gc;
 pub mod notices;

@@ -2,7 +2,7 @@
 
 use forge_query::render;
 use forge_records::{Error, Result, graph::Severity, text::printable_line, values::Id};
-use forge_select::checks::{self, Selected, Selection, Subject, Task, Wanted};
+use forge_select::checks::{self, Commands, Selected, Selection, Subject, Task, Wanted};
 use forge_store::Map;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// List the affected test files, nearest first, in place of the commands.
     #[serde(default)]
     tests: bool,
+    /// Give shell commands in which each runner is told just the affected tests. With `tests`, leave out lint and build.
+    #[serde(default)]
+    commands: bool,
     /// Like `tests`, with the cases in each file that reach the change.
     #[serde(default)]
     cases: bool,
@@ -79,11 +82,15 @@ impl Request for Arguments {
         let Self { scope, nodes, components, capabilities, .. } = self;
         // Cases come only when asked for, since those of one file could push other files out of the reply.
         let wanted = match (self.cases, self.tests) {
+            (_, only_tests) if self.commands => Wanted::Commands(Commands { only_tests, ..Commands::default() }),
             (true, _) => Wanted::TestCases,
             (_, true) => Wanted::TestFiles,
             _ => Wanted::Checks,
         };
         match checks::select(&map, subject, &Task { scope, nodes, components, capabilities }, wanted)? {
+            Selected::Checks(ref checks @ Selection { share: Some(share), .. }) => {
+                page.of(checks, |commands| checks::text::commands(commands, share))
+            }
             Selected::Checks(checks) => page.of(&checks, checks::text::checks),
             Selected::Tests(tests) => page.of(&tests, checks::text::tests),
         }
@@ -99,7 +106,7 @@ struct Page<'a> {
 
 impl Page<'_> {
     /// As many items as fit, and at least one.
-    fn of<Item>(&self, selection: &Selection<Item>, text: fn(&[Item]) -> String) -> Result<String> {
+    fn of<Item>(&self, selection: &Selection<Item>, text: impl Fn(&[Item]) -> String) -> Result<String> {
         let (total, offset) = (selection.items.len(), self.offset);
         let rest = selection.items.get(offset..).filter(|rest| !rest.is_empty() || offset == 0);
         let rest =

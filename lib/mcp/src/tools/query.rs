@@ -2,7 +2,7 @@
 
 use forge_query::{
     Query, Verb,
-    render::{self, Format, Options, Report},
+    render::{Format, Options},
 };
 use forge_records::{Result, graph::NodeKind};
 use schemars::JsonSchema;
@@ -19,6 +19,8 @@ pub struct Arguments {
     target: Option<String>,
     /// For trace: the target where the paths end.
     to: Option<String>,
+    /// For changes: the Git revision from whose merge base the diff is taken. `HEAD` is the uncommitted work.
+    since: Option<String>,
     /// Add the source of each declaration or use.
     #[serde(default)]
     source: bool,
@@ -47,25 +49,25 @@ impl Request for Arguments {
     const NAME: &str = "query";
     const DESCRIPTION: &str = "Answers an exact question about the code from resolved types, imports and routes, where \
         grep would only match names: what a symbol is, who uses it, what it calls, what a change to it may affect (up \
-        to endpoints, pages and tests), or how one thing reaches another. Uses that could not be resolved are counted, \
+        to endpoints, pages and tests), how one thing reaches another, or what a diff does. Uses that could not be resolved are counted, \
         so \"no references\" differs from \"unknown\".";
 
     fn answer(self, toolbox: &Toolbox) -> Result<String> {
-        let Self { verb, unmatched, depth, kinds, .. } = self;
+        let Self { verb, unmatched, depth, kinds, since, .. } = self;
         let query =
-            Query { verb, arguments: self.target.into_iter().chain(self.to).collect(), unmatched, depth, kinds };
+            Query { verb, arguments: self.target.into_iter().chain(self.to).collect(), unmatched, depth, kinds, since };
         let options = Options {
             format: Format::Text,
             has_colors: false,
             with_source: self.source,
-            limit: Some(ITEMS.check(self.limit)?),
+            limit: Some(ITEMS.check(self.limit)?).filter(|_| self.limit.is_some() || verb != Verb::Changes),
             max_chars: Some(CHARACTERS.check(self.max_chars)?),
             cursor: self.cursor,
         };
         query.check()?;
         let map = toolbox.map(self.root.as_deref())?;
-        let (answer, mut text) = (forge_query::answer(&map, &query)?, Vec::new());
-        render::render(Report { map: &map, query: &query, answer: &answer }, &options, &mut text)?;
+        let mut text = Vec::new();
+        forge_query::respond(&map, &query, &options, &mut text)?;
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 }

@@ -37,6 +37,8 @@ pub enum Format {
     Mermaid,
     /// The whole map as one searchable page that needs no network
     Html,
+    /// For `changes`: a comment on a pull request
+    Markdown,
 }
 
 #[derive(Clone)]
@@ -51,6 +53,23 @@ pub struct Options {
     pub max_chars: Option<usize>,
     /// From the `more` record of an earlier cut.
     pub cursor: Option<String>,
+}
+
+impl Options {
+    /// Refuses what the verb has no use for.
+    pub fn check(&self, verb: Verb) -> Result<()> {
+        let problem = match (verb, self.format) {
+            (Verb::Changes, Format::Csv | Format::Dot | Format::Mermaid | Format::Html) => {
+                "is printed as text, json or markdown"
+            }
+            (Verb::Changes, _) if self.with_source => "has no option `source`; `git diff` shows that",
+            (Verb::Changes, _) if self.cursor.is_some() => "has no option `cursor`; raise the limit to see more",
+            (Verb::Changes, _) => return Ok(()),
+            (_, Format::Markdown) => "has no format `markdown`, which is for `changes`",
+            _ => return Ok(()),
+        };
+        Err(Error::input(format!("`{verb}` {problem}")))
+    }
 }
 
 /// An answer, with all that a format may say about it.
@@ -76,7 +95,9 @@ pub fn render(report: Report, options: &Options, output: &mut dyn Write) -> Resu
     let rest = &report.answer.items[first..];
     let items = &rest[..options.limit.unwrap_or(usize::MAX).min(rest.len())];
     let mut printer: Box<dyn Printer> = match options.format {
-        Format::Text => Box::new(text::Text { report, has_colors: options.has_colors, printed: Default::default() }),
+        Format::Text | Format::Markdown => {
+            Box::new(text::Text { report, has_colors: options.has_colors, printed: Default::default() })
+        }
         Format::Json => Box::new(record::JsonLines(report)),
         Format::Csv => Box::new(csv::Table::new(report, items, options)),
         Format::Dot => Box::new(Diagram::new(report, Notation::Dot)),

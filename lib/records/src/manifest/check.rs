@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Analysis, Artifact, Command, Component, HttpClient, Manifest, Nuxt, Observation, ProjectCheck, Scenario};
+use super::{
+    Analysis, Artifact, Command, Component, HttpClient, Manifest, Nuxt, Observation, ProjectCheck, Scenario, Trigger,
+};
 use crate::{
     Adapter,
     typed::{Check, Problems},
@@ -25,6 +27,7 @@ impl Check for Manifest {
         });
         problems.field("exclude", &self.exclude);
         problems.field("unchecked", &self.unchecked);
+        problems.field("triggers", &self.triggers);
         problems.field("scenario", &self.scenario);
         problems.field("services", &self.services);
 
@@ -107,6 +110,13 @@ impl Check for ProjectCheck {
         problems.field("tests", &self.tests);
         problems.field("requires", &self.requires);
         problems.distinct("requires", entries(&self.requires), "name", |name| name);
+    }
+}
+
+impl Check for Trigger {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("paths", &self.paths);
+        problems.field("tests", &self.tests);
     }
 }
 

@@ -44,6 +44,8 @@ crate::object! {
         /// Globs, from the repository root, that need no check: a change to them selects nothing, and tests among them
         /// need not be run.
         unchecked: List<RelativePath>,
+        /// Tests that a change to some paths calls for, beside those that the map leads to.
+        triggers: List<Trigger>,
         /// Hints for joining requests to routes.
         http_clients: List<HttpClient>,
         scenario: Scenario,
@@ -145,6 +147,16 @@ pub enum Cost {
     Low,
     Medium,
     High,
+}
+
+crate::object! {
+    /// Says that some tests use some paths in a way that the map does not show.
+    Trigger {
+        /// Globs, from the repository root, of the changed paths.
+        paths: List<RelativePath, 1>,
+        /// Globs, from the repository root, of the test files.
+        tests: List<RelativePath, 1>;
+    }
 }
 
 crate::object! {

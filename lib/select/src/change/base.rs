@@ -1,5 +1,7 @@
 //! What the changed files held before the change.
 
+use std::path::Path;
+
 use forge_git::Git;
 use forge_records::paths;
 use gix::ObjectId;
@@ -15,6 +17,7 @@ pub enum Base {
     Commit(Box<Git>, ObjectId),
 }
 
+#[derive(Clone)]
 pub enum Before {
     Unknown,
     Absent,
@@ -22,7 +25,19 @@ pub enum Before {
     Text(Vec<u8>),
 }
 
+impl Before {
+    pub fn text(&self) -> Option<&[u8]> {
+        if let Self::Text(bytes) = self { Some(bytes) } else { None }
+    }
+}
+
 impl Base {
+    /// That commit of the repository around `root`, if it is there.
+    pub fn at(root: &Path, commit: &str) -> Self {
+        let found = Git::open(root).zip(ObjectId::from_hex(commit.as_bytes()).ok());
+        found.map_or(Self::Unknown, |(git, commit)| Self::Commit(Box::new(git), commit))
+    }
+
     /// `path` starts at the root.
     pub fn before(&self, path: &str) -> Before {
         match self {

@@ -1,6 +1,7 @@
 //! The files that a change touches. Start at [`Change::since`] or [`Change::from_list`].
 
 mod base;
+pub mod edits;
 mod list;
 mod since;
 pub(crate) mod spelling;

@@ -8,9 +8,9 @@ use forge_records::{
     values::{RelativePath, entries},
 };
 
-use super::role;
+use forge_stacks::selection::{Family, role};
 
-pub(super) struct Components<'a> {
+pub struct Components<'a> {
     pub graph: &'a Graph,
     /// By the component's index in the manifest. The repository's root is the empty string.
     pub roots: Vec<String>,
@@ -56,20 +56,22 @@ impl<'a> Components<'a> {
         outer != inner && paths::within(&self.roots[outer], &self.roots[inner]).is_some()
     }
 
-    /// Whether both are script packages, one inside the other. The outer one's linter and test runner then usually
-    /// cover the inner one, and often it has no scripts of its own.
+    /// Whether both are packages of one workspace, one inside the other. The outer one's linter and test runner then
+    /// usually cover the inner one, and often it has no commands of its own.
     pub fn is_workspace_of(&self, outer: usize, inner: usize) -> bool {
-        let is_package = |index: usize| self.graph.file_at(&paths::child(&self.roots[index], "package.json")).is_some();
-        self.encloses(outer, inner) && is_package(outer) && is_package(inner)
+        let has = |index: usize, name| self.graph.file_at(&paths::child(&self.roots[index], name)).is_some();
+        let mut descriptors = Family::linked().filter(|(_, it)| it.has_workspaces()).map(|(_, it)| it.descriptor());
+        self.encloses(outer, inner) && descriptors.any(|name| has(outer, name) && has(inner, name))
     }
 
-    /// The components in whose sources or test data this one lies, such as a fixture with a `package.json`.
-    pub fn hosts(&self, inner: usize) -> impl Iterator<Item = usize> {
-        (0..self.roots.len()).filter(move |&outer| {
+    /// The component in whose sources or test data this one lies, as a fixture project does.
+    pub fn host(&self, inner: usize) -> Option<usize> {
+        let holds = |&outer: &usize| {
             paths::within(&self.roots[outer], &self.roots[inner]).is_some_and(|way| {
-                role::is_in_test_directory(way) || paths::is_test_data(way) || way.starts_with("src/main/")
+                role::is_in_test_directory(way) || paths::is_test_data(way) || role::is_in_main_sources(way)
             })
-        })
+        };
+        (0..self.roots.len()).filter(holds).max_by_key(|&outer| self.roots[outer].len())
     }
 
     /// Whether an entry of the manifest, which starts at `directory`, could match a path that `pattern` matches.

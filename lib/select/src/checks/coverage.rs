@@ -1,6 +1,6 @@
 //! Finds the tests of a change that no selected check runs. Start at [`Coverage::gaps`].
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, ffi::OsStr, path::Path};
 
 use forge_records::{
     graph::{Diagnostic, File},
@@ -11,25 +11,19 @@ use forge_records::{
 use forge_wording::count;
 use ignore::WalkBuilder;
 
+use forge_stacks::selection::{Family, Reason, role};
+
 use super::{
-    TestReason,
-    family::{self, Family},
     impact::Impact,
-    role,
-    runners::{self, Runners},
     runs::{Test, TestRun},
-    tests::affected_tests,
+    tests::{affected_tests, is_unread},
     touched::Touched,
-    words::Names,
 };
-use crate::change::Base;
 
 pub struct Coverage<'a> {
     impact: &'a Impact<'a>,
-    runners: &'a Runners<'a>,
     /// Of the checks that run tests.
     all: &'a [TestRun<'a>],
-    unit_runners: Names,
 }
 
 /// A test that the change may break.
@@ -41,24 +35,24 @@ pub struct Gap {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn new(impact: &'a Impact<'a>, runners: &'a Runners<'a>, all: &'a [TestRun<'a>]) -> Self {
-        Self { impact, runners, all, unit_runners: Names::new(["vitest", "jest", "mocha"]) }
+    pub fn new(impact: &'a Impact<'a>, all: &'a [TestRun<'a>]) -> Self {
+        Self { impact, all }
     }
 
     /// The tests of the changed code that none of `selected` runs.
-    pub fn gaps(&self, base: &Base, selected: &[&TestRun]) -> Vec<Gap> {
-        let Impact { components, touched, spread, .. } = self.impact;
+    pub fn gaps(&self, selected: &[&TestRun]) -> Vec<Gap> {
+        let Impact { components, scene, dependents, touched, spread, .. } = self.impact;
         let code: Vec<Touched> = touched.iter().filter(|path| !path.is_cosmetic()).cloned().collect();
         if code.is_empty() {
             return Vec::new();
         }
         let affected = self.impact.affected();
         let is_unrun = |file: &File| {
-            let test = Test { path: file.path(), owner: file.node().component_index() };
+            let test = Test::of(*file);
             (test.owner.is_some_and(|owner| affected.contains(&owner)) || spread.arrival(*file).is_some())
                 && Family::of_code(test.path).is_some()
                 && !selected.iter().any(|run| self.runs(run, test))
-                && self.runners.is_test(*file)
+                && scene.is_test(*file)
                 && self.needs_running(test)
         };
         let unrun: BTreeSet<&str> = components.graph.files().filter(is_unrun).map(File::path).collect();
@@ -67,8 +61,8 @@ impl<'a> Coverage<'a> {
             return gaps;
         }
         // Only now is it worth asking which of them the change reaches, without its documents and pictures.
-        let impact = Impact::new(components, &code, base, self.runners);
-        for (file, (reason, via)) in affected_tests(&impact, self.runners) {
+        let impact = Impact::new(components, scene, dependents, &code);
+        for (file, (reason, via)) in affected_tests(&impact) {
             if !unrun.contains(file.path()) {
                 continue;
             }
@@ -76,7 +70,7 @@ impl<'a> Coverage<'a> {
             let is_akin = |path: &&Touched| Family::of(path.path) == Family::of_code(test);
             let is_near = |path: &&Touched| is_akin(path) && path.owner == owner;
             // A test that is only near the change, or was not parsed, is not one of code in another language.
-            let is_guess = reason == TestReason::Fallback || (reason == TestReason::Opaque && runners::is_unread(file));
+            let is_guess = reason == Reason::Fallback || (reason == Reason::Opaque && is_unread(file));
             let cause = if is_guess {
                 code.iter().find(is_near).or_else(|| code.iter().find(is_akin)).map(|path| path.path)
             } else {
@@ -95,7 +89,7 @@ impl<'a> Coverage<'a> {
     /// changed code of their language that has no test command of its own.
     pub fn unmapped(&self, code: &[Touched], selected: &[&TestRun]) -> Vec<Gap> {
         let graph = self.impact.components.graph;
-        let mut causes: Vec<(Family, &str)> = Vec::new();
+        let mut causes: Vec<(&Family, &str)> = Vec::new();
         for changed in code {
             let Some(family) = Family::of_code(changed.path) else { continue };
             let tests_it = |run: &&TestRun| Some(run.component) == changed.owner && run.may_run(Some(family));
@@ -110,13 +104,13 @@ impl<'a> Coverage<'a> {
         let (root, mut gaps) = (Path::new(&graph.header().origin.root), Vec::new());
         for (skipped, _) in graph.skipped().filter(|(_, reason)| *reason == SkipReason::OutsideComponents) {
             let mut walk = WalkBuilder::new(root.join(skipped));
-            walk.git_global(false).sort_by_file_name(Ord::cmp).filter_entry(|it| it.file_name() != "node_modules");
+            walk.git_global(false).sort_by_file_name(Ord::cmp).filter_entry(|it| !is_generated(it.file_name()));
             for entry in walk.build().flatten() {
                 let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
                 let cause = causes.iter().find(|(family, _)| Family::of_code(path) == Some(*family));
                 let test = Test { path, owner: None };
                 if let Some(cause) = cause.map(|(_, cause)| *cause).or(is_whole_tree.then_some("."))
-                    && (role::is_test_name(path) || family::is_unlinked_test(path))
+                    && role::is_test_by_path(path)
                     && self.needs_running(test)
                     && !selected.iter().any(|run| run.runs(test))
                 {
@@ -131,12 +125,11 @@ impl<'a> Coverage<'a> {
     fn needs_running(&self, test: Test) -> bool {
         let components = self.impact.components;
         !components.unchecked.matches(test.path)
-            && !paths::is_test_data(&paths::parent(test.path).replace("src/test", "").replace("src/it", ""))
-            && !test.path.contains("src/test/resources/")
+            && !role::is_fixture(test.path)
             && !test.owner.is_some_and(|owner| paths::is_test_data(&components.roots[owner]))
     }
 
-    fn runs(&self, run: &TestRun, test: Test) -> bool {
+    pub fn runs(&self, run: &TestRun, test: Test) -> bool {
         let graph = self.impact.components.graph;
         if !run.runs(test) {
             return false;
@@ -144,21 +137,18 @@ impl<'a> Coverage<'a> {
         if !graph.header().origin.manifest_discovered {
             return true;
         }
-        if run.family == Some(Family::Script) {
-            let is_unit_test = || graph.file_at(test.path).is_some_and(|file| self.is_unit_test(file));
+        if let Some(rules) = run.family.and_then(|family| family.rules).filter(|rules| rules.has_workspaces()) {
+            let is_unit_test = || graph.file_at(test.path).is_some_and(|file| rules.is_unit_test(file));
             return run.check.category != Some(Category::Integration) || run.check.tests.is_some() || !is_unit_test();
         }
         // What a project's own command leaves out, that of the project around it does too.
         let is_own = |other: &TestRun| Some(other.component) == test.owner && other.family == run.family;
         test.owner == Some(run.component) || !self.all.iter().any(is_own)
     }
+}
 
-    fn is_unit_test(&self, file: File) -> bool {
-        let path = file.path().to_ascii_lowercase();
-        !["e2e", "integration", "cypress", "playwright"].iter().any(|word| path.contains(word))
-            && !self.runners.drives_browser(file)
-            && (path.split('/').any(|name| matches!(name, "src" | "unit")) || self.unit_runners.occur_in(file))
-    }
+fn is_generated(directory: &OsStr) -> bool {
+    forge_stacks::STACKS.iter().flat_map(|stack| stack.files.generated_directories).any(|name| directory == *name)
 }
 
 /// An error for each changed path that has tests among the gaps.

@@ -9,11 +9,15 @@ use forge_records::{
     values::{Id, entries},
 };
 
-use super::{family::Family, lost_routes::unanswered_requests, role, words::Names};
+use forge_stacks::selection::{Family, is_glue, role, words::Names};
+
+use super::lost_routes::unanswered_requests;
 
 pub struct Dependents {
     /// For each component, those whose code, build or requests use it.
     users: Vec<BTreeSet<usize>>,
+    /// Those of them that can load its code, as one that only requests it cannot.
+    pub loaders: Vec<BTreeSet<usize>>,
     /// For each component, those whose images or services hold it.
     deployers: Vec<BTreeSet<usize>>,
     is_server: Vec<bool>,
@@ -31,6 +35,7 @@ impl Dependents {
         let count = graph.manifest().components.len();
         let mut all = Self {
             users: vec![BTreeSet::new(); count],
+            loaders: vec![BTreeSet::new(); count],
             deployers: vec![BTreeSet::new(); count],
             is_server: vec![false; count],
             callers: BTreeSet::new(),
@@ -41,15 +46,13 @@ impl Dependents {
             if is_in_test(&request) { &mut all.testers } else { &mut all.callers }.extend(request.component_index());
         }
         for edge in graph.edges().filter(|edge| edge.kind() != EdgeKind::Contains) {
-            all.add(edge.from(), edge.to());
+            all.add(edge.from(), edge.to(), edge.kind());
         }
         for unresolved in graph.unresolved().filter(|unresolved| unresolved.from().kind() == NodeKind::Package) {
-            if matches!(unresolved.reason(), "computed-project" | "unknown-project") {
-                // The map lists only the first few of the projects that it could be.
-                let scripts = graph.files().filter(|file| file.adapter() == Adapter::Gradle);
-                scripts.for_each(|script| all.add(unresolved.from(), script.node()));
+            let further = Family::linked().flat_map(|(_, rules)| rules.further_candidates(graph, unresolved.reason()));
+            for candidate in unresolved.candidates().chain(further.map(File::node)) {
+                all.add(unresolved.from(), candidate, EdgeKind::DependsOn);
             }
-            unresolved.candidates().for_each(|candidate| all.add(unresolved.from(), candidate));
         }
         let endpoints = graph.nodes().filter(|node| node.kind() == NodeKind::Endpoint && !is_in_test(node));
         endpoints.filter_map(Node::component_index).for_each(|component| all.is_server[component] = true);
@@ -59,16 +62,17 @@ impl Dependents {
         all
     }
 
-    /// All that depend on the changed components, at any remove. A server also reaches the callers of routes that
-    /// the map cannot find, unless all that changed in it is `cosmetic`.
-    pub fn of(&self, changed: &BTreeSet<usize>, cosmetic: &BTreeSet<usize>) -> Reached {
+    /// All that depend on the changed components, at any remove. A change to a server's `settings` may have moved all
+    /// its routes, and so also reaches the callers of routes that the map cannot find.
+    pub fn of(&self, code: &BTreeSet<usize>, settings: &BTreeSet<usize>, cosmetic: &BTreeSet<usize>) -> Reached {
         let mut reached = Reached::new();
-        spread(&mut reached, changed, |component| {
+        spread(&mut reached, settings, |component| {
             let callers = self.callers.iter().filter(move |_| self.is_server[component]);
             self.users[component].iter().chain(callers)
         });
-        let servers: Vec<usize> =
-            changed.iter().chain(reached.keys()).copied().filter(|&it| self.is_server[it]).collect();
+        spread(&mut reached, code, |component| self.users[component].iter());
+        let changed = code.iter().chain(settings).chain(reached.keys());
+        let servers: Vec<usize> = changed.copied().filter(|&it| self.is_server[it]).collect();
         spread(&mut reached, cosmetic, |component| self.users[component].iter());
         for &tester in &self.testers {
             servers
@@ -94,6 +98,7 @@ impl Dependents {
         for (user, component) in components.iter().enumerate() {
             for &used in entries(&component.depends_on).iter().filter_map(|id| indices.get(id)) {
                 self.users[used].insert(user);
+                self.loaders[used].insert(user);
             }
         }
     }
@@ -103,11 +108,11 @@ impl Dependents {
     fn add_unlinked(&mut self, graph: &Graph) {
         const COMMON: [&str; 9] = ["", "src", "test", "tests", "conftest", "setup", "main", "__init__", "docs"];
         let components = &graph.manifest().components;
-        let mut groups: BTreeMap<Family, BTreeMap<usize, Vec<File>>> = BTreeMap::new();
+        let mut groups: BTreeMap<&str, BTreeMap<usize, Vec<File>>> = BTreeMap::new();
         for file in graph.files().filter(|file| file.adapter() == Adapter::Text && components.len() > 1) {
-            let family = Family::of_code(file.path()).filter(|family| !family.is_linked() && *family != Family::Shell);
+            let family = Family::of_code(file.path()).filter(|family| family.rules.is_none() && !is_glue(family));
             if let (Some(family), Some(component)) = (family, file.node().component_index()) {
-                groups.entry(family).or_default().entry(component).or_default().push(file);
+                groups.entry(family.key()).or_default().entry(component).or_default().push(file);
             }
         }
         for group in groups.values() {
@@ -120,22 +125,23 @@ impl Dependents {
                 }
                 let names = Names::new(names.into_iter().filter(|name| !COMMON.contains(name)));
                 for (&user, files) in group.iter().filter(|(user, _)| components[**user].depends_on.is_none()) {
-                    // To C, a line that starts with `#` is no comment.
+                    // A line that starts like a comment may be a directive.
                     if user != used && files.iter().any(|&file| names.occur_anywhere_in(file)) {
                         self.users[used].insert(user);
+                        self.loaders[used].insert(user);
                     }
                 }
             }
         }
     }
 
-    /// A Spring application serves the routes of its modules, under its own settings and filters. So those who request
+    /// An application serves the routes of its modules, under its own settings and filters. So those who request
     /// them depend on it too.
     fn add_applications(&mut self, graph: &Graph) {
-        let mark = Names::new(["SpringBootApplication"]);
-        let classes = graph.files().filter(|it| it.path().ends_with(".java") && !role::is_test_path(it.path()));
+        let starts_one =
+            |file: &File| Family::rules_of_code(file.path()).is_some_and(|it| it.starts_application(*file));
         let applications: BTreeSet<usize> =
-            classes.filter(|&file| mark.occur_in(file)).filter_map(|file| file.node().component_index()).collect();
+            graph.files().filter(starts_one).filter_map(|file| file.node().component_index()).collect();
         let (mut modules, mut requesters) =
             (vec![BTreeSet::new(); self.users.len()], vec![BTreeSet::new(); self.users.len()]);
         for edge in graph.edges().filter(|_| !applications.is_empty()) {
@@ -166,15 +172,25 @@ impl Dependents {
         }
     }
 
-    fn add(&mut self, from: Node, to: Node) {
+    fn add(&mut self, from: Node, to: Node, kind: EdgeKind) {
         if let (Some(user), Some(used)) = (from.component_index(), to.component_index())
             && user != used
         {
-            let is_deployment = from.file().is_some_and(|file| file.adapter() == Adapter::Docker);
-            let users = if is_deployment { &mut self.deployers } else { &mut self.users };
-            users[used].insert(user);
+            if from.file().is_some_and(is_deployment) {
+                self.deployers[used].insert(user);
+                return;
+            }
+            self.users[used].insert(user);
+            if kind != EdgeKind::Requests {
+                self.loaders[used].insert(user);
+            }
         }
     }
+}
+
+/// Whether a file puts code into images or services, and so runs none of it.
+pub fn is_deployment(file: File) -> bool {
+    forge_stacks::STACKS.iter().any(|stack| stack.deployment.as_ref().is_some_and(|it| it.adapter == file.adapter()))
 }
 
 fn spread<'a, Users>(reached: &mut Reached, starts: &BTreeSet<usize>, users: impl Fn(usize) -> Users)

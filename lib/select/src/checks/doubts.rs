@@ -12,10 +12,9 @@ use forge_records::{
 use forge_store::Map;
 use forge_wording::count;
 
-use super::{
-    components::Components,
-    role::{self, Role},
-};
+use forge_stacks::selection::{Family, Role, role};
+
+use super::components::Components;
 use crate::change::{Base, Change, spelling};
 
 /// The parts of the tree that may hold checks, tests or users of a change, and could not be read.
@@ -34,8 +33,8 @@ pub fn of_map(components: &Components) -> Vec<Diagnostic> {
         }
     };
     for root in components.roots.iter().filter(|_| !origin.manifest_discovered) {
-        let descriptors = ["package.json", "pom.xml"].map(|name| graph.file_at(&paths::child(root, name)));
-        for file in descriptors.into_iter().flatten().filter(|file| file.status() == FileStatus::Error) {
+        let descriptors = Family::linked().filter_map(|(_, it)| graph.file_at(&paths::child(root, it.descriptor())));
+        for file in descriptors.filter(|file| file.status() == FileStatus::Error) {
             if !paths::is_test_data(root) && !role::is_in_test_directory(file.path()) {
                 add(
                     file.path(),

@@ -2,64 +2,83 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_records::graph::NodeKind;
+use forge_records::{
+    Result,
+    graph::{File, Graph, NodeKind},
+};
+use forge_stacks::selection::{Family, Reason, Role, Scene, role};
 
 use super::{
     components::Components,
     dependents::{Dependents, Reached},
-    role::{self, Role},
-    runners::Runners,
-    spread::{Arrival, Link, Spread},
-    touched::Touched,
+    spread::Spread,
+    touched::{Touched, touched},
+    walk,
 };
-use crate::change::Base;
+use crate::change::Change;
 
 pub struct Impact<'a> {
-    pub components: &'a Components<'a>,
+    pub scene: &'a Scene<'a>,
     pub touched: &'a [Touched<'a>],
+    pub components: &'a Components<'a>,
+    pub dependents: &'a Dependents,
     pub spread: Spread<'a>,
-    pub dependents: Dependents,
     /// Each component that a changed path lies in or bears on, with the first such path.
-    pub changed: BTreeMap<usize, &'a str>,
+    changed: BTreeMap<usize, &'a str>,
     /// The components that depend on a changed one.
-    pub reached: Reached,
+    reached: Reached,
     /// The components with a file that may use a changed path of another, with that path.
-    pub suspected: BTreeMap<usize, &'a str>,
+    suspected: BTreeMap<usize, &'a str>,
 }
 
 impl<'a> Impact<'a> {
-    pub fn new(components: &'a Components<'a>, touched: &'a [Touched<'a>], base: &Base, runners: &Runners) -> Self {
-        let graph = components.graph;
-        let (spread, dependents) = (Spread::new(components, touched, base), Dependents::new(graph));
+    /// Hands `read` the impact of a change.
+    pub fn with<T>(graph: &Graph, change: &Change, read: impl FnOnce(&Impact) -> T) -> Result<T> {
+        let (components, dependents) = (Components::new(graph), Dependents::new(graph));
+        let scene = Scene::new(graph, dependents.loaders.clone());
+        let touched = touched(&components, &scene, change)?;
+        Ok(read(&Impact::new(&components, &scene, &dependents, &touched)))
+    }
+
+    pub fn new(
+        components: &'a Components<'a>,
+        scene: &'a Scene<'a>,
+        dependents: &'a Dependents,
+        touched: &'a [Touched<'a>],
+    ) -> Self {
+        let (graph, spread) = (components.graph, walk::spread(scene, touched));
         let (mut changed, mut suspected) = (BTreeMap::new(), BTreeMap::new());
-        let (mut functional, mut cosmetic) = (BTreeSet::new(), BTreeSet::new());
-        let mut start = |component: usize, path: &Touched| {
-            if path.is_cosmetic() { &mut cosmetic } else { &mut functional }.insert(component);
+        let (mut code, mut settings, mut cosmetic) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut start = |component: usize, path: &Touched| match path.role {
+            Role::Source => code.insert(component),
+            Role::Build | Role::Data => settings.insert(component),
+            Role::Asset | Role::Prose => cosmetic.insert(component),
         };
-        for (component, path) in touched.iter().flat_map(|path| path.components().map(move |it| (it, path))) {
-            changed.entry(component).or_insert(path.path);
-            start(component, path);
+        for path in touched.iter().filter(|path| path.role != Role::Prose) {
+            for component in path.components() {
+                changed.entry(component).or_insert(path.path);
+                start(component, path);
+            }
         }
-        for &Arrival { file, origin, link, .. } in &spread.arrivals {
-            if let Some(component) = file.node().component_index().filter(|it| Some(*it) != touched[origin].owner)
-                && link != Link::Changed
+        let arrivals = spread.arrivals.iter().filter(|it| it.reason != Reason::Changed).map(|it| (it.file, it.origin));
+        for (file, origin) in arrivals.chain(spread.outsiders.iter().copied()) {
+            let path = &touched[origin];
+            if let Some(component) =
+                file.node().component_index().filter(|&it| Some(it) != path.owner || path.role == Role::Prose)
             {
-                suspected.entry(component).or_insert(touched[origin].path);
+                suspected.entry(component).or_insert(path.path);
                 // Another component that uses a test is reached through its own files.
                 if !role::is_test_name(file.path()) {
-                    start(component, &touched[origin]);
+                    start(component, path);
                 }
             }
         }
-        let mut reached = dependents.of(&functional, &cosmetic);
+        let mut reached = dependents.of(&code, &settings, &cosmetic);
 
         // A browser test needs the running application, and nothing in its code says which.
         let is_served = |kind| matches!(kind, NodeKind::Endpoint | NodeKind::Page | NodeKind::UiComponent);
-        let drivers: BTreeSet<usize> = graph
-            .files()
-            .filter(|&file| runners.drives_browser(file))
-            .filter_map(|it| it.node().component_index())
-            .collect();
+        let drivers: BTreeSet<usize> =
+            graph.files().filter(|&file| drives_browser(file)).filter_map(|it| it.node().component_index()).collect();
         if !drivers.is_empty() && touched.iter().any(|path| path.role != Role::Prose) {
             let served: BTreeSet<usize> =
                 graph.nodes().filter(|node| is_served(node.kind())).filter_map(|node| node.component_index()).collect();
@@ -69,7 +88,7 @@ impl<'a> Impact<'a> {
                 drivers.difference(&served).for_each(|&driver| _ = reached.entry(driver).or_insert(application));
             }
         }
-        Self { components, touched, spread, dependents, changed, reached, suspected }
+        Self { scene, components, touched, spread, dependents, changed, reached, suspected }
     }
 
     pub fn is_dependent(&self, component: usize) -> bool {
@@ -95,4 +114,8 @@ impl<'a> Impact<'a> {
         }
         Vec::new()
     }
+}
+
+fn drives_browser(file: File) -> bool {
+    Family::rules_of_code(file.path()).is_some_and(|rules| rules.drives_browser(file))
 }

@@ -1,44 +1,49 @@
 //! Chooses the checks or tests that a task or a change calls for. Start at [`select`].
 //!
-//! Selection reads the map, Git, and the few files that may name a path in another component. It runs no command and
-//! probes no capability.
+//! Selection reads the map, Git, and the text of the files that the change may reach. It runs no command and probes no
+//! capability. What it knows of languages and tools, it asks of [`forge_stacks::selection`].
 
-mod blind_spots;
 mod borrowers;
 mod change;
+mod commands;
 mod components;
 mod coverage;
 mod dependents;
 mod doubts;
-mod family;
+mod fallback;
 mod impact;
+mod joining;
 mod lost_routes;
-mod role;
-mod runners;
+mod readers;
 mod runs;
+mod shards;
 mod spread;
 mod suggestion;
 mod task;
 mod tests;
 pub mod text;
 mod touched;
-pub mod words;
+mod walk;
 
 use forge_lookup::scope::Scope;
 use forge_records::{
     Result,
     graph::{Diagnostic, Severity},
 };
+use forge_stacks::selection::Role;
 use forge_store::{Freshness, Map};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use forge_stacks::selection::{role::is_test_path, words};
+
 pub use self::{
     change::for_change,
-    role::is_test_path,
-    suggestion::{Execution, Requirements, RequirementsStatus, Selection, Suggestion},
+    commands::{Commands, commands_for_change},
+    suggestion::{Execution, Requirements, RequirementsStatus, Selection, Share, Suggestion},
     task::{Task, for_task},
-    tests::{AffectedTest, TestReason},
+    tests::AffectedTest,
+    touched::{Touched, edits_of},
 };
 use crate::change::Change;
 
@@ -57,6 +62,8 @@ pub enum Subject<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     Checks,
+    /// The checks, with those that run tests narrowed to the affected ones.
+    Commands(Commands),
     TestFiles,
     /// Each test file is followed by its cases that reach the change.
     TestCases,
@@ -75,21 +82,22 @@ pub fn select(map: &Map, subject: Subject, task: &Task, wanted: Wanted) -> Resul
         Subject::Changed { source, list } => Some(Change::from_list(&map.root, source, list)?),
         Subject::Task => None,
     };
-    match wanted {
-        Wanted::Checks => {
-            let checks = match &change {
-                Some(change) => for_change(graph, change, task.capabilities.as_deref())?,
-                None => for_task(graph, task)?,
-            };
-            with_doubts(checks, map, change.as_ref(), task, wanted).map(Selected::Checks)
+    let capabilities = task.capabilities.as_deref();
+    let of_task = (change.is_none() && wanted != Wanted::Checks).then(|| task::as_change(graph, task)).transpose()?;
+    match (wanted, change.as_ref().or(of_task.as_ref())) {
+        (Wanted::Commands(commands), Some(edits)) => {
+            let commands = commands_for_change(graph, edits, capabilities, commands)?;
+            with_doubts(commands, map, change.as_ref(), task, wanted).map(Selected::Checks)
         }
-        Wanted::TestFiles | Wanted::TestCases => {
-            let mut tests = match &change {
-                Some(change) => tests::tests_for_change(graph, change)?,
-                None => task::tests_for_task(graph, task)?,
-            };
-            tests.items.retain(|test| test.name.is_none() || wanted == Wanted::TestCases);
+        (Wanted::TestFiles | Wanted::TestCases, Some(edits)) => {
+            let tests = tests::tests_for_change(graph, edits, wanted == Wanted::TestCases)?;
             with_doubts(tests, map, change.as_ref(), task, wanted).map(Selected::Tests)
+        }
+        (_, edits) => {
+            let mut checks =
+                edits.map_or_else(|| for_task(graph, task), |edits| for_change(graph, edits, capabilities))?;
+            checks.items = joining::joined(graph, checks.items);
+            with_doubts(checks, map, change.as_ref(), task, wanted).map(Selected::Checks)
         }
     }
 }
@@ -105,14 +113,16 @@ fn with_doubts<Item>(
     if map.freshness == Freshness::Unverified {
         return Ok(selection);
     }
-    let is_prose = |path: &String| role::Role::of(path) == role::Role::Prose;
+    let is_prose = |path: &String| Role::of(path) == Role::Prose;
     match doubts::of_checkout(map, change) {
         Some(_) if change.is_some_and(|change| change.paths.iter().all(is_prose)) => {}
         Some(sparse) => selection.diagnostics.insert(0, sparse),
         None => {
             // A glob that matches nothing costs a check only when a change is made.
-            let is_told =
-                |it: &Diagnostic| it.severity == Severity::Error || (change.is_some() && wanted == Wanted::Checks);
+            let is_told = |it: &Diagnostic| {
+                it.severity == Severity::Error
+                    || (change.is_some() && matches!(wanted, Wanted::Checks | Wanted::Commands(_)))
+            };
             selection.diagnostics.extend(doubts::of_manifest(map).into_iter().filter(is_told));
             if change.is_none() {
                 let has_selected = !selection.items.is_empty();

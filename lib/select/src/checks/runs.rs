@@ -2,34 +2,20 @@
 
 use forge_records::{
     glob,
+    graph::File,
     manifest::{Category, ProjectCheck},
     paths,
     values::entries,
 };
 
-use super::{components::Components, family::Family};
+use forge_stacks::selection::{
+    Family, Rules, Runner, Scene,
+    role::{self, OTHER_WORDS, TESTING_WORDS},
+};
 
-const TESTING_WORDS: [&str; 10] =
-    ["e2e", "jest", "mocha", "playwright", "cypress", "rspec", "phpunit", "tox", "nox", "bats"];
-const OTHER_WORDS: [&str; 16] = [
-    "lint",
-    "eslint",
-    "stylelint",
-    "prettier",
-    "format",
-    "fmt",
-    "typecheck",
-    "tsc",
-    "build",
-    "compile",
-    "vet",
-    "clippy",
-    "ruff",
-    "mypy",
-    "flake8",
-    "audit",
-];
-/// The phases of Maven and the tasks of Gradle that include the tests.
+use super::components::Components;
+
+/// The steps that include the tests, for a tool that tests as it builds.
 const LIFECYCLE_WORDS: [&str; 5] = ["package", "verify", "install", "check", "build"];
 
 /// A check that runs tests.
@@ -37,12 +23,32 @@ pub struct TestRun<'a> {
     pub check: &'a ProjectCheck,
     pub component: usize,
     /// `None` if its program could run those of any language.
-    pub family: Option<Family>,
+    pub family: Option<&'static Family>,
     root: &'a str,
     cwd: String,
     /// Whether it is said to run tests. A declared command that says nothing is believed for its own component.
     is_explicit: bool,
     is_inferred: bool,
+}
+
+pub fn tests_as_it_builds(check: &ProjectCheck) -> bool {
+    rules_of(check).is_some_and(|rules| rules.tests_as_it_builds())
+}
+
+/// Those of the stack whose program the check starts.
+pub fn rules_of(check: &ProjectCheck) -> Option<&'static dyn Rules> {
+    Family::of_program(&check.argv[0])?.rules
+}
+
+/// `None` if the command is not known to be one that can be told which tests to run.
+pub fn runner<'a>(scene: &'a Scene<'a>, cwd: &str, argv: &[String]) -> Option<Box<dyn Runner<'a> + 'a>> {
+    let directory = paths::join("", cwd)?;
+    Family::linked().find_map(|(_, rules)| rules.runner(scene, &directory, argv))
+}
+
+/// Where a check runs, from the root.
+pub fn directory_of(check: &ProjectCheck) -> String {
+    check.cwd.as_ref().map(|cwd| cwd.normalized()).unwrap_or_default()
 }
 
 /// A test file, mapped or not.
@@ -52,34 +58,41 @@ pub struct Test<'a> {
     pub owner: Option<usize>,
 }
 
+impl<'a> Test<'a> {
+    pub fn of(file: File<'a>) -> Self {
+        Self { path: file.path(), owner: file.node().component_index() }
+    }
+}
+
 impl<'a> TestRun<'a> {
     /// `None` for a check that runs no test.
     pub fn of(components: &'a Components, check: &'a ProjectCheck, component: usize) -> Option<Self> {
         let family = Family::of_program(&check.argv[0]);
+        let builds_and_tests = tests_as_it_builds(check);
         let is_inferred = components.graph.header().origin.manifest_discovered;
         let words = || check.argv.iter().flat_map(|argument| argument.split(|c: char| !c.is_ascii_alphanumeric()));
         let says = |wanted: &[&str]| words().any(|word| wanted.contains(&word));
         let says_tests = || {
             words().any(|word| word.contains("test") || word.ends_with("Test"))
-                || says(&TESTING_WORDS)
-                || (family == Some(Family::Jvm) && says(&LIFECYCLE_WORDS))
+                || says(TESTING_WORDS)
+                || (builds_and_tests && says(&LIFECYCLE_WORDS))
         };
         let is_explicit = match check.category {
             _ if check.tests.is_some() => true,
-            _ if skips_tests(check) => return None,
+            _ if role::skips_tests(&check.argv) => return None,
             Some(Category::Test | Category::Integration) => true,
             Some(Category::Lint | Category::Typecheck | Category::Security) => return None,
-            Some(Category::Build) if family != Some(Family::Jvm) => return None,
-            _ if is_inferred && family != Some(Family::Jvm) => return None,
-            _ if says_tests() && (family == Some(Family::Jvm) || !says(&OTHER_WORDS) || says(&["test"])) => true,
-            _ if says(&OTHER_WORDS) => return None,
+            Some(Category::Build) if !builds_and_tests => return None,
+            _ if is_inferred && !builds_and_tests => return None,
+            _ if says_tests() && (builds_and_tests || !says(OTHER_WORDS) || says(&["test"])) => true,
+            _ if says(OTHER_WORDS) => return None,
             _ => false,
         };
-        let cwd = check.cwd.as_ref().map(|cwd| cwd.normalized()).unwrap_or_default();
+        let cwd = directory_of(check);
         Some(Self { check, component, family, root: &components.roots[component], cwd, is_explicit, is_inferred })
     }
 
-    pub fn may_run(&self, family: Option<Family>) -> bool {
+    pub fn may_run(&self, family: Option<&'static Family>) -> bool {
         self.family.is_none() || family.is_none() || self.family == family
     }
 
@@ -112,15 +125,4 @@ impl<'a> TestRun<'a> {
         entries(&self.check.tests).iter().any(|pattern| glob::with_contents(pattern).iter().any(matches))
             && (!self.is_inferred || self.may_run(Family::of_code(path)))
     }
-}
-
-fn skips_tests(check: &ProjectCheck) -> bool {
-    let is_switch = |argument: &str| {
-        matches!(
-            argument.trim_end_matches("=true"),
-            "-DskipTests" | "-Dmaven.test.skip" | "--no-run" | "--collect-only"
-        )
-    };
-    check.argv.iter().any(|argument| is_switch(argument))
-        || check.argv.windows(2).any(|pair| matches!(&*pair[0], "-x" | "--exclude-task") && &*pair[1] == "test")
 }

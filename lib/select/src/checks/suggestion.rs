@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use forge_records::{
-    Exit,
     graph::{Assurance, Diagnostic, Graph, Severity},
     manifest::{Category, Cost, ProjectCheck},
     values::{Id, Word, entries},
@@ -17,9 +16,22 @@ use serde::{Deserialize, Serialize};
 pub struct Selection<Item = Suggestion> {
     pub items: Vec<Item>,
     pub diagnostics: Vec<Diagnostic>,
+    /// For commands that run only some tests.
+    pub share: Option<Share>,
+}
+
+/// How many test files a selection runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    pub selected: usize,
+    pub all: usize,
 }
 
 impl<Item> Selection<Item> {
+    pub(super) fn new(items: Vec<Item>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { items, diagnostics, share: None }
+    }
+
     /// The reasons why running what was selected may not test the change, each with its remedy.
     pub fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
@@ -30,15 +42,10 @@ impl<Item> Selection<Item> {
         self.faults().next().is_none()
     }
 
-    pub fn exit(&self) -> Exit {
+    /// Whether a fault lies in what was asked for, such as a name that means nothing.
+    pub fn has_bad_input(&self) -> bool {
         const OF_INPUT: [&str; 4] = ["unknown-component", "unknown-node", "unknown-scope", "missing-directory"];
-        if self.is_complete() {
-            Exit::Done
-        } else if self.faults().any(|fault| OF_INPUT.contains(&&*fault.code)) {
-            Exit::BadInput
-        } else {
-            Exit::Failed
-        }
+        self.faults().any(|fault| OF_INPUT.contains(&&*fault.code))
     }
 }
 
@@ -61,6 +68,15 @@ pub struct Suggestion {
     /// For a change: a changed path, then the components through which it reaches this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub via: Vec<String>,
+    /// The other checks whose work this command does too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<Id>,
+    /// Present if the command was narrowed to these test files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Vec<String>>,
+    /// With `--shards`, the shard that is to run it, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<usize>,
     pub requirements: Requirements,
     /// `declared` by the manifest, or `inferred` from build files.
     pub assurance: Assurance,
@@ -125,6 +141,9 @@ pub(super) fn suggest(
             requires: entries(&check.requires).to_vec(),
             reasons,
             via,
+            covers: Vec::new(),
+            tests: None,
+            shard: None,
             requirements: requirements(entries(&check.requires), capabilities.as_ref()),
             assurance,
             execution: Execution::NotExecuted,

@@ -14,11 +14,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    AffectedTest, Selection,
+    Selection,
     components::Components,
     doubts,
     suggestion::{Grounds, suggest},
-    tests::tests_for_change,
 };
 use crate::change::{Base, Change};
 
@@ -92,17 +91,17 @@ pub fn for_task(graph: &Graph, task: &Task) -> Result<Selection> {
         let reasons = ties.iter().map(|tie| tie.reason(components.id(component)));
         Grounds { reasons: reasons.chain(by_files.into_iter().flatten().map(str::to_owned)).collect(), via: Vec::new() }
     });
-    Ok(Selection { items, diagnostics })
+    Ok(Selection::new(items, diagnostics))
 }
 
-/// The tests that an edit to any existing file of the task would affect.
-pub fn tests_for_task(graph: &Graph, task: &Task) -> Result<Selection<AffectedTest>> {
+/// An edit to every existing file of the task.
+pub fn as_change(graph: &Graph, task: &Task) -> Result<Change> {
     let (scope, Subjects { named, nodes, diagnostics }) = (Scope::new(&task.scope)?, task.subjects(graph));
     let is_named = |file: &File| file.node().component_index().is_some_and(|component| named.contains(&component));
     let files = graph.files().filter(|file| scope.contains(file.path()) || is_named(file));
     let files = files.chain(nodes.into_iter().filter_map(Node::file));
     let change = Change::new(files.map(|file| file.path().to_owned()));
-    tests_for_change(graph, &Change { base: Base::Map, diagnostics, ..change })
+    Ok(Change { base: Base::Map, diagnostics, ..change })
 }
 
 /// The components and nodes of a task that the map has.

@@ -5,23 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use forge_lookup::reach::Reach;
 use forge_records::{
     Result,
-    graph::{Diagnostic, File, FileId, Graph, Node, NodeKind},
-    paths,
+    graph::{Diagnostic, File, FileId, FileStatus, Graph, Node, NodeKind},
 };
+use forge_stacks::selection::{Family, Reason, Role, role};
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Selection,
-    components::Components,
-    coverage::Coverage,
-    doubts,
-    impact::Impact,
-    role::{self, Ecosystem, Role},
-    runners::{self, Runners},
-    spread::Link,
-    touched::{Touched, touched},
-};
+use super::{Selection, coverage::Coverage, doubts, fallback, impact::Impact, touched::Touched};
 use crate::change::Change;
 
 /// A test file to run or, with a `name`, a case in it that is known to reach the change.
@@ -31,51 +22,36 @@ pub struct AffectedTest {
     pub file: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The qualified name of a Java class.
+    /// The qualified name of its class. A file with several at its top has a record for each.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class_name: Option<String>,
     pub component: Option<String>,
-    pub reason: TestReason,
+    pub reason: Reason,
     /// The ids on the way from the change to the test, both included.
     pub via: Vec<String>,
 }
 
-/// Why a test is affected, from the surest reason to the weakest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::IntoStaticStr)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum TestReason {
-    /// The test itself changed, or its snapshot did.
-    Changed,
-    /// Edges lead from it to the change.
-    Uses,
-    /// The way has a step that the map cannot confirm.
-    MayUse,
-    /// It is type-checked, and uses types that the change reaches.
-    UsesTypes,
-    /// The change reaches a file that its runner loads.
-    RunnerSetup,
-    SpringContext,
-    /// It runs code that it does not import, or could not be read.
-    Opaque,
-    /// A changed file near it reaches no test, or bears on all.
-    Fallback,
+/// The reason for a test, and the way to it.
+pub type Why = (Reason, Vec<String>);
+
+/// The affected test files, nearest first. Each may be followed by those of its cases that reach the change.
+pub(super) fn tests_for_change(graph: &Graph, change: &Change, with_cases: bool) -> Result<Selection<AffectedTest>> {
+    Impact::with(graph, change, |impact| Selection::new(records(impact, with_cases), diagnostics(impact, change)))
 }
 
-/// The affected test files, nearest first, each followed by those of its cases that reach the change.
-pub(super) fn tests_for_change(graph: &Graph, change: &Change) -> Result<Selection<AffectedTest>> {
-    let (components, runners) = (Components::new(graph), Runners::new(graph));
-    let touched = touched(&components, change)?;
-    let impact = Impact::new(&components, &touched, &change.base, &runners);
-    let chosen = affected_tests(&impact, &runners);
-    let reach = Reach::new(touched.iter().filter_map(|it| it.file).flat_map(File::nodes));
+fn records(impact: &Impact, with_cases: bool) -> Vec<AffectedTest> {
+    let reach = Reach::new(impact.touched.iter().filter(|_| with_cases).flat_map(Touched::nodes));
     let mut items = Vec::new();
-    for (file, (reason, via)) in chosen {
+    for (file, (reason, via)) in affected_tests(impact) {
         let test = |name, class_name, reason, via| {
             let component = file.component().map(|component| component.id.0.clone());
             AffectedTest { file: file.path().to_owned(), name, class_name, component, reason, via }
         };
-        items.push(test(None, file.nodes().find_map(class_name), reason, via));
+        let is_outermost = |node: &Node| node.parent().is_none_or(|parent| parent.kind() != NodeKind::TestSuite);
+        let suites = file.nodes().filter(|node| node.kind() == NodeKind::TestSuite).filter(is_outermost);
+        let mut classes = suites.filter_map(class_name);
+        items.push(test(None, classes.next(), reason, via.clone()));
+        items.extend(classes.map(|class| test(None, Some(class), reason, via.clone())));
         let mut cases: Vec<_> =
             file.nodes().filter(|it| it.kind() == NodeKind::Test).filter_map(|it| reach.step(it)).collect();
         cases.sort_by_key(|step| step.distance);
@@ -84,39 +60,58 @@ pub(super) fn tests_for_change(graph: &Graph, change: &Change) -> Result<Selecti
                 [step.node].into_iter().chain(reach.path(step.node).map(|hop| hop.to)).map(Node::id).collect();
             via.reverse();
             let class = std::iter::successors(Some(step.node), |node| node.parent()).find_map(class_name);
-            let reason = if step.distance == 0 { TestReason::Changed } else { TestReason::Uses };
+            let reason = if step.distance == 0 { Reason::Changed } else { Reason::Uses };
             items.push(test(Some(step.node.name().to_owned()), class, reason, via));
         }
     }
+    items
+}
+
+fn diagnostics(impact: &Impact, change: &Change) -> Vec<Diagnostic> {
+    let Impact { components, touched, .. } = impact;
     let mut diagnostics = change.diagnostics.clone();
     if touched.iter().any(|path| path.role != Role::Prose) {
-        diagnostics.extend(doubts::of_map(&components));
+        diagnostics.extend(doubts::of_map(components));
     }
     let unowned: Vec<Touched> =
         touched.iter().filter(|path| path.owner.is_none() && path.path != ".").cloned().collect();
-    for gap in Coverage::new(&impact, &runners, &[]).unmapped(&unowned, &[]).into_iter().take(1) {
+    for gap in Coverage::new(impact, &[]).unmapped(&unowned, &[]).into_iter().take(1) {
         let message = format!(
             "its tests, such as {}, lie outside every component; add one to the manifest, or list the paths under `unchecked`",
             gap.test
         );
         diagnostics.push(Diagnostic { file: Some(gap.cause), ..Diagnostic::error("tests-not-mapped", message) });
     }
-    Ok(Selection { items, diagnostics })
+    diagnostics
 }
 
 /// The test files that the change may break, nearest first.
-pub(super) fn affected_tests<'a>(impact: &'a Impact<'a>, runners: &'a Runners<'a>) -> Vec<(File<'a>, Why)> {
-    let files = impact.components.graph.files();
-    let tests = files.filter(|&file| runners.is_test(file)).map(|file| (file.id, (file, None))).collect();
-    let mut choice = Choice { impact, runners, tests };
+pub fn affected_tests<'a>(impact: &Impact<'a>) -> Vec<(File<'a>, Why)> {
+    let scene = impact.scene;
+    let files: Vec<File> = scene.graph.files().collect();
+    let tests = files.into_par_iter().with_min_len(512).filter(|&file| scene.is_test(file));
+    let mut choice = Choice { impact, tests: tests.map(|file| (file.id, (file, None))).collect() };
     choice.add_users();
-    if !choice.has_all() {
-        choice.add_whole_applications();
-        choice.add_fallbacks();
+    // The weaker reasons compare each changed file with each package.
+    if choice.tests.values().any(|(_, why)| why.is_none()) {
+        choice.add_opaque();
+        let causes = fallback::causes(impact);
+        choice.choose(|test| Some((Reason::Fallback, causes.get(&test.node().component_index()?)?.clone())));
     }
     let mut chosen: Vec<_> = choice.tests.into_values().filter_map(|(file, why)| Some((file, why?))).collect();
     chosen.sort_by_key(|(_, (reason, via))| (*reason, via.len()));
     chosen
+}
+
+/// Whether the map holds only some of what the file uses, or none.
+pub fn is_unread(file: File) -> bool {
+    file.status() != FileStatus::Analyzed
+}
+
+/// The test whose expected output a path holds.
+pub fn test_of_snapshot<'a>(impact: &Impact<'a>, path: &str) -> Option<File<'a>> {
+    let test = Family::linked().find_map(|(_, rules)| rules.test_of_snapshot(path))?;
+    impact.scene.graph.file_at(&test).filter(|&test| impact.scene.is_test(test))
 }
 
 fn class_name(node: Node) -> Option<String> {
@@ -124,17 +119,13 @@ fn class_name(node: Node) -> Option<String> {
     Some(metadata.get("className")?.as_str()?.to_owned())
 }
 
-/// The reason for a test, and the way to it.
-type Why = (TestReason, Vec<String>);
-
-struct Choice<'a> {
-    impact: &'a Impact<'a>,
-    runners: &'a Runners<'a>,
+struct Choice<'i, 'a> {
+    impact: &'i Impact<'a>,
     /// Every test file of the repository.
     tests: BTreeMap<FileId, (File<'a>, Option<Why>)>,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> Choice<'_, 'a> {
     /// Asks about each test that is not chosen yet. The way need not include the test.
     fn choose(&mut self, why: impl Fn(File<'a>) -> Option<Why>) {
         for (file, chosen) in self.tests.values_mut().filter(|(_, chosen)| chosen.is_none()) {
@@ -146,110 +137,48 @@ impl<'a> Choice<'a> {
         }
     }
 
-    /// Then the weaker reasons need not be sought, which compare each changed file with each package.
-    fn has_all(&self) -> bool {
-        self.tests.values().all(|(_, why)| why.is_some())
-    }
-
     fn add_users(&mut self) {
-        let (Impact { spread, components, touched, .. }, runners) = (self.impact, self.runners);
+        let impact = self.impact;
         let snapshots: BTreeMap<FileId, &str> =
-            touched.iter().filter_map(|it| Some((self.test_of_snapshot(it.path)?, it.path))).collect();
-        self.choose(|test| Some((TestReason::Changed, vec![(*snapshots.get(&test.id)?).to_owned()])));
+            impact.touched.iter().filter_map(|it| Some((test_of_snapshot(impact, it.path)?.id, it.path))).collect();
+        self.choose(|test| Some((Reason::Changed, vec![(*snapshots.get(&test.id)?).to_owned()])));
         self.choose(|test| {
-            let arrival = spread.arrival(test)?;
-            let reason = match arrival.link {
-                Link::Changed => TestReason::Changed,
-                Link::Uses => TestReason::Uses,
-                Link::MayUse => TestReason::MayUse,
-                Link::UsesTypes => runners.checks_types_of(test).then_some(TestReason::UsesTypes)?,
-            };
-            Some((reason, spread.via(arrival)))
-        });
-        if self.has_all() {
-            return;
-        }
-        let mut setups = BTreeMap::new();
-        for &arrival in
-            spread.arrivals.iter().filter(|it| it.link != Link::UsesTypes && !self.tests.contains_key(&it.file.id))
-        {
-            let root = arrival.file.node().component_index().map_or("", |component| &components.roots[component]);
-            runners.loaded_for(arrival.file, root).into_iter().for_each(|it| _ = setups.entry(it).or_insert(arrival));
-        }
-        self.choose(|test| {
-            let setup = paths::ancestors(test.path()).find_map(|directory| setups.get(directory))?;
-            (Ecosystem::of(test.path()) == Some(Ecosystem::Script))
-                .then(|| (TestReason::RunnerSetup, spread.via(*setup)))
+            let arrival = impact.spread.arrival(test)?;
+            let is_noticed = arrival.reason != Reason::UsesTypes || impact.spread.checks_types_of(test);
+            is_noticed.then(|| (arrival.reason, impact.spread.via(arrival)))
         });
     }
 
     /// Adds the tests that any change to their component, or to what that depends on, may break.
-    fn add_whole_applications(&mut self) {
-        let (impact, runners) = (self.impact, self.runners);
-        let (affected, is_prose) = (impact.affected(), impact.touched.iter().all(|path| path.role == Role::Prose));
+    fn add_opaque(&mut self) {
+        let impact = self.impact;
+        // What uses a test of a linked stack has an edge to it.
+        let is_test = |path: &Touched| {
+            Family::rules_of_code(path.path).is_some()
+                && path.file.is_some_and(|it| self.tests.contains_key(&it.id) && !is_unread(it))
+        };
+        let is_felt =
+            |path: &&Touched| path.role != Role::Prose && !impact.spread.inert.contains(path.path) && !is_test(path);
+        let felt: Vec<&Touched> = impact.touched.iter().filter(is_felt).collect();
+        if felt.is_empty() {
+            return;
+        }
+        let used = impact.spread.arrivals.iter().filter(|it| !role::is_test_path(it.file.path()));
+        let used = used.filter_map(|arrival| arrival.file.node().component_index());
+        let loaders = impact.scene.loaders(felt.iter().flat_map(|path| path.components()).chain(used));
+        let affected: BTreeSet<usize> = impact.affected();
         self.choose(|test| {
             let own = test.node().component_index()?;
+            let is_opaque = match Family::rules_of_code(test.path()) {
+                None => true,
+                Some(rules) if rules.starts_programs(test) => true,
+                Some(_) if loaders.contains(&own) => is_unread(test),
+                // Its component requests what changed.
+                Some(_) => affected.contains(&own) && role::may_need_servers(test.path()),
+            };
             let is_held = |&inner: &usize| impact.components.is_workspace_of(own, inner);
-            if affected.contains(&own) && runners::loads_spring_context(test) {
-                Some((TestReason::SpringContext, impact.via(own)))
-            } else if !is_prose && (runners::is_unread(test) || runners.runs_unnamed_code(test)) {
-                let component = affected.get(&own).copied().or_else(|| affected.iter().copied().find(is_held))?;
-                Some((TestReason::Opaque, impact.via(component)))
-            } else {
-                None
-            }
+            let component = || affected.get(&own).copied().or_else(|| affected.iter().copied().find(is_held));
+            Some((Reason::Opaque, impact.via(is_opaque.then(component)??)))
         });
-    }
-
-    fn add_fallbacks(&mut self) {
-        let impact = self.impact;
-        let loaded = impact.spread.loaded_by(self.tests.keys().copied());
-        let tested: BTreeSet<usize> =
-            self.tests.values().filter_map(|(test, _)| test.node().component_index()).collect();
-        let reaches_a_test = |path: &Touched| {
-            path.file.map_or_else(|| role::is_test_name(path.path), |file| loaded.contains(&file.id))
-                || self.test_of_snapshot(path.path).is_some()
-        };
-        let is_hosted =
-            |path: &Touched| path.owner.is_some_and(|owner| impact.components.hosts(owner).next().is_some());
-        let (mut causes, mut widened) = (BTreeMap::new(), BTreeSet::new());
-        for path in
-            impact.touched.iter().filter(|path| path.role == Role::Build || is_hosted(path) || !reaches_a_test(path))
-        {
-            // What uses code has an edge to it, and what reads a resource has none.
-            let is_contained = match path.role {
-                Role::Source => {
-                    path.file.is_some_and(|file| !runners::is_unread(file))
-                        && path.owner.is_some_and(|it| tested.contains(&it))
-                }
-                Role::Prose => true,
-                Role::Build => false,
-                Role::Asset | Role::Data => role::is_in_test_directory(path.path),
-            };
-            for component in path.components() {
-                causes.entry(component).or_insert(path.path);
-                widened.extend((!is_contained).then_some(component));
-            }
-        }
-        let dependents = impact.dependents.of(&BTreeSet::new(), &widened);
-        self.choose(|test| {
-            let component = test.node().component_index()?;
-            let via = match causes.get(&component) {
-                Some(&path) => vec![path.to_owned()],
-                None => dependents.contains_key(&component).then(|| impact.via(component))?,
-            };
-            Some((TestReason::Fallback, via))
-        });
-    }
-
-    /// Jest and Vitest keep the snapshots of `a.test.ts` in `__snapshots__/a.test.ts.snap`, and Playwright in
-    /// `a.test.ts-snapshots/`.
-    fn test_of_snapshot(&self, path: &str) -> Option<FileId> {
-        let directory = paths::parent(path);
-        let test = match directory.strip_suffix("__snapshots__") {
-            Some(beside) => [beside, paths::file_name(path).strip_suffix(".snap")?].concat(),
-            None => directory.strip_suffix("-snapshots")?.to_owned(),
-        };
-        Some(self.impact.components.graph.file_at(&test)?.id).filter(|id| self.tests.contains_key(id))
     }
 }

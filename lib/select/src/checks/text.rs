@@ -3,7 +3,7 @@
 use forge_records::text::printable_line;
 use forge_wording::count;
 
-use super::{AffectedTest, RequirementsStatus, Suggestion};
+use super::{AffectedTest, RequirementsStatus, Share, Suggestion};
 
 pub const INCOMPLETE: &str = "incomplete: what was selected may pass without testing the change\n";
 
@@ -17,6 +17,9 @@ pub fn checks(checks: &[Suggestion]) -> String {
             format!("  in     {}", check.cwd),
             format!("  why    {}", check.reasons.join(", ")),
         ];
+        if !check.covers.is_empty() {
+            lines.push(format!("  covers {}", Vec::from_iter(check.covers.iter().map(AsRef::as_ref)).join(", ")));
+        }
         lines.extend((!check.via.is_empty()).then(|| format!("  via    {}", check.via.join(" → "))));
         let (label, names) = match check.requirements.status {
             RequirementsStatus::Missing => ("lacks", &check.requirements.missing),
@@ -30,6 +33,20 @@ pub fn checks(checks: &[Suggestion]) -> String {
         + &format!("{} selected; nothing was run\n", count(checks.len(), "check"))
 }
 
+/// A script for a shell, which stops at the first command that fails. Each shard has one of its own.
+pub fn commands(checks: &[Suggestion], Share { selected, all }: Share) -> String {
+    let percent = (100 * selected).div_ceil(all.max(1));
+    let mut text = format!("# {selected} of {} ({percent}%); nothing was run\n", count(all, "test file"));
+    for shard in checks.chunk_by(|one, next| one.shard == next.shard) {
+        if let Some(number) = shard[0].shard {
+            text += &format!("# shard {number}\n");
+        }
+        let lines: Vec<String> = shard.iter().map(|check| printable_line(&shell_command(check)).into_owned()).collect();
+        text += &(lines.join(" &&\n") + "\n");
+    }
+    text
+}
+
 pub fn tests(tests: &[AffectedTest]) -> String {
     let line = |test: &AffectedTest| {
         let way = test.via[..test.via.len() - 1].join(" → ");
@@ -40,7 +57,9 @@ pub fn tests(tests: &[AffectedTest]) -> String {
         };
         format!("{}\n", printable_line(&line))
     };
-    let files = tests.iter().filter(|test| test.name.is_none()).count();
+    let mut files: Vec<&str> = tests.iter().map(|test| &*test.file).collect();
+    files.dedup();
+    let files = files.len();
     tests.iter().map(line).collect::<String>() + &format!("{} selected; nothing was run\n", count(files, "test file"))
 }
 

@@ -16,6 +16,7 @@ pub static STACK: Stack = Stack {
         ..Files::NONE
     },
     finders: &[],
+    selection: None,
     component_adapters: &[Adapter::Docker],
     root_adapters: &[Adapter::Docker],
     linker: Some(Linker { link: link::link, limitations: &[link::LIMITATIONS] }),

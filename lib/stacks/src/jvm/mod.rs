@@ -7,6 +7,7 @@ pub mod formats;
 pub(crate) mod link;
 pub(crate) mod modules;
 pub mod parse;
+mod selection;
 
 use forge_link::{Fragment, Repository};
 use forge_records::{Adapter, DataFormat};
@@ -23,6 +24,7 @@ pub static STACK: Stack = Stack {
         ..Files::NONE
     },
     finders: &[discovery::maven::modules, discovery::gradle::modules],
+    selection: Some(&selection::FAMILY),
     component_adapters: &[Adapter::Java],
     root_adapters: &[],
     linker: Some(Linker { link, limitations: &[link::LIMITATIONS, modules::LIMITATIONS] }),

@@ -1,8 +1,14 @@
 //! Python projects. Their checks are found, and their files give only words.
 
 mod discovery;
+mod selection;
 mod traces;
 
 use crate::Stack;
 
-pub static STACK: Stack = Stack { finders: &[discovery::modules], traces: traces::TRACES, ..Stack::UNPARSED };
+pub static STACK: Stack = Stack {
+    finders: &[discovery::modules],
+    selection: Some(&selection::FAMILY),
+    traces: traces::TRACES,
+    ..Stack::UNPARSED
+};

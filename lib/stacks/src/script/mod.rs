@@ -6,6 +6,7 @@ mod discovery;
 pub mod formats;
 pub(crate) mod link;
 pub mod parse;
+mod selection;
 
 use forge_link::{Fragment, Repository};
 use forge_records::{Adapter, DataFormat};
@@ -23,6 +24,7 @@ pub static STACK: Stack = Stack {
         is_written_by_hand: configures_bundler,
     },
     finders: &[discovery::npm::modules, discovery::nx::modules],
+    selection: Some(&selection::FAMILY),
     component_adapters: &[Adapter::TypeScript, Adapter::Vue],
     root_adapters: &[],
     linker: Some(Linker { link, limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS] }),

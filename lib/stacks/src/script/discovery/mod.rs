@@ -2,5 +2,5 @@
 
 pub mod npm;
 pub mod nx;
-mod scripts;
-mod tools;
+pub mod scripts;
+pub mod tools;

@@ -241,7 +241,7 @@ impl Reading<'_> {
 }
 
 /// Drops variables, and the programs that only start another.
-fn without_launchers<'w>(mut words: &'w [&'w str]) -> &'w [&'w str] {
+pub fn without_launchers<'w>(mut words: &'w [&'w str]) -> &'w [&'w str] {
     const LAUNCHERS: [&str; 9] = ["cross-env", "env", "npx", "pnpx", "bunx", "c8", "nyc", "xvfb-run", "time"];
     loop {
         words = match words {
@@ -263,7 +263,7 @@ fn without_launchers<'w>(mut words: &'w [&'w str]) -> &'w [&'w str] {
 }
 
 /// The commands of a line of shell, each with the operator before it and its words without their quotes.
-fn split(script: &str) -> Vec<(&str, Vec<String>)> {
+pub fn split(script: &str) -> Vec<(&str, Vec<String>)> {
     let mut commands = vec![("", Vec::new())];
     let (mut word, mut quote, mut rest) = (String::new(), None, script);
     loop {

@@ -3,7 +3,7 @@
 use forge_records::{manifest::Category, paths};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Work {
+pub enum Work {
     Checks(Category),
     /// Starts the scripts of other packages, which are checks of their own.
     Delegates,
@@ -12,7 +12,7 @@ pub(super) enum Work {
     Unknown,
 }
 
-pub(super) struct Step {
+pub struct Step {
     pub work: Work,
     pub never_ends: bool,
     /// It rewrites sources or snapshots, and so mends what it should report.
@@ -91,7 +91,7 @@ fn work(program: &str, arguments: &[&str]) -> Work {
 }
 
 /// `jest` for `./node_modules/jest/bin/jest.js`, and for `jest@29`.
-pub(super) fn program_name(word: &str) -> &str {
+pub fn program_name(word: &str) -> &str {
     let name = paths::file_name(word);
     let name =
         if word.contains("node_modules/") { name.trim_end_matches(".js").trim_end_matches(".mjs") } else { name };

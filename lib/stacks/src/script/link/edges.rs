@@ -1,5 +1,7 @@
 //! The edges that leave one script.
 
+use std::collections::BTreeMap;
+
 use forge_link::Fragment;
 use forge_records::graph::{EdgeKind, Evidence, FileId, MOST_CANDIDATES, Metadata, NodeId, Position, Resolution};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,16 +54,22 @@ struct Linker<'l, 'p, 'a> {
 
 impl<'a> Linker<'_, '_, 'a> {
     /// Adds one edge for each imported file, which is type-only if all its imports are, and `whole` if one may use
-    /// any of its exports.
+    /// any of its exports. Where the file is imported by other specifiers too, `alsoAt` has the position of each.
     fn imports(&mut self) {
         let (program, file) = (self.evaluator.program, self.scope.file);
         let mut edges: FxHashMap<FileId, usize> = FxHashMap::default();
         let (handed_on, mut wholes) = (handed_on(program.script(file)), Vec::new());
+        let (mut spellings, mut others) = (FxHashSet::default(), BTreeMap::<usize, Vec<Position>>::new());
         for (import, id) in program.script(file).imports.iter().zip((0..).map(ImportId)) {
             let (specifier, at) =
                 (program.text(file, import.specifier), Position { line: import.line, column: import.column });
             let mut add = |to: FileId, evidence| {
                 let is_type_only = import.kind == ImportKind::TypeOnly;
+                if spellings.insert((to, import.specifier))
+                    && let Some(&index) = edges.get(&to)
+                {
+                    others.entry(index).or_default().push(at);
+                }
                 let index = *edges.entry(to).or_insert_with(|| {
                     let edge = self.fragment.edge(EdgeKind::Imports, file.node(), to.node(), at, evidence);
                     edge.metadata =
@@ -87,6 +95,10 @@ impl<'a> Linker<'_, '_, 'a> {
         }
         for index in wholes {
             self.fragment.edges[index].metadata = Some(Metadata::from_iter([("whole".to_owned(), true.into())]).into());
+        }
+        for (index, positions) in others {
+            let metadata = self.fragment.edges[index].metadata.get_or_insert_default();
+            metadata.insert("alsoAt".to_owned(), serde_json::json!(positions));
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! `markup` finds the blocks and tags of a single-file component, and `lower::vue` turns them into a script.
 
-pub(super) mod markup;
+pub(crate) mod markup;
 pub(super) mod native;
 
 use forge_parse::{DeclarationId, Str};

@@ -1,0 +1,105 @@
+//! A map as one selection sees it: with the text of its files, and with which components can load which.
+
+use std::{collections::BTreeSet, path::Path, sync::OnceLock};
+
+use forge_records::{
+    graph::{File, FileId, Graph, NodeKind},
+    text,
+};
+
+use super::{Family, Role, role, words::Words};
+
+pub struct Scene<'a> {
+    pub graph: &'a Graph,
+    /// By the component's index in the manifest. The repository's root is the empty string.
+    pub roots: Vec<String>,
+    /// For each component, those whose code or build uses it. A request is no such use.
+    users: Vec<BTreeSet<usize>>,
+    files: Vec<Vec<FileId>>,
+    texts: Vec<OnceLock<Option<Box<str>>>>,
+    roles: Vec<OnceLock<Role>>,
+    verdicts: Vec<OnceLock<bool>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(graph: &'a Graph, users: Vec<BTreeSet<usize>>) -> Self {
+        let roots: Vec<String> = graph.manifest().components.iter().map(|it| it.root.normalized()).collect();
+        let mut files = vec![Vec::new(); roots.len()];
+        for file in graph.files() {
+            if let Some(component) = file.node().component_index() {
+                files[component].push(file.id);
+            }
+        }
+        let count = graph.files().len();
+        Self { graph, roots, users, files, texts: cells(count), roles: cells(count), verdicts: cells(count) }
+    }
+
+    pub fn role(&self, file: File) -> Role {
+        *self.roles[file.id.index()].get_or_init(|| Role::of(file.path()))
+    }
+
+    /// `None` if the file is no longer as it was mapped.
+    pub fn text(&self, file: File) -> Option<&str> {
+        let read = || {
+            let root = Path::new(&self.graph.header().origin.root);
+            Some(text::decode(&forge_parse::read_source(root, &file.record().file).ok()?).into())
+        };
+        self.texts[file.id.index()].get_or_init(read).as_deref()
+    }
+
+    /// Whether the file holds one of the words just as it is spelled, or may and cannot be read.
+    pub fn spells(&self, file: File, words: &Words) -> bool {
+        words.found_in(file).any(|index| self.text(file).is_none_or(|text| text.contains(words.spellings[index])))
+    }
+
+    pub fn files_of(&self, component: usize) -> impl Iterator<Item = File<'a>> {
+        self.files[component].iter().map(|&id| self.graph.file(id))
+    }
+
+    pub fn root_of(&self, file: File) -> &str {
+        file.node().component_index().map_or("", |component| &self.roots[component])
+    }
+
+    /// The component and all that can load its code, apart from those in `seen`, to which they are added.
+    pub fn new_loaders(&self, component: usize, seen: &mut BTreeSet<usize>) -> Vec<usize> {
+        let mut loaders = Vec::new();
+        let mut pending = vec![component];
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                loaders.push(next);
+                pending.extend(self.users.get(next).into_iter().flatten());
+            }
+        }
+        loaders
+    }
+
+    /// The components and all that can load their code.
+    pub fn loaders(&self, components: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let mut seen = BTreeSet::new();
+        for component in components {
+            self.new_loaders(component, &mut seen);
+        }
+        seen
+    }
+
+    /// Whether the file has cases, inherits some, or looks as if it had cases that were not recognised.
+    pub fn is_test(&self, file: File) -> bool {
+        *self.verdicts[file.id.index()].get_or_init(|| match Family::of_code(file.path()) {
+            Some(family) => {
+                role::is_test_by_path(file.path())
+                    || has_cases(file)
+                    || family.inline_tests.is_some_and(|words| words.occur_anywhere_in(file))
+                    || family.rules.is_some_and(|rules| rules.is_test(self, file))
+            }
+            None => Family::linked().any(|(_, rules)| rules.is_test(self, file)),
+        })
+    }
+}
+
+fn cells<T>(count: usize) -> Vec<OnceLock<T>> {
+    std::iter::repeat_with(OnceLock::new).take(count).collect()
+}
+
+pub(crate) fn has_cases(file: File) -> bool {
+    file.nodes().any(|node| matches!(node.kind(), NodeKind::Test | NodeKind::TestSuite))
+}
