@@ -6,6 +6,7 @@ use std::{
 
 use clap::Parser;
 use forge_cli::{CacheArgs, Invocation, OutputArgs, STDIN};
+use forge_parse::Parsed;
 use forge_records::{Error, Exit, stream::Stream};
 
 /// Reads the facts streams of all shards and writes a graph stream: the map
@@ -40,19 +41,23 @@ pub struct Args {
 pub fn main(invocation: &Invocation) -> ExitCode {
     forge_cli::run(invocation, |args: Args, console| {
         let mut output = args.output.open()?.as_gate(args.strict);
-        let mut parsed = forge_stacks::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
+        let (mut scan, facts) = forge_stacks::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
         if let Some(root) = &args.root {
-            parsed.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
+            scan.header.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
         }
+        let (parsed, origin) = (Parsed::new(&scan, facts), &scan.header.origin);
+        let link = || {
+            if !args.write {
+                return Ok(forge_stacks::link(&parsed));
+            }
+            let root = Path::new(&origin.root);
+            let manifest = origin.manifest_path.as_ref().map(|path| root.join(path));
+            args.cache.store(console).link_and_save(&forge_cli::tree(Some(root), manifest.as_deref())?, &parsed)
+        };
         // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
-        let graph = panic::catch_unwind(AssertUnwindSafe(|| forge_stacks::link(&parsed))).map_err(|_| {
+        let graph = panic::catch_unwind(AssertUnwindSafe(link)).map_err(|_| {
             Error::input("the linker failed on these facts; give them to it exactly as `forge parse` wrote them")
-        })?;
-        if args.write {
-            let root = Path::new(&parsed.origin.root);
-            let manifest = parsed.origin.manifest_path.as_ref().map(|path| root.join(path));
-            args.cache.store(console).save(&forge_cli::tree(Some(root), manifest.as_deref())?, &parsed, &graph)?;
-        }
+        })??;
         // The process ends soon, and freeing the facts one by one would only delay that.
         std::mem::forget(parsed);
         graph.write(&mut output)?;

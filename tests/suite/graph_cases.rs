@@ -17,12 +17,15 @@ pub struct Case {
 #[test]
 fn maps_have_the_edges_that_the_cases_expect() {
     let wanted = std::env::var("FORGE_CASE").unwrap_or_default();
-    let paths = walkdir::WalkDir::new(project_path("tests/cases")).sort_by_file_name().into_iter();
-    let cases: Vec<Case> =
-        paths.flat_map(|entry| read(entry.unwrap().path())).filter(|case| case.name.contains(&wanted)).collect();
+    let cases: Vec<Case> = all_cases().into_iter().filter(|case| case.name.contains(&wanted)).collect();
     assert!(!cases.is_empty(), "no case has {wanted:?} in its name");
     let failures: Vec<String> = cases.iter().filter_map(check).collect();
     assert!(failures.is_empty(), "{} of {} cases failed\n\n{}", failures.len(), cases.len(), failures.join("\n\n"));
+}
+
+pub fn all_cases() -> Vec<Case> {
+    let paths = walkdir::WalkDir::new(project_path("tests/cases")).sort_by_file_name().into_iter();
+    paths.flat_map(|entry| read(entry.unwrap().path())).collect()
 }
 
 fn check(case: &Case) -> Option<String> {

@@ -41,3 +41,4 @@ mod stored;
 mod streams;
 mod support;
 mod trials;
+mod updates;

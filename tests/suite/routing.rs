@@ -26,16 +26,16 @@ fn check(files: &[(&str, &str)], scenario: &str) {
     }
     files.iter().for_each(|(path, text)| repo.write(path, text));
     let facts = repo.sh("forge-scan | forge-parse").ok();
-    let parsed = forge_stacks::stream::read(&mut facts.as_bytes(), "the facts").unwrap();
+    let (scan, facts) = forge_stacks::stream::read(&mut facts.as_bytes(), "the facts").unwrap();
 
     let (mut traffic, mut expected) = (Traffic::default(), Vec::new());
     for (words, line) in lines.iter().zip(1..) {
-        let file = FileId(parsed.files.iter().position(|file| file.record.path == words[0]).unwrap() as u32);
+        let file = FileId(scan.files.iter().position(|file| file.path == words[0]).unwrap() as u32);
         let mut sides = words[1..].split(|&word| word == "=>");
         report(&mut traffic, file, Location::new(Position { line, column: 1 }, line, line), sides.next().unwrap());
         expected.extend(sides.map(|outcome| (line, outcome.join(" "))));
     }
-    let graph = forge_stacks::link_with(&parsed, traffic);
+    let graph = forge_stacks::linkers().link(&forge_parse::Parsed::new(&scan, facts), traffic);
     let calls = graph.nodes().filter(|node| node.kind() == NodeKind::HttpCall);
     assert_eq!(calls.map(|call| (call.location().unwrap().line, outcome(call))).collect::<Vec<_>>(), expected);
 }

@@ -1,183 +1,195 @@
-//! Pours declarations and fragments into the tables of a graph.
+//! Pours parts into the layers of a graph. Start at [`Assembly::new`].
 
-use std::collections::{BTreeMap, hash_map::Entry};
+use std::{borrow::Cow, collections::hash_map::Entry};
 
-use forge_parse::{Parsed, Str, words};
-use forge_records::{
-    Adapter,
-    graph::{
-        Builder, Diagnostic, EdgeKind, Evidence, FileId, Graph, Limitation, Location, Metadata, NewEdge, NewNode,
-        NodeId, NodeKind, Position,
-    },
-    paths,
+use forge_records::graph::{
+    Builder, Diagnostic, Evidence, FileId, Graph, NewEdge, NewNode, NodeId, Notes, Renumbering, metadata_text,
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Fragment, Repository, fragment::LinkedNode, http::Traffic};
+use crate::{
+    Fragment, Repository, UnresolvedUse,
+    changes::State,
+    declarations::{Ids, changed_components, containment},
+    http::instances::Report,
+    parts::{self, NodeRow, Part, Rows},
+};
 
-pub struct Assembly<'a> {
-    repository: &'a Repository<'a>,
-    builder: Builder,
-    traffic: Traffic,
-    /// Whether some path looks like the id of another kind of node.
-    has_odd_paths: bool,
+pub struct Assembly<'r, 'a> {
+    repository: &'r Repository<'a>,
+    ids: &'r Ids<'a>,
+    /// The new base, when the whole repository is linked.
+    base: Option<Builder>,
+    top: Builder,
+    moves: Renumbering,
+    node_count: usize,
     /// Each linked node by its file and key, with how many asked for that key.
-    linked: FxHashMap<(Option<FileId>, String), (NodeId, u32)>,
+    linked: FxHashMap<(Option<FileId>, Cow<'r, str>), (NodeId, u32)>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-impl<'a> Assembly<'a> {
-    /// Adds the nodes that [`Repository`] has numbered, in its order.
-    pub fn new(repository: &'a Repository<'a>, parsed: &Parsed) -> Self {
-        let mut builder = Builder::new(parsed.origin.clone());
-        let terms = parsed.files.iter().map(|file| file.facts.terms.len()).sum();
-        builder.reserve(repository.node_count() * 9 / 8, repository.node_count(), terms);
-        for file in &parsed.files {
-            let id = builder.file(&file.record, file.facts.status());
-            builder.terms(id, &file.facts.terms, &words::path_terms(&file.record.path));
-            builder.diagnostics.extend(file.facts.problems.iter().map(|problem| problem.in_file(&file.record.path)));
+/// A part whose nodes have been added.
+pub struct Placed<'r, 'a> {
+    part: &'r Part<'a>,
+    rows: Rows<'r>,
+    pub node_ids: Vec<NodeId>,
+}
+
+impl<'r, 'a> Assembly<'r, 'a> {
+    /// `files` holds the rows of the changed files. It becomes the base if there is none, and else the top layer.
+    pub fn new(repository: &'r Repository<'a>, ids: &'r Ids<'a>, files: Builder) -> Self {
+        let is_whole = repository.changes.base.tables.node_count() == 0;
+        let (base, mut top) = if is_whole { (Some(files), Builder::default()) } else { (None, files) };
+        for skipped in &repository.parsed.scan.skipped {
+            top.skipped(skipped);
         }
-        for skipped in &parsed.skipped {
-            builder.skipped(skipped);
-            builder.diagnostics.extend(skipped.warning());
-        }
-        let has_odd_paths = parsed.files.iter().any(|file| file.record.path.contains(['#', ':']));
-        let (traffic, linked) = Default::default();
-        let mut assembly = Self { repository, builder, traffic, has_odd_paths, linked };
-        repository.files().for_each(|file| assembly.add_file(file));
-        (0..repository.manifest.components.len()).for_each(|index| assembly.add_component(index));
-        repository.files().for_each(|file| assembly.add_declarations(file));
-        assembly
+        let (moves, node_count) = (renumber_files(repository), repository.node_count());
+        Self { repository, ids, base, top, moves, node_count, linked: FxHashMap::default(), diagnostics: Vec::new() }
     }
 
-    pub fn merge(&mut self, fragments: Vec<Fragment>) {
-        self.builder.reserve(0, fragments.iter().map(|fragment| fragment.edges.len() + fragment.nodes.len()).sum(), 0);
-        for mut fragment in fragments {
-            fragment.count_unresolved();
-            let mut ids = Vec::with_capacity(fragment.nodes.len());
-            for node in fragment.nodes {
-                let parent = node.parent.map(|parent| Fragment::local_index(parent).map_or(parent, |index| ids[index]));
-                ids.push(self.add_linked(LinkedNode { parent, ..node }));
+    /// Adds the parts in their order. The edges that leave a node are those of its own file and then those of the other
+    /// parts, whichever layer the former lie in.
+    pub fn pour(&mut self, parts: impl Iterator<Item = &'r Part<'a>>) -> Vec<Placed<'r, 'a>> {
+        let placed: Vec<Placed> = parts.map(|part| self.add_nodes(part)).collect();
+        let layer = self.base.as_mut().unwrap_or(&mut self.top);
+        layer.reserve(0, placed.iter().map(|placed| placed.part.own_edges.len()).sum(), 0);
+        for Placed { part, node_ids, .. } in &placed {
+            let moved = |node| Fragment::local_index(node).map_or(node, |index| node_ids[index]);
+            for edge in &part.own_edges {
+                let (kind, from, to, position, evidence) =
+                    (edge.kind, edge.from, moved(edge.to), edge.position, edge.evidence);
+                let metadata = &edge.metadata.as_deref().map(metadata_text).unwrap_or_default();
+                layer.edge(NewEdge { kind, from, to, position, evidence, metadata });
             }
-            let moved = |node| Fragment::local_index(node).map_or(node, |index| ids[index]);
-            for edge in fragment.edges {
-                self.builder.edge(&NewEdge { from: moved(edge.from), to: moved(edge.to), ..edge });
-            }
-            for mut entry in fragment.unresolved {
-                entry.candidates.iter_mut().for_each(|candidate| *candidate = moved(*candidate));
-                self.builder.unresolved(moved(entry.from), &entry.name, entry.reason, entry.count, &entry.candidates);
-            }
-            for (severity, code, file, message) in fragment.diagnostics {
-                let file = file.map(|file| self.repository.path(file).to_owned());
-                self.builder.diagnostics.push(Diagnostic { code: code.to_owned(), severity, message, file });
-            }
-            self.traffic.absorb(fragment.traffic, moved);
+            part.own_unresolved.iter().for_each(|entry| add_unresolved(layer, entry, moved));
         }
+        placed.iter().for_each(|placed| self.add_shared_rows(placed));
+        placed
     }
 
-    /// The endpoints and requests of the fragments so far.
-    pub fn take_traffic(&mut self) -> Traffic {
-        std::mem::take(&mut self.traffic)
+    /// What a part says of HTTP, in the present ids.
+    pub fn report(&self, placed: &Placed) -> Report {
+        let mut report: Report = parts::decode(&placed.part.saved.traffic);
+        report.renumber(|file| placed.file(&self.moves, file), |node| placed.node(&self.moves, node));
+        report
     }
 
-    pub fn finish(mut self, adapters: BTreeMap<Adapter, String>, limitations: Vec<Limitation>) -> Graph {
-        self.builder.diagnostics.sort_by(|a, b| a.file.cmp(&b.file));
-        self.builder.diagnostics.dedup();
-        self.builder.limitations = limitations;
-        self.builder.finish(adapters)
+    pub fn finish(mut self, notes: Notes) -> Graph {
+        let counts = (self.repository.file_count(), self.node_count);
+        let Some(base) = self.base else {
+            return self.top.into_graph(self.repository.changes.base.tables.clone(), self.moves, counts, notes);
+        };
+        self.moves = Renumbering::new(counts.0, counts.1);
+        (0..counts.0 as u32).map(FileId).for_each(|file| self.moves.move_file(file, file));
+        (0..counts.1 as u32).map(NodeId).for_each(|node| self.moves.move_node(node, node, false));
+        self.top.into_graph(base.into_base(counts.1), self.moves, counts, notes)
     }
 
-    fn add_file(&mut self, file: FileId) {
-        let location = Location::new(Position { line: 1, column: 1 }, 1, self.repository.facts(file).lines);
-        let name = paths::file_name(self.repository.path(file));
-        let node = NewNode::new(NodeKind::File, "", name, Evidence::SYNTACTIC);
-        self.builder.node(&NewNode { file: Some(file), location: Some(location), ..node });
-        if let Some(component) = self.repository.component_index(file) {
-            self.contain(self.repository.component_node(component), file.node(), Evidence::DECLARED);
+    fn add_nodes(&mut self, part: &'r Part<'a>) -> Placed<'r, 'a> {
+        let mut placed = Placed { part, rows: parts::decode(&part.saved.rows), node_ids: Vec::new() };
+        for node in &placed.rows.nodes {
+            let file = node.file.map(|file| placed.file(&self.moves, file));
+            placed.node_ids.push(self.add_linked(node, file));
         }
-    }
-
-    fn add_component(&mut self, index: usize) {
-        let component = &self.repository.manifest.components[index];
-        let key = format!("component:{}", component.id);
-        let metadata = Metadata::from_iter([
-            ("root".to_owned(), component.root.0.clone().into()),
-            ("adapters".to_owned(), component.adapters.iter().map(<&str>::from).collect()),
-        ]);
-        let node = NewNode::new(NodeKind::Component, &key, &component.id, Evidence::DECLARED);
-        self.add(NewNode { component: Some(index), metadata: Some(&metadata), ..node });
-    }
-
-    fn add_declarations(&mut self, file: FileId) {
-        let (facts, path) = (self.repository.facts(file), self.repository.path(file));
-        for declaration in &facts.declarations {
-            let metadata: Option<Metadata> = (declaration.metadata != Str::EMPTY)
-                .then(|| serde_json::from_str(&facts[declaration.metadata]).ok())
-                .flatten();
-            let node = self.add(NewNode {
-                kind: declaration.kind,
-                symbol_kind: declaration.symbol_kind,
-                file: Some(file),
-                component: None,
-                key: if declaration.key == Str::EMPTY { "<default>" } else { &facts[declaration.key] },
-                name: if declaration.name == Str::EMPTY { name_from_path(path) } else { &facts[declaration.name] },
-                signature: &facts[declaration.signature],
-                location: Some(declaration.location),
-                evidence: Evidence::SYNTACTIC,
-                metadata: metadata.as_ref(),
-            });
-            self.contain(self.repository.owner(file, declaration.parent), node, Evidence::SYNTACTIC);
+        for (&former, &id) in part.saved.node_ids.iter().zip(&placed.node_ids) {
+            self.moves.move_node(former, id, false);
         }
+        placed
     }
 
-    fn add_linked(&mut self, mut node: LinkedNode) -> NodeId {
-        if let Some(key) = self.key_apart_from_paths(node.file, &node.key) {
-            node.key = key;
-        }
+    fn add_linked(&mut self, node: &NodeRow<'r>, file: Option<FileId>) -> NodeId {
+        let mut key = self.ids.apart_from_paths(file.map(|file| self.repository.path(file)), node.key.clone());
         let vacancy = loop {
-            match self.linked.entry((node.file, node.key.clone())) {
+            match self.linked.entry((file, key.clone())) {
                 Entry::Vacant(vacancy) => break vacancy,
-                Entry::Occupied(taken) if node.file.is_none() => return taken.get().0,
+                Entry::Occupied(taken) if file.is_none() => return taken.get().0,
                 Entry::Occupied(mut taken) => {
                     taken.get_mut().1 += 1;
-                    node.key = format!("{}~{}", node.key, taken.get().1);
+                    key = format!("{key}~{}", taken.get().1).into();
                 }
             }
         };
-        let id = self.builder.node(&NewNode {
-            file: node.file,
-            location: node.location,
-            metadata: Some(&node.metadata),
-            ..NewNode::new(node.kind, &node.key, &node.name, node.evidence)
-        });
+        let id = NodeId(self.node_count as u32);
+        self.node_count += 1;
         vacancy.insert((id, 1));
-        if let Some(parent) = node.parent.or(node.file.map(FileId::node)) {
-            self.contain(parent, id, Evidence::SYNTACTIC);
-        }
+        let component = file.and_then(|file| self.repository.component_index(file));
+        let new = NewNode::new(node.kind, &key, &node.name, node.evidence);
+        self.top.node(id, &NewNode { file, component, location: node.location, metadata: &node.metadata, ..new });
         id
     }
 
-    fn add(&mut self, node: NewNode) -> NodeId {
-        let key = self.key_apart_from_paths(node.file, node.key);
-        self.builder.node(&NewNode { key: key.as_deref().unwrap_or(node.key), ..node })
-    }
-
-    /// Another key, if a file's path is the id that this one gives, as `a.ts#f` or `component:web` could be.
-    fn key_apart_from_paths(&self, file: Option<FileId>, key: &str) -> Option<String> {
-        let id = |key: &str| file.map_or(key.to_owned(), |file| format!("{}#{key}", self.repository.path(file)));
-        let is_taken = |key: &str| self.has_odd_paths && self.repository.file_at(&id(key)).is_some();
-        is_taken(key).then(|| (1..).map(|count| key.to_owned() + &"~".repeat(count)).find(|key| !is_taken(key)))?
-    }
-
-    fn contain(&mut self, from: NodeId, to: NodeId, evidence: Evidence) {
-        let position = Position::default();
-        self.builder.edge(&NewEdge { kind: EdgeKind::Contains, from, to, position, evidence, metadata: None });
+    fn add_shared_rows(&mut self, placed: &Placed) {
+        let (moves, top) = (&self.moves, &mut self.top);
+        let moved = |node| placed.node(moves, node);
+        // Only a node with a file is sure to be new, and so to need a container.
+        for (node, &id) in placed.rows.nodes.iter().zip(&placed.node_ids) {
+            if let Some(file) = node.file {
+                top.edge(containment(moved(node.parent.unwrap_or(file.node())), id, Evidence::SYNTACTIC));
+            }
+        }
+        for edge in &placed.rows.edges {
+            let (from, to, metadata) = (moved(edge.from), moved(edge.to), &*edge.metadata);
+            top.edge(NewEdge { kind: edge.kind, from, to, position: edge.position, evidence: edge.evidence, metadata });
+        }
+        placed.rows.unresolved.iter().for_each(|entry| add_unresolved(top, entry, moved));
+        for (severity, code, file, message) in &placed.rows.diagnostics {
+            let file = file.map(|file| self.repository.path(placed.file(moves, file)).to_owned());
+            self.diagnostics.push(Diagnostic {
+                code: (*code).to_owned(),
+                severity: *severity,
+                message: message.clone(),
+                file,
+            });
+        }
     }
 }
 
-/// The file's stem or, for an `index` file, its directory's name.
-fn name_from_path(path: &str) -> &str {
-    match paths::stem(path) {
-        "index" if path.contains('/') => paths::file_name(paths::parent(path)),
-        stem => stem,
+impl Placed<'_, '_> {
+    /// The present id of a file that the part names.
+    fn file(&self, moves: &Renumbering, file: FileId) -> FileId {
+        if self.part.is_from_base { moves.file(file).expect("a part that names a lost file is stale") } else { file }
     }
+
+    /// The present id of a node that the part names.
+    fn node(&self, moves: &Renumbering, node: NodeId) -> NodeId {
+        match Fragment::local_index(node) {
+            Some(index) => self.node_ids[index],
+            None if self.part.is_from_base => moves.node(node).expect("a part that names a lost node is stale"),
+            None => node,
+        }
+    }
+}
+
+fn add_unresolved(layer: &mut Builder, entry: &UnresolvedUse, moved: impl Fn(NodeId) -> NodeId) {
+    let candidates: Vec<NodeId> = entry.candidates.iter().map(|&candidate| moved(candidate)).collect();
+    layer.unresolved(moved(entry.from), &entry.name, entry.reason, entry.count, &candidates);
+}
+
+/// What has become of the files, components and declarations of the base. The declarations of a changed file are gone.
+fn renumber_files(repository: &Repository) -> Renumbering {
+    let changes = repository.changes;
+    let (former_files, former_nodes) = (changes.present_ids.len(), changes.base.tables.node_count());
+    let mut moves = Renumbering::new(former_files, former_nodes);
+    if former_nodes == 0 {
+        return moves;
+    }
+    let mut next = former_files as u32;
+    for (index, is_changed) in changed_components(repository).into_iter().enumerate() {
+        moves.move_node(NodeId(next), repository.component_node(index), is_changed);
+        next += 1;
+    }
+    for (former, (_, _, declarations)) in (0..).map(FileId).zip(changes.base.tables.contents()) {
+        if let Some(file) = changes.present_ids[former.index()] {
+            let state = changes.states[file.index()];
+            moves.move_file(former, file);
+            moves.move_node(former.node(), file.node(), state != State::Fresh);
+            if state != State::Changed {
+                for (before, now) in (next..).zip(repository.declaration_nodes(file)) {
+                    moves.move_node(NodeId(before), NodeId(now), state == State::Stale);
+                }
+            }
+        }
+        next += declarations as u32;
+    }
+    moves
 }

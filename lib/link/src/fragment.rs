@@ -1,17 +1,25 @@
 use std::borrow::Cow;
 
 use forge_records::graph::{
-    EdgeKind, Evidence, FileId, Location, MOST_CANDIDATES, Metadata, NewEdge, NodeId, NodeKind, Position, Severity,
+    EdgeKind, Evidence, FileId, Location, MOST_CANDIDATES, Metadata, NodeId, NodeKind, Position, Severity,
 };
+use serde::{Deserialize, Serialize};
 
-use crate::http::Traffic;
+use crate::http::{
+    Traffic,
+    instances::{Instance, Template},
+};
 
 /// What linking one file, or one concern, adds to the graph.
 #[derive(Default)]
 pub struct Fragment<'a> {
+    /// The file whose linking made it.
+    pub(crate) file: Option<FileId>,
     pub traffic: Traffic,
+    pub templates: Vec<Template>,
+    pub instances: Vec<Instance>,
     pub nodes: Vec<LinkedNode>,
-    pub edges: Vec<NewEdge>,
+    pub edges: Vec<LinkedEdge>,
     pub unresolved: Vec<UnresolvedUse<'a>>,
     pub diagnostics: Vec<(Severity, &'static str, Option<FileId>, String)>,
 }
@@ -48,11 +56,24 @@ impl LinkedNode {
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// There is one for each use.
+#[derive(Clone, Debug)]
+pub struct LinkedEdge {
+    pub kind: EdgeKind,
+    pub from: NodeId,
+    pub to: NodeId,
+    /// In the file of `from`. Line 0 means that the edge has no position.
+    pub position: Position,
+    pub evidence: Evidence,
+    pub metadata: Option<Box<Metadata>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct UnresolvedUse<'a> {
     pub from: NodeId,
+    #[serde(borrow)]
     pub name: Cow<'a, str>,
-    pub reason: &'static str,
+    pub reason: &'a str,
     pub candidates: Vec<NodeId>,
     pub count: u32,
 }
@@ -81,9 +102,9 @@ impl<'a> Fragment<'a> {
         to: NodeId,
         at: impl Into<Option<Position>>,
         evidence: Evidence,
-    ) -> &mut NewEdge {
+    ) -> &mut LinkedEdge {
         let position = at.into().unwrap_or_default();
-        self.edges.push_mut(NewEdge { kind, from, to, position, evidence, metadata: None })
+        self.edges.push_mut(LinkedEdge { kind, from, to, position, evidence, metadata: None })
     }
 
     /// Records a use that may be of the repository's own code, but has no candidate or several. A use of a library
@@ -110,7 +131,7 @@ impl<'a> Fragment<'a> {
     }
 
     /// Folds equal unresolved uses into one with their count.
-    pub fn count_unresolved(&mut self) {
+    pub(crate) fn count_unresolved(&mut self) {
         self.unresolved.sort_unstable();
         self.unresolved.dedup_by(|next, kept| {
             let same = (next.from, &next.name, next.reason) == (kept.from, &kept.name, kept.reason);

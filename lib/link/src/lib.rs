@@ -1,18 +1,28 @@
-//! What every linker is made of. Start at [`Repository`], which it reads, and at [`Fragment`], which it fills.
+//! What every linker is made of, and the engine that runs them. Start at [`Linkers`] for the engine. A linker reads a
+//! [`Repository`] and fills [`Fragment`]s.
 //!
-//! A linker reads no file. The linkers themselves are in `forge-stacks`.
+//! Nothing here reads a file. The linkers themselves are in `forge-stacks`.
 
 mod assembly;
+mod changes;
+mod declarations;
 mod fragment;
 pub mod http;
+mod linking;
+mod memory;
+mod offers;
+mod parts;
+mod reads;
 mod repository;
 mod test_edges;
 
 use forge_records::Adapter;
 
 pub use crate::{
-    assembly::Assembly,
-    fragment::{Fragment, LinkedNode, UnresolvedUse},
+    fragment::{Fragment, LinkedEdge, LinkedNode, UnresolvedUse},
+    linking::{Linker, Linkers},
+    memory::{Base, Memory},
+    offers::{Key, Offer, Scope},
     repository::Repository,
 };
 

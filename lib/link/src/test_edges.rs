@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use forge_records::graph::{EdgeKind, FileId, Metadata, NewEdge, NodeId, NodeKind, SymbolKind};
+use forge_records::graph::{EdgeKind, FileId, Metadata, NodeId, NodeKind, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Fragment, Repository};
+use crate::{Fragment, LinkedEdge, Repository};
 
 const DEEPEST_HELPER: usize = 3;
 const MOST_HELPERS: usize = 128;
@@ -47,7 +47,7 @@ pub fn convert(repository: &Repository, file: FileId, fragment: &mut Fragment) {
         for _ in 0..=MOST_HELPERS {
             let Some((node, via, entry)) = queue.pop_front() else { break };
             for &index in uses.get(&node).into_iter().flatten() {
-                let NewEdge { kind, to, position, evidence, .. } = fragment.edges[index];
+                let LinkedEdge { kind, to, position, evidence, .. } = fragment.edges[index];
                 let kind = as_test_edge(kind).unwrap_or(kind);
                 if !seen.insert((kind, to)) {
                     continue;

@@ -179,7 +179,7 @@ fn spans(node: Node, line: u32) -> bool {
 
 /// A method of a test class that no code uses is there for the framework to call.
 fn is_test_hook(node: Node) -> bool {
-    node.incoming().len() == 1 && node.parent().is_some_and(|parent| parent.kind() == NodeKind::TestSuite)
+    node.incoming().count() == 1 && node.parent().is_some_and(|parent| parent.kind() == NodeKind::TestSuite)
 }
 
 /// A route table names every page's component, and a store every one of its actions. Whoever uses the router or the

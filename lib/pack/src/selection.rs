@@ -196,7 +196,8 @@ impl<'a> Selection<'a> {
             if seeds.iter().any(|&seed| self.flows.iter().any(|flow| flow.has(seed))) {
                 continue;
             }
-            let seeds = seeds.iter().take(MOST_SEEDS).filter(|seed| leader == 0 || seed.incoming().len() <= MOST_USES);
+            let seeds =
+                seeds.iter().take(MOST_SEEDS).filter(|seed| leader == 0 || seed.incoming().nth(MOST_USES).is_none());
             self.flows.extend(seeds.filter_map(|&seed| Flow::through(seed)).min_by_key(|flow| !flow.crosses_http()));
         }
         if let Some(flow) = self.flows.first().filter(|_| self.is_led_by_names) {

@@ -9,7 +9,9 @@ use std::{
     sync::OnceLock,
 };
 
-use forge_records::graph::{Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Term};
+use forge_records::graph::{
+    Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Term, metadata_text,
+};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -38,6 +40,8 @@ pub trait Body: Serialize + DeserializeOwned + Send + Sync + 'static {
 struct EncodedBody {
     /// Empty if the file gives only its words.
     kind: Str,
+    #[serde(with = "serde_bytes")]
+    #[schemars(with = "Vec<u8>")]
     bytes: Vec<u8>,
     #[serde(skip)]
     decoded: OnceLock<Box<dyn Any + Send + Sync>>,
@@ -71,7 +75,7 @@ pub struct Declaration {
 }
 
 /// A diagnostic that does not know its file yet. The message never quotes a value from the file.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub code: String,
     pub severity: Severity,
@@ -86,9 +90,14 @@ impl Problem {
 }
 
 impl Facts {
+    /// The [`Body::KIND`] of the body. It is empty if the file gives only its words.
+    pub fn body_kind(&self) -> &str {
+        &self[self.body.kind]
+    }
+
     /// Whether the file has a body of this type.
     pub fn has<T: Body>(&self) -> bool {
-        &self[self.body.kind] == T::KIND
+        self.body_kind() == T::KIND
     }
 
     pub fn body<T: Body>(&self) -> Option<&T> {
@@ -202,7 +211,7 @@ impl<'a> FactsBuilder<'a> {
     }
 
     pub fn set_metadata(&mut self, id: DeclarationId, metadata: Metadata) {
-        self.declarations[id.index()].metadata = self.intern(&serde_json::Value::Object(metadata).to_string());
+        self.declarations[id.index()].metadata = self.intern(&metadata_text(&metadata));
     }
 
     /// Reports that the file could not be read whole, which makes its status `error`.

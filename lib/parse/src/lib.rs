@@ -7,37 +7,22 @@ pub mod config;
 mod facts;
 mod format;
 mod lines;
+mod parsed;
 pub mod sites;
 mod strings;
 pub mod words;
 
 use std::{fs, io::Read, path::Path};
 
-use forge_records::{
-    Error, Result,
-    digest::Hash,
-    scan::{FileRecord, Origin, Skipped},
-};
+use forge_records::{Error, Result, digest::Hash, scan::FileRecord};
 
 pub use crate::{
     facts::{Body, Declaration, DeclarationId, Facts, FactsBuilder, NewDeclaration, Problem},
     format::{Format, NOT_UTF_8, Purpose, Shown},
     lines::Lines,
+    parsed::Parsed,
     strings::{Str, Strings},
 };
-
-/// The facts of a whole repository. Both lists are sorted by path.
-pub struct Parsed {
-    pub origin: Origin,
-    pub files: Vec<ParsedFile>,
-    pub skipped: Vec<Skipped>,
-}
-
-/// A file with what it says.
-pub struct ParsedFile {
-    pub record: FileRecord,
-    pub facts: Facts,
-}
 
 /// The bytes of a file that its scan read, checked against their hash. What was appended since is left out.
 pub fn read_source(root: &Path, record: &FileRecord) -> Result<Vec<u8>> {

@@ -255,7 +255,7 @@ impl Ranking<'_> {
                 is_value: f32::from(symbols::is_value(node)),
                 is_named: f32::from(named.contains(&node.index)),
                 users: [highest(users).sqrt(), 0.0],
-                user_count: log_count(node.incoming().len().saturating_sub(1)),
+                user_count: log_count(node.incoming().count().saturating_sub(1)),
             };
             declarations.push(Declaration { node, rows, signals });
         }

@@ -262,7 +262,7 @@ impl Search<'_, '_> {
         let path = file.path();
         let count = |is_one: fn(Node) -> bool| log_count(symbols::members(file).filter(|&node| is_one(node)).count());
         // Each node but the file's own has one edge that only says where it is.
-        let degree = |edges: usize| log_count((edges + 1).saturating_sub(file.nodes().len()));
+        let degree = |edges: usize| log_count((edges + 1).saturating_sub(file.nodes().count()));
         let [.., directory] = self.layout.of(file.id).groups;
         ShapeSignals {
             is_derived: f32::from(category == Category::Derived),
@@ -271,8 +271,8 @@ impl Search<'_, '_> {
             name_length: log_count(paths::stem(path).len()),
             directory_size: self.layout.group_size(directory).ln(),
             degrees: [
-                log_count(file.nodes().map(|node| node.incoming().len().saturating_sub(1)).sum()),
-                degree(file.nodes().map(|node| node.outgoing().len()).sum()),
+                log_count(file.nodes().map(|node| node.incoming().count().saturating_sub(1)).sum()),
+                degree(file.nodes().map(|node| node.outgoing().count()).sum()),
             ],
             kinds: [
                 count(|node| matches!(node.symbol_kind(), Some(Interface | TypeAlias))),

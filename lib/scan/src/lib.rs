@@ -26,7 +26,11 @@ use forge_records::{
 use forge_stacks::format_of;
 use rayon::prelude::*;
 
-pub use crate::{inputs::Inputs, root::find_root, survey::Survey};
+pub use crate::{
+    inputs::Inputs,
+    root::find_root,
+    survey::{Comparison, Edits, Survey},
+};
 use crate::{
     survey::{Clock, Content, Witness},
     walk::Candidate,
@@ -91,12 +95,14 @@ fn scan_with(
     skipped.retain(|skipped| !tree.withheld.contains(&skipped.path));
     candidates.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let contents: Vec<Content> = (candidates.par_iter())
-        .map(|candidate| known.of(&candidate.path, candidate.stamp).unwrap_or_else(|| read(root, candidate)))
+        .map(|candidate| {
+            known.of(&candidate.path, candidate.stamp).unwrap_or_else(|| read(root, &candidate.path, candidate.size))
+        })
         .collect();
 
     let mut files = Vec::with_capacity(candidates.len());
     for (Candidate { path, stamp, .. }, content) in candidates.into_iter().zip(contents) {
-        witnesses.push(Witness { path: path.clone().into(), stamp, content: Some(content) });
+        witnesses.push(Witness { path: path.clone().into(), stamp, content: Some(content), decides_manifest: false });
         match content {
             Content::Source { hash, size } => {
                 files.push(FileRecord {
@@ -108,6 +114,7 @@ fn scan_with(
                 });
             }
             Content::Skipped(reason) => skipped.push(Skipped { path, reason }),
+            Content::Directory(_) => {}
         }
     }
     skipped.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -115,7 +122,13 @@ fn scan_with(
     let manifest_discovered = manifest.is_none();
     let (manifest, discovery_faults) = match manifest {
         Some(manifest) => (manifest, Vec::new()),
-        None => forge_stacks::discovery::propose(root, &files, &skipped)?,
+        None => {
+            let proposal = forge_stacks::discovery::propose(root, &files, &skipped)?;
+            for witness in &mut witnesses {
+                witness.decides_manifest = proposal.files_read.contains(&*witness.path);
+            }
+            (proposal.manifest, proposal.faults)
+        }
     };
     let ownership = Ownership::new(&manifest)?;
     files.par_iter_mut().for_each(|file| {
@@ -137,8 +150,8 @@ fn scan_with(
     Ok((Scan { header, files, skipped }, Survey { witnesses }))
 }
 
-fn read(root: &Path, candidate: &Candidate) -> Content {
-    match read_source(root, &candidate.path, candidate.size) {
+fn read(root: &Path, path: &str, size: u64) -> Content {
+    match read_source(root, path, size) {
         Ok(bytes) => Content::Source { hash: Hash::of(&bytes).0, size: bytes.len() as u32 },
         Err(reason) => Content::Skipped(reason),
     }

@@ -2,16 +2,21 @@
 
 use std::{
     borrow::Cow,
-    fs::{self, Metadata},
+    fs::{self, DirEntry, Metadata},
+    io,
     path::Path,
     time::SystemTime,
 };
 
-use forge_records::scan::SkipReason;
+use forge_records::{
+    digest::Hash,
+    scan::{LARGEST_FILE, Scan, SkipReason, snapshot_id},
+};
 use forge_system::unix;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// Every directory and file whose state decided a scan's result. Adding, removing or renaming an entry changes its
 /// directory's timestamps, so a survey that still holds needs no directory to be read.
@@ -28,13 +33,50 @@ pub(crate) struct Witness<'a> {
     pub path: Cow<'a, str>,
     pub stamp: Stamp,
     pub content: Option<Content>,
+    /// Whether the manifest was proposed from its text.
+    pub decides_manifest: bool,
 }
 
-/// What reading a file showed.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// What reading a file or directory showed.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Content {
-    Source { hash: [u8; 32], size: u32 },
+    Source {
+        hash: [u8; 32],
+        size: u32,
+    },
     Skipped(SkipReason),
+    /// A digest of the names and types of its entries.
+    Directory(u64),
+}
+
+/// How a tree differs from its survey.
+pub enum Comparison {
+    Same,
+    /// It has the same entries, and what was rewritten decides nothing else. The survey is now that of the present tree.
+    Edited(Edits),
+    /// Only a new scan can tell.
+    Other,
+}
+
+/// The files that have other content, each with its hash and size.
+pub struct Edits(Vec<(String, Hash, u32)>);
+
+impl Edits {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What a scan would give now, given the scan that made the survey.
+    pub fn applied_to(self, mut scan: Scan) -> Scan {
+        for (path, hash, size) in self.0 {
+            if let Ok(index) = scan.files.binary_search_by(|file| file.path.cmp(&path)) {
+                (scan.files[index].hash, scan.files[index].size) = (hash, size);
+            }
+        }
+        let files = scan.files.iter().map(|file| (&*file.path, file.hash));
+        scan.header.scan_id = snapshot_id(&scan.header.origin.manifest, files);
+        scan
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,24 +129,79 @@ impl Clock {
     /// Take it before reading what is at `path`, so that a change in between shows next time.
     pub fn witness(self, root: &Path, path: String) -> Witness<'static> {
         let stamp = fs::symlink_metadata(root.join(&path)).map_or(Stamp::Absent, |metadata| self.stamp(&metadata));
-        Witness { path: path.into(), stamp, content: None }
+        Witness { path: path.into(), stamp, content: None, decides_manifest: false }
     }
 }
 
+impl Witness<'_> {
+    /// What it would say now, unless that changes more of a scan than the hash and size of this one file.
+    fn again(&self, root: &Path, clock: Clock) -> Option<(Stamp, Content)> {
+        let (before, path) = (self.content?, root.join(&*self.path));
+        let metadata = fs::symlink_metadata(&path).ok()?;
+        let now = match before {
+            Content::Directory(_) if metadata.is_dir() => Content::of_directory(&list(&path).ok()?),
+            Content::Source { .. } | Content::Skipped(_) if metadata.is_file() => {
+                crate::read(root, &self.path, metadata.len().min(LARGEST_FILE + 1))
+            }
+            _ => return None,
+        };
+        let is_edit =
+            matches!((before, now), (Content::Source { .. }, Content::Source { .. })) && !self.decides_manifest;
+        (now == before || is_edit).then(|| (clock.stamp(&metadata), now))
+    }
+}
+
+impl Content {
+    pub fn of_directory(entries: &[DirEntry]) -> Self {
+        let mut digest = 0u64;
+        for entry in entries {
+            let kind = entry.file_type().map_or(0, |kind| {
+                1 + u64::from(kind.is_dir()) + 2 * u64::from(kind.is_file()) + 4 * u64::from(kind.is_symlink())
+            });
+            digest = digest.wrapping_add(xxh3_64_with_seed(entry.file_name().as_encoded_bytes(), kind));
+        }
+        Self::Directory(digest)
+    }
+}
+
+pub(crate) fn list(directory: &Path) -> io::Result<Vec<DirEntry>> {
+    fs::read_dir(directory)?.collect()
+}
+
 impl Survey<'_> {
-    /// Whether a scan now would give the result of the one that made this survey.
-    pub fn holds(&self, root: &Path) -> bool {
+    /// Looks at the timestamps of all that the scan saw, and reads what has other ones.
+    pub fn compare(&mut self, root: &Path) -> Comparison {
+        let clock = Clock::now();
         let is_unchanged = |witness: &Witness| {
             let metadata = fs::symlink_metadata(root.join(&*witness.path));
             witness.stamp == metadata.map_or(Stamp::Absent, |metadata| Stamp::of(&metadata))
         };
-        !self.witnesses.is_empty()
-            && self.witnesses.iter().all(|witness| witness.stamp != Stamp::Unsettled)
-            && self.witnesses.par_iter().with_min_len(64).all(is_unchanged)
+        let touched: Vec<usize> =
+            self.witnesses.par_iter().with_min_len(64).positions(|witness| !is_unchanged(witness)).collect();
+        if self.witnesses.is_empty() {
+            return Comparison::Other;
+        }
+        if touched.is_empty() {
+            return Comparison::Same;
+        }
+        let again = touched.par_iter().map(|&index| self.witnesses[index].again(root, clock));
+        let Some(again) = again.collect::<Option<Vec<(Stamp, Content)>>>() else { return Comparison::Other };
+        let mut edits = Vec::new();
+        for (index, (stamp, content)) in touched.into_iter().zip(again) {
+            let witness = &mut self.witnesses[index];
+            if let Content::Source { hash, size } = content
+                && witness.content != Some(content)
+            {
+                edits.push((witness.path.to_string(), Hash(hash), size));
+            }
+            (witness.stamp, witness.content) = (stamp, Some(content));
+        }
+        Comparison::Edited(Edits(edits))
     }
 
     pub(crate) fn contents(&self) -> Contents<'_> {
-        let read = self.witnesses.iter().filter(|witness| witness.content.is_some());
+        let read =
+            self.witnesses.iter().filter(|witness| !matches!(witness.content, None | Some(Content::Directory(_))));
         Contents(read.map(|witness| (&*witness.path, witness)).collect())
     }
 }

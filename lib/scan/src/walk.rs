@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use crate::{
     classify,
     ignore_rules::Rules,
-    survey::{Clock, Stamp, Witness},
+    survey::{self, Clock, Content, Stamp, Witness},
     tracked::Tracked,
 };
 
@@ -100,9 +100,10 @@ enum Verdict {
 impl Walker<'_> {
     fn directory(&self, path: &str, context: Context) -> Result<Found> {
         let mut found = Found { witnesses: vec![self.clock.witness(self.root, path.to_owned())], ..Found::default() };
-        let Ok(listing) = fs::read_dir(self.root.join(path)).and_then(Iterator::collect::<Result<Vec<_>, _>>) else {
+        let Ok(listing) = survey::list(&self.root.join(path)) else {
             return Ok(found.only(path, SkipReason::Unreadable));
         };
+        found.witnesses[0].content = Some(Content::of_directory(&listing));
         let (most, limit) = match self.purpose {
             Purpose::Map { .. } => (MOST_ENTRIES, "1,000,000 entries"),
             Purpose::Copy => (500_000, "500,000 entries"),

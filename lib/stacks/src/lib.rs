@@ -17,14 +17,14 @@ pub mod selection;
 pub mod stream;
 pub mod traces;
 
-use forge_link::{Fragment, Limitations, Repository, http::Hosting};
+use forge_link::{Linker, http::Hosting};
 use forge_records::Adapter;
 
 use crate::{conventions::Conventions, traces::Traces};
 
 pub use crate::{
     files::{Files, format_of, misleads_the_map, parse_file},
-    linking::{link, link_with},
+    linking::{link, linkers},
 };
 
 /// Where two claim a file, or name a project, the earlier one wins.
@@ -39,9 +39,9 @@ pub struct Stack {
     component_adapters: &'static [Adapter],
     /// The component at the root has each of these if any component has.
     root_adapters: &'static [Adapter],
-    linker: Option<Linker>,
-    /// A stack whose linker reports endpoints or requests must have this.
-    serving: Option<Serving>,
+    linkers: &'static [Linker],
+    /// How its applications serve requests. A stack whose linkers report endpoints or requests must have this.
+    hosting: Option<Hosting>,
     /// A stack whose code has tests must have this.
     selection: Option<&'static selection::Family>,
     /// A stack whose parsers declare symbols must have this.
@@ -57,24 +57,13 @@ impl Stack {
         finders: &[],
         component_adapters: &[],
         root_adapters: &[],
-        linker: None,
-        serving: None,
+        linkers: &[],
+        hosting: None,
         selection: None,
         conventions: None,
         traces: Traces::NONE,
         deployment: None,
     };
-}
-
-struct Linker {
-    link: for<'a> fn(&Repository<'a>) -> Vec<Fragment<'a>>,
-    limitations: &'static [Limitations],
-}
-
-/// How the stack's applications serve requests. Its linker reports the applications themselves.
-struct Serving {
-    hosting: Hosting,
-    limitations: Limitations,
 }
 
 /// A tool whose files declare services, images, networks or volumes.

@@ -5,11 +5,11 @@ use std::{
     path::Path,
 };
 
-use forge_parse::{Facts, Parsed, ParsedFile};
+use forge_parse::Facts;
 use forge_records::{
     Error, Result,
     graph::Diagnostic,
-    scan::{Entries, FileRecord, Origin, Scan, ScanHeader, Shard, Skipped},
+    scan::{Entries, FileRecord, Origin, Scan, ScanHeader, Shard, Skipped, snapshot_id},
     stream::{End, Header, Line, Reader, Stream, Writer, encode},
 };
 use rayon::prelude::*;
@@ -75,8 +75,8 @@ pub fn write(scan: &Scan, root: &Path, output: &mut dyn Write, parsed: &(dyn Fn(
     writer.close().map(|()| diagnostics)
 }
 
-/// Reads the facts of all shards of one scan, concatenated in any order.
-pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Parsed> {
+/// Reads the facts of all shards of one scan, concatenated in any order. They are in the order of the scan's files.
+pub fn read(input: &mut dyn BufRead, source: &str) -> Result<(Scan, Vec<Facts>)> {
     let mut reader = Reader::open(input, source, Stream::Facts);
     let (mut files, mut skipped, mut headers) = (Vec::new(), Vec::new(), Vec::new());
     let mut entries = Entries::default();
@@ -90,7 +90,7 @@ pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Parsed> {
             match record {
                 FactsRecord::File(FileFacts { file, facts }) => {
                     entries.admit_file(&header.origin, &file)?;
-                    files.push(ParsedFile { record: file, facts: *facts });
+                    files.push((file, *facts));
                 }
                 FactsRecord::Skipped(entry) => {
                     entries.admit()?;
@@ -115,9 +115,12 @@ pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Parsed> {
         )));
     }
     let filtered = headers.iter().any(|header| header.origin.filtered);
-    files.sort_by(|a, b| a.record.path.cmp(&b.record.path));
+    files.sort_by(|a, b| a.0.path.cmp(&b.0.path));
     skipped.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(Parsed { origin: Origin { filtered, ..headers.swap_remove(0).origin }, files, skipped })
+    let (files, facts): (Vec<FileRecord>, Vec<Facts>) = files.into_iter().unzip();
+    let origin = Origin { filtered, ..headers.swap_remove(0).origin };
+    let scan_id = snapshot_id(&origin.manifest, files.iter().map(|file| (&*file.path, file.hash)));
+    Ok((Scan { header: ScanHeader { scan_id, origin, shard: None, files: files.len() }, files, skipped }, facts))
 }
 
 fn decode(line: &Line) -> Result<FactsRecord> {

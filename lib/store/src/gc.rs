@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cache::{Cache, LABEL, TAG},
-    facts, refresh,
+    facts, refresh, saved,
     sealed::{self, Fault},
 };
 
@@ -161,10 +161,11 @@ impl Collection {
         let is_gone = file(LABEL)
             .and_then(|label| fs::read(label).ok())
             .is_none_or(|root| unix::path_from_bytes(&root).try_exists().is_ok_and(|exists| !exists));
-        let has_map = file(refresh::MAP).is_some_and(|map| sealed::inspect(map).is_ok());
+        let has_map = file(saved::BASE).is_some_and(|map| sealed::inspect(map).is_ok());
         for (name, path, metadata) in &files {
             let is_facts = [facts::BASE, facts::RECENT].contains(&name.as_str());
-            let is_ours = is_facts || [LABEL, refresh::MAP, refresh::SURVEY].contains(&name.as_str());
+            let is_ours =
+                is_facts || [LABEL, saved::BASE, saved::TOP, saved::MEMORY, refresh::SURVEY].contains(&name.as_str());
             let soundness = if name == LABEL || name == crate::RUNTIME_REPORT { Ok(()) } else { sealed::inspect(path) };
             let reason = match soundness {
                 _ if name.starts_with(sealed::UNFINISHED_PREFIX) => Reason::Unfinished,

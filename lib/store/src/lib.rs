@@ -2,13 +2,16 @@
 //!
 //! The cache only ever saves time. Whatever is missing, damaged or unwritable in it, the answer is the same.
 
+mod build;
 mod cache;
 mod earlier;
 mod facts;
 pub mod gc;
 pub mod notices;
 mod refresh;
+mod saved;
 pub mod sealed;
+mod session;
 mod verify;
 
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The one file format of the cache: blocks of bytes, used in place, under a version and a checksum.
+//! The one file format of the cache: blocks of bytes, used in place, under a version and checksums.
 //! Start at [`write`] and [`read`].
 //!
 //! A file is published by renaming it, so readers and writers need no lock: a reader keeps the file that it opened.
@@ -12,7 +12,7 @@ use std::{
 
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// What the name of a file starts with until it is published.
 pub const UNFINISHED_PREFIX: &str = "unfinished-";
@@ -20,14 +20,24 @@ pub const UNFINISHED_PREFIX: &str = "unfinished-";
 const MAGIC: [u8; 8] = *b"\0forge\0\0";
 const ALIGNMENT: usize = 8;
 
-/// After it come the length of each section, then the sections, each padded to [`ALIGNMENT`].
+/// After it comes an [`Entry`] for each section, and then the sections, each padded to [`ALIGNMENT`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Header {
     magic: [u8; 8],
     version: u64,
+    /// That of the entries.
     checksum: u64,
     sections: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    /// From the start of the first section.
+    offset: u64,
+    length: u64,
+    checksum: u64,
 }
 
 /// Why a file cannot be used.
@@ -41,16 +51,20 @@ pub enum Fault {
 
 /// Replaces the file at `path` atomically. Only [`read`] with an equal `version` accepts it.
 pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    let (mut entries, mut offset) = (Vec::with_capacity(sections.len()), 0);
+    for section in sections.iter().map(AsRef::as_ref) {
+        entries.push(Entry { offset, length: section.len() as u64, checksum: xxh3_64(section) });
+        offset += section.len().next_multiple_of(ALIGNMENT) as u64;
+    }
     let header = Header {
         magic: MAGIC,
         version: xxh3_64(version.as_bytes()),
-        checksum: checksum(sections),
+        checksum: xxh3_64(bytemuck::cast_slice(&entries)),
         sections: sections.len() as u64,
     };
-    let lengths: Vec<u64> = sections.iter().map(|section| section.as_ref().len() as u64).collect();
     let file = unfinished_beside(path)?;
     let mut writer = BufWriter::with_capacity(1 << 18, file.as_file());
-    let head = [bytemuck::bytes_of(&header), bytemuck::cast_slice(&lengths)];
+    let head = [bytemuck::bytes_of(&header), bytemuck::cast_slice(&entries)];
     for bytes in head.into_iter().chain(sections.iter().map(AsRef::as_ref)) {
         writer.write_all(bytes)?;
         writer.write_all(&[0; ALIGNMENT][..bytes.len().next_multiple_of(ALIGNMENT) - bytes.len()])?;
@@ -75,27 +89,52 @@ fn unfinished_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 
 /// The sections of an undamaged file, mapped into memory.
 pub fn read(path: &Path, version: &str) -> Result<Vec<Bytes>, Fault> {
-    Unverified::open(path, version)?.verify()
+    Sealed::open(path, version)?.sections()
 }
 
 /// Whether the file is undamaged, whichever build wrote it.
 pub(crate) fn inspect(path: &Path) -> Result<(), Fault> {
-    Unverified::open_any(path)?.verify().map(drop)
+    Sealed::open_any(path, None)?.sections().map(drop)
 }
 
-/// A file whose sections may hold anything.
-pub(crate) struct Unverified {
-    pub sections: Vec<Bytes>,
-    header: Header,
+/// A file whose sections are checked one by one, as they are asked for.
+pub(crate) struct Sealed {
+    entries: Bytes,
+    content: Bytes,
 }
 
-impl Unverified {
+impl Sealed {
     pub fn open(path: &Path, version: &str) -> Result<Self, Fault> {
-        let file = Self::open_any(path)?;
-        if file.header.version == xxh3_64(version.as_bytes()) { Ok(file) } else { Err(Fault::Foreign) }
+        Self::open_any(path, Some(version))
     }
 
-    fn open_any(path: &Path) -> Result<Self, Fault> {
+    pub fn section(&self, index: usize) -> Result<Bytes, Fault> {
+        let entry = self.entries().get(index).ok_or(Fault::Damaged)?;
+        let span = entry.offset as usize..entry.offset.saturating_add(entry.length) as usize;
+        match self.content.get(span.clone()) {
+            Some(section) if xxh3_64(section) == entry.checksum => Ok(self.content.slice(span)),
+            _ => Err(Fault::Damaged),
+        }
+    }
+
+    /// The length of a section, which is not checked for it.
+    pub fn length(&self, index: usize) -> usize {
+        self.entries().get(index).map_or(0, |entry| entry.length as usize)
+    }
+
+    pub fn size(&self) -> usize {
+        self.content.len()
+    }
+
+    fn sections(&self) -> Result<Vec<Bytes>, Fault> {
+        (0..self.entries().len()).map(|index| self.section(index)).collect()
+    }
+
+    fn entries(&self) -> &[Entry] {
+        bytemuck::try_cast_slice(&self.entries).unwrap_or_default()
+    }
+
+    fn open_any(path: &Path, version: Option<&str>) -> Result<Self, Fault> {
         // Opening a pipe that something left in the file's place would wait for ever.
         if !path.metadata().map_err(|_| Fault::Missing)?.is_file() {
             return Err(Fault::Damaged);
@@ -106,21 +145,16 @@ impl Unverified {
         if !rest.starts_with(&MAGIC) {
             return Err(Fault::Foreign);
         }
-        let mut take = |length: u64| {
-            let length = usize::try_from(length).ok().filter(|&length| length <= rest.len()).ok_or(Fault::Damaged)?;
-            Ok(rest.split_to(length.next_multiple_of(ALIGNMENT).min(rest.len())).slice(..length))
-        };
-        let header: Header = bytemuck::pod_read_unaligned(&take(size_of::<Header>() as u64)?);
-        let lengths = take(header.sections.saturating_mul(8))?;
-        let sections = lengths.chunks_exact(8).map(|length| take(bytemuck::pod_read_unaligned(length)));
-        Ok(Self { sections: sections.collect::<Result<_, _>>()?, header })
+        let mut take =
+            |length: usize| if length <= rest.len() { Ok(rest.split_to(length)) } else { Err(Fault::Damaged) };
+        let header: Header = bytemuck::pod_read_unaligned(&take(size_of::<Header>())?);
+        if version.is_some_and(|version| header.version != xxh3_64(version.as_bytes())) {
+            return Err(Fault::Foreign);
+        }
+        let entries = take((header.sections as usize).saturating_mul(size_of::<Entry>()))?;
+        if xxh3_64(&entries) != header.checksum {
+            return Err(Fault::Damaged);
+        }
+        Ok(Self { entries, content: rest })
     }
-
-    pub fn verify(self) -> Result<Vec<Bytes>, Fault> {
-        if checksum(&self.sections) == self.header.checksum { Ok(self.sections) } else { Err(Fault::Damaged) }
-    }
-}
-
-fn checksum(sections: &[impl AsRef<[u8]>]) -> u64 {
-    sections.iter().fold(sections.len() as u64, |seed, section| xxh3_64_with_seed(section.as_ref(), seed))
 }

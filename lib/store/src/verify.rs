@@ -3,7 +3,7 @@
 use forge_records::{Error, Result, graph::Graph, scan::Scan};
 use forge_scan::Tree;
 
-use crate::{Freshness, Map, Store, refresh::Session};
+use crate::{Freshness, Map, Store, session::Session};
 
 impl Store<'_> {
     /// The graph as a map of `tree`. It is stale if the tree differs.

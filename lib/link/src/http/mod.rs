@@ -5,6 +5,7 @@
 mod applications;
 pub mod detours;
 pub mod gateway;
+pub mod instances;
 mod join;
 pub mod rules;
 pub mod traffic;

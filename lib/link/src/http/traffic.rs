@@ -112,6 +112,10 @@ pub enum Hook {
 }
 
 impl Request {
+    pub(crate) fn renumber(&mut self, file: &impl Fn(FileId) -> FileId, node: &impl Fn(NodeId) -> NodeId) {
+        (self.file, self.owner) = (file(self.file), node(self.owner));
+    }
+
     /// Whether both send the same, wherever they stand.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.method, &self.base, &self.url) == (other.method, &other.base, &other.url)
@@ -193,16 +197,26 @@ pub struct Listener {
 }
 
 impl Traffic {
-    /// Adds `other`, whose nodes have moved as `moved` says.
-    pub fn absorb(&mut self, other: Self, moved: impl Fn(NodeId) -> NodeId) {
-        let endpoints = other.endpoints.into_iter();
-        self.endpoints.extend(endpoints.map(|endpoint| Endpoint { handler: endpoint.handler.map(&moved), ..endpoint }));
-        self.requests
-            .extend(other.requests.into_iter().map(|request| Request { owner: moved(request.owner), ..request }));
-        self.applications.extend(other.applications);
-        self.proxies.extend(other.proxies);
-        self.listeners.extend(other.listeners);
-        self.services.extend(other.services);
-        self.adjustments.extend(other.adjustments);
+    pub(crate) fn absorb(&mut self, other: Self) {
+        let Self { applications, endpoints, requests, proxies, listeners, services, adjustments } = other;
+        self.applications.extend(applications);
+        self.endpoints.extend(endpoints);
+        self.requests.extend(requests);
+        self.proxies.extend(proxies);
+        self.listeners.extend(listeners);
+        self.services.extend(services);
+        self.adjustments.extend(adjustments);
+    }
+
+    /// Gives every file and node that it names another id.
+    pub(crate) fn renumber(&mut self, file: &impl Fn(FileId) -> FileId, node: &impl Fn(NodeId) -> NodeId) {
+        let Self { applications: _, endpoints, requests, proxies, listeners, services: _, adjustments } = self;
+        for endpoint in endpoints {
+            (endpoint.file, endpoint.handler) = (file(endpoint.file), endpoint.handler.map(node));
+        }
+        requests.iter_mut().for_each(|request| request.renumber(file, node));
+        proxies.iter_mut().for_each(|proxy| proxy.file = file(proxy.file));
+        listeners.iter_mut().for_each(|listener| listener.file = file(listener.file));
+        adjustments.iter_mut().for_each(|(made_in, _)| *made_in = file(*made_in));
     }
 }

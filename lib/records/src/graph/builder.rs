@@ -1,34 +1,29 @@
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::{
-    Diagnostic, EdgeKind, Evidence, FileId, FileStatus, Graph, GraphHeader, Limitation, Location, Metadata, NodeId,
-    NodeKind, Notes, Position, SymbolKind, Term,
+    EdgeKind, Evidence, FileId, FileStatus, Graph, Location, NodeId, NodeKind, Notes, Position, Renumbering,
+    SymbolKind, Term,
+    splice::Splice,
     tables::{EdgeRow, FileRow, NONE, NodeRow, SkippedRow, Span, Tables, UnresolvedRow},
     words,
 };
-use crate::{
-    Adapter,
-    scan::{self, FileRecord, Origin, Skipped},
-};
+use crate::scan::{FileRecord, Skipped};
 
-/// Fills the tables of a graph. Files come first, sorted by path, then their nodes in the same order.
+/// Fills one layer of a graph. The caller numbers the files and nodes, and gives each kind in the order of their ids.
+#[derive(Default)]
 pub struct Builder {
-    origin: Origin,
-    components: FxHashMap<String, u16>,
     pool: Vec<u8>,
     files: Vec<FileRow>,
+    file_ids: Vec<FileId>,
     skipped: Vec<SkippedRow>,
     terms: Vec<Term>,
     path_terms: Vec<Term>,
     nodes: Vec<NodeRow>,
+    node_ids: Vec<NodeId>,
     edges: Vec<EdgeRow>,
     unresolved: Vec<UnresolvedRow>,
     candidates: Vec<NodeId>,
     reasons: FxHashMap<String, Span>,
-    pub diagnostics: Vec<Diagnostic>,
-    pub limitations: Vec<Limitation>,
 }
 
 /// A node to add. Its id is `path#key` if it has a file, and else the key alone.
@@ -36,56 +31,38 @@ pub struct NewNode<'a> {
     pub kind: NodeKind,
     pub symbol_kind: Option<SymbolKind>,
     pub file: Option<FileId>,
-    /// The index of its component in the manifest, for a node that has no file to take one from.
+    /// The index of its component in the manifest.
     pub component: Option<usize>,
     pub key: &'a str,
     pub name: &'a str,
     pub signature: &'a str,
     pub location: Option<Location>,
     pub evidence: Evidence,
-    pub metadata: Option<&'a Metadata>,
+    /// A JSON object, or empty.
+    pub metadata: &'a str,
 }
 
 impl<'a> NewNode<'a> {
     pub fn new(kind: NodeKind, key: &'a str, name: &'a str, evidence: Evidence) -> Self {
-        let (symbol_kind, file, component, location, metadata) = Default::default();
-        Self { kind, symbol_kind, file, component, key, name, signature: "", location, evidence, metadata }
+        let (symbol_kind, file, component, location) = Default::default();
+        Self { kind, symbol_kind, file, component, key, name, signature: "", location, evidence, metadata: "" }
     }
 }
 
 /// An edge to add. There is one for each use.
-#[derive(Clone, Debug)]
-pub struct NewEdge {
+#[derive(Clone, Copy)]
+pub struct NewEdge<'a> {
     pub kind: EdgeKind,
     pub from: NodeId,
     pub to: NodeId,
     /// In the file of `from`. Line 0 means that the edge has no position.
     pub position: Position,
     pub evidence: Evidence,
-    pub metadata: Option<Box<Metadata>>,
+    /// A JSON object, or empty.
+    pub metadata: &'a str,
 }
 
 impl Builder {
-    pub fn new(origin: Origin) -> Self {
-        let components = origin.manifest.components.iter().zip(0..);
-        Self {
-            components: components.map(|(component, index)| (component.id.0.clone(), index)).collect(),
-            origin,
-            pool: Vec::new(),
-            files: Vec::new(),
-            skipped: Vec::new(),
-            terms: Vec::new(),
-            path_terms: Vec::new(),
-            nodes: Vec::new(),
-            edges: Vec::new(),
-            unresolved: Vec::new(),
-            candidates: Vec::new(),
-            reasons: FxHashMap::default(),
-            diagnostics: Vec::new(),
-            limitations: Vec::new(),
-        }
-    }
-
     /// Makes room, so that large tables are not copied as they grow.
     pub fn reserve(&mut self, nodes: usize, edges: usize, terms: usize) {
         const USUAL_TEXT_OF_A_NODE: usize = 160;
@@ -95,11 +72,7 @@ impl Builder {
         self.terms.reserve(terms);
     }
 
-    pub fn component_index(&self, id: &str) -> Option<usize> {
-        self.components.get(id).map(|&index| index.into())
-    }
-
-    pub fn file(&mut self, record: &FileRecord, status: FileStatus) -> FileId {
+    pub fn file(&mut self, id: FileId, record: &FileRecord, status: FileStatus) {
         let row = FileRow {
             path: self.text(&record.path),
             terms: Span::default(),
@@ -107,16 +80,17 @@ impl Builder {
             field_lengths: [0; 4],
             hash: record.hash,
             size: record.size,
-            component: record.component.as_ref().and_then(|id| self.components.get(id).copied()).unwrap_or(u16::MAX),
             adapter: record.adapter as u8,
             status: status as u8,
+            padding: [0; 2],
         };
         self.files.push(row);
-        FileId(self.files.len() as u32 - 1)
+        self.file_ids.push(id);
     }
 
+    /// Gives its words to a file that was added.
     pub fn terms(&mut self, file: FileId, terms: &[Term], path_terms: &[Term]) {
-        let row = &mut self.files[file.index()];
+        let row = &mut self.files[self.file_ids.partition_point(|&id| id < file)];
         row.terms = Span::append(&mut self.terms, terms);
         row.path_terms = Span::append(&mut self.path_terms, path_terms);
         row.field_lengths = words::field_lengths(terms);
@@ -127,32 +101,32 @@ impl Builder {
         self.skipped.push(row);
     }
 
-    pub fn node(&mut self, node: &NewNode) -> NodeId {
-        let own_component = node.component.map_or(u16::MAX, |index| index as u16);
+    pub fn node(&mut self, id: NodeId, node: &NewNode) {
         let row = NodeRow {
             key: self.text(node.key),
             name: self.text(node.name),
             signature: self.text(node.signature),
-            metadata: self.metadata(node.metadata),
+            metadata: self.text(node.metadata),
             location: node.location.unwrap_or_default(),
             file: node.file.map_or(NONE, |file| file.0),
-            component: node.file.map_or(own_component, |file| self.files[file.index()].component),
+            component: node.component.map_or(u16::MAX, |index| index as u16),
             kind: node.kind as u8,
             symbol_kind: node.symbol_kind.map_or(u8::MAX, |kind| kind as u8),
             evidence: node.evidence.into(),
             padding: [0; 2],
         };
         self.nodes.push(row);
-        NodeId(self.nodes.len() as u32 - 1)
+        self.node_ids.push(id);
     }
 
+    /// Edges that leave one node keep the order in which they were added.
     #[inline]
-    pub fn edge(&mut self, edge: &NewEdge) {
+    pub fn edge(&mut self, edge: NewEdge) {
         let row = EdgeRow {
             from: edge.from,
             to: edge.to,
             position: edge.position,
-            metadata: self.metadata(edge.metadata.as_deref()),
+            metadata: self.text(edge.metadata),
             evidence: edge.evidence.into(),
             kind: edge.kind as u8,
             padding: 0,
@@ -171,34 +145,36 @@ impl Builder {
         self.unresolved.push(row);
     }
 
-    /// Sorts and indexes the tables. Edges that leave one node keep the order in which they were added.
-    pub fn finish(mut self, adapters: BTreeMap<Adapter, String>) -> Graph {
-        let node_count = self.nodes.len();
-        let ((outgoing_starts, edges, (incoming_starts, incoming)), ((member_starts, members), snapshot_id)) =
-            rayon::join(
-                || {
-                    let (starts, order) = group(node_count, &self.edges, |edge| edge.from.0);
-                    let edges: Vec<EdgeRow> = order.iter().map(|&index| self.edges[index as usize]).collect();
-                    let incoming = group(node_count, &edges, |edge| edge.to.0);
-                    (starts, edges, incoming)
-                },
-                || {
-                    self.unresolved.sort_by_key(|row| row.from);
-                    let path = |row: &FileRow| str::from_utf8(row.path.of(&self.pool)).unwrap_or_default();
-                    let files = self.files.iter().map(|row| (path(row), row.hash));
-                    let unfiled = self.files.len() as u32;
-                    let members = group(self.files.len() + 1, &self.nodes, |node| node.file.min(unfiled));
-                    (members, scan::snapshot_id(&self.origin.manifest, files))
-                },
-            );
-        let header = GraphHeader {
-            snapshot_id,
-            manifest_hash: self.origin.manifest.hash(),
-            scenario_hash: self.origin.manifest.scenario_hash(),
-            origin: self.origin,
-            adapters,
-        };
-        let tables = Tables {
+    /// Makes a base, whose files and nodes have the first ids. Its edges may lead to any of `node_count` nodes.
+    pub fn into_base(self, node_count: usize) -> Tables {
+        let file_count = self.files.len();
+        self.into_tables(file_count, node_count)
+    }
+
+    /// Makes the top layer of a graph of so many files and nodes. Those that it lacks must come from the base.
+    pub fn into_graph(mut self, base: Tables, moves: Renumbering, counts: (usize, usize), notes: Notes) -> Graph {
+        let (files, nodes) = (std::mem::take(&mut self.file_ids), self.node_ids.clone());
+        let (top, splice) =
+            rayon::join(|| self.into_tables(counts.0, counts.1), || Splice::new(moves, &files, &nodes, counts));
+        Graph { notes, base, top, splice }
+    }
+
+    fn into_tables(mut self, file_count: usize, node_count: usize) -> Tables {
+        let ((outgoing_starts, edges, (incoming_starts, incoming)), (member_starts, members)) = rayon::join(
+            || {
+                let (starts, order) = group(node_count, &self.edges, |edge| edge.from.0);
+                let edges: Vec<EdgeRow> = order.iter().map(|&index| self.edges[index as usize]).collect();
+                self.edges = Vec::new();
+                let incoming = group(node_count, &edges, |edge| edge.to.0);
+                (starts, edges, incoming)
+            },
+            || {
+                self.unresolved.sort_by_key(|row| row.from);
+                let (starts, order) = group(file_count + 1, &self.nodes, |node| node.file.min(file_count as u32));
+                (starts, order.iter().map(|&row| self.node_ids[row as usize]).collect::<Vec<NodeId>>())
+            },
+        );
+        Tables {
             pool: self.pool.into(),
             files: self.files.into(),
             skipped: self.skipped.into(),
@@ -213,23 +189,12 @@ impl Builder {
             member_starts: member_starts.into(),
             unresolved: self.unresolved.into(),
             candidates: self.candidates.into(),
-        };
-        Graph { notes: Notes { header, diagnostics: self.diagnostics, limitations: self.limitations }, tables }
+        }
     }
 
     #[inline]
     fn text(&mut self, text: &str) -> Span {
         Span::append(&mut self.pool, text.as_bytes())
-    }
-
-    #[inline]
-    fn metadata(&mut self, metadata: Option<&Metadata>) -> Span {
-        match metadata {
-            Some(metadata) if !metadata.is_empty() => {
-                self.text(&serde_json::to_string(metadata).expect("metadata has string keys"))
-            }
-            _ => Span::default(),
-        }
     }
 }
 

@@ -1,10 +1,15 @@
 //! The map of a repository. Start at [`Graph`] to read one, and at [`Builder`] to make one.
 //!
-//! A graph is a few flat tables of plain numbers over one pool of text. The linker fills them, the cache saves
-//! their bytes as they are, and a reader uses those bytes in place.
+//! A graph is a few flat tables of plain numbers over a pool of text. The linker fills them, the cache saves their
+//! bytes as they are, and a reader uses those bytes in place.
+//!
+//! The tables come in two layers. The large *base* holds what each file gave when the whole repository was last linked.
+//! The small *top* holds the files that have been linked again since, and what belongs to no one file. So an edit
+//! writes only a new top. Readers see one graph, numbered and ordered as if it had been linked in one go.
 
 mod builder;
 mod kinds;
+mod splice;
 mod tables;
 mod views;
 pub mod wire;
@@ -17,11 +22,12 @@ use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::tables::Tables;
+use self::splice::{Place, Splice};
 pub use self::{
     builder::{Builder, NewEdge, NewNode},
     kinds::{Assurance, EdgeKind, Evidence, FileStatus, NodeKind, Resolution, Severity, SymbolKind},
-    tables::Table,
+    splice::Renumbering,
+    tables::{Table, Tables},
     views::{Edge, File, Node, Unresolved},
     words::Term,
 };
@@ -38,15 +44,17 @@ pub const MOST_CANDIDATES: usize = 16;
 /// Nodes, edges, and a report of what they do not cover.
 pub struct Graph {
     notes: Notes,
-    tables: Tables,
+    base: Tables,
+    top: Tables,
+    splice: Splice,
 }
 
 /// The small, irregular part of a graph.
 #[derive(Serialize, Deserialize)]
-struct Notes {
-    header: GraphHeader,
-    diagnostics: Vec<Diagnostic>,
-    limitations: Vec<Limitation>,
+pub struct Notes {
+    pub header: GraphHeader,
+    pub diagnostics: Vec<Diagnostic>,
+    pub limitations: Vec<Limitation>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -173,7 +181,7 @@ impl Graph {
 
     /// Sorted by path.
     pub fn files(&self) -> impl ExactSizeIterator<Item = File<'_>> + Clone {
-        (0..self.tables.files.len() as u32).map(|index| self.file(FileId(index)))
+        (0..self.splice.file_rows.len() as u32).map(|index| self.file(FileId(index)))
     }
 
     pub fn file(&self, id: FileId) -> File<'_> {
@@ -181,20 +189,36 @@ impl Graph {
     }
 
     pub fn file_at(&self, path: &str) -> Option<File<'_>> {
-        let index = self.tables.files.binary_search_by(|row| self.tables.bytes(row.path).cmp(path.as_bytes())).ok()?;
-        Some(self.file(FileId(index as u32)))
+        let index = self.first_file_where(|other| other >= path.as_bytes());
+        (index < self.files().len()).then(|| self.file(FileId(index as u32))).filter(|file| file.path() == path)
     }
 
     /// The files in and below a directory, sorted by path.
     pub fn files_below(&self, directory: &str) -> impl ExactSizeIterator<Item = File<'_>> + use<'_> {
-        let (prefix, rows) = (crate::paths::child(directory, ""), &self.tables.files);
-        let start = rows.partition_point(|row| self.tables.bytes(row.path) < prefix.as_bytes());
-        let count = rows[start..].partition_point(|row| self.tables.bytes(row.path).starts_with(prefix.as_bytes()));
-        (start..start + count).map(|index| self.file(FileId(index as u32)))
+        let prefix = crate::paths::child(directory, "").into_bytes();
+        let start = self.first_file_where(|path| path >= &prefix[..]);
+        let end = self.first_file_where(|path| path >= &prefix[..] && !path.starts_with(&prefix));
+        (start..end).map(|index| self.file(FileId(index as u32)))
+    }
+
+    /// The place of the first path that passes a test, which all later ones must pass too.
+    fn first_file_where(&self, holds: impl Fn(&[u8]) -> bool) -> usize {
+        self.splice.file_rows.partition_point(|&row| {
+            let (tables, row) = self.row_at(splice::place(row));
+            !holds(tables.bytes(tables.files[row].path))
+        })
+    }
+
+    #[inline]
+    fn row_at(&self, place: Place) -> (&Tables, usize) {
+        match place {
+            Place::Base(row) => (&self.base, row),
+            Place::Top(row) => (&self.top, row),
+        }
     }
 
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> + Clone {
-        (0..self.tables.nodes.len() as u32).map(|index| self.node(NodeId(index)))
+        (0..self.splice.node_rows.len() as u32).map(|index| self.node(NodeId(index)))
     }
 
     pub fn node(&self, id: NodeId) -> Node<'_> {
@@ -216,18 +240,18 @@ impl Graph {
     }
 
     /// Sorted by the node that they leave.
-    pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge<'_>> + Clone {
-        self.tables.edges.iter().map(|row| Edge::new(self, row))
+    pub fn edges(&self) -> impl Iterator<Item = Edge<'_>> + Clone {
+        self.nodes().flat_map(Node::outgoing)
     }
 
     /// Sorted by the node that holds the use.
-    pub fn unresolved(&self) -> impl ExactSizeIterator<Item = Unresolved<'_>> + Clone {
-        self.tables.unresolved.iter().map(|row| Unresolved::new(self, row))
+    pub fn unresolved(&self) -> impl Iterator<Item = Unresolved<'_>> + Clone {
+        Unresolved::all(self)
     }
 
     /// Sorted by path.
     pub fn skipped(&self) -> impl ExactSizeIterator<Item = (&str, SkipReason)> + Clone {
-        self.tables.skipped.iter().map(|row| (self.tables.text(row.path), row.reason()))
+        self.top.skipped.iter().map(|row| (self.top.text(row.path), row.reason()))
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
@@ -246,18 +270,33 @@ impl Graph {
         }
     }
 
-    /// The graph as blocks of bytes, which mean something only to this build of forge.
-    pub fn to_sections(&self) -> Vec<Bytes> {
-        let mut sections = self.tables.to_sections();
-        sections.push(serde_json::to_vec(&self.notes).expect("notes have string keys").into());
-        sections
+    pub fn base(&self) -> &Tables {
+        &self.base
     }
 
-    /// Uses the blocks of [`Self::to_sections`] in place. The caller vouches that they are undamaged.
-    pub fn from_sections(mut sections: Vec<Bytes>) -> Option<Self> {
-        let notes = serde_json::from_slice(&sections.pop()?).ok()?;
-        Some(Self { notes, tables: Tables::from_sections(sections)? })
+    /// All but the base as blocks of bytes, which mean something only to this build of forge.
+    pub fn top_sections(&self) -> Vec<Bytes> {
+        let notes = serde_json::to_vec(&self.notes).expect("notes have string keys");
+        [self.top.to_sections(), self.splice.to_sections(), vec![notes.into()]].concat()
     }
+
+    /// Uses the blocks of [`Self::top_sections`] in place. The caller vouches that they are undamaged, and of this base.
+    pub fn from_sections(base: Tables, top: &mut impl Iterator<Item = Bytes>) -> Option<Self> {
+        let (tables, splice) = (Tables::from_sections(top)?, Splice::from_sections(top)?);
+        Some(Self { base, top: tables, splice, notes: serde_json::from_slice(&top.next()?).ok()? })
+    }
+}
+
+impl GraphHeader {
+    pub fn new(snapshot_id: String, origin: Origin, adapters: BTreeMap<Adapter, String>) -> Self {
+        let (manifest_hash, scenario_hash) = (origin.manifest.hash(), origin.manifest.scenario_hash());
+        Self { snapshot_id, origin, manifest_hash, scenario_hash, adapters }
+    }
+}
+
+/// Metadata as a table holds it.
+pub fn metadata_text(metadata: &Metadata) -> String {
+    if metadata.is_empty() { String::new() } else { serde_json::to_string(metadata).expect("metadata has string keys") }
 }
 
 impl Diagnostic {

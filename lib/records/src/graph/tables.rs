@@ -5,13 +5,14 @@ use std::{marker::PhantomData, ops::Deref};
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
 
-use super::{Assurance, Evidence, Location, NodeId, Position, Resolution, Term};
+use super::{Assurance, Evidence, FileId, Location, NodeId, Position, Resolution, Term};
 use crate::{digest::Hash, scan::SkipReason};
 
 /// Stands for an absent index.
 pub const NONE: u32 = u32::MAX;
 
 /// Rows that are owned or memory-mapped, without readers knowing which.
+#[derive(Clone)]
 pub struct Table<T>(Bytes, PhantomData<T>);
 
 impl<T: Pod + Send> From<Vec<T>> for Table<T> {
@@ -31,6 +32,10 @@ impl<T: Pod> Table<T> {
     pub fn from_bytes(bytes: Bytes) -> Option<Self> {
         (bytes.is_empty() || bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok()).then_some(Self(bytes, PhantomData))
     }
+
+    pub fn bytes(&self) -> Bytes {
+        self.0.clone()
+    }
 }
 
 impl<T> Default for Table<T> {
@@ -49,53 +54,77 @@ impl<T: Pod> Deref for Table<T> {
     }
 }
 
+/// Defines a struct of tables, which are saved as one section each.
+#[macro_export]
 macro_rules! tables {
-    ($($(#[$doc:meta])* $name:ident: $row:ty,)*) => {
-        pub struct Tables { $($(#[$doc])* pub $name: Table<$row>,)* }
+    ($(#[$about:meta])* $visibility:vis struct $type:ident { $($(#[$doc:meta])* $name:ident: $row:ty,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Default)]
+        $visibility struct $type { $($(#[$doc])* pub(crate) $name: $crate::graph::Table<$row>,)* }
 
-        impl Tables {
-            pub fn to_sections(&self) -> Vec<Bytes> {
-                vec![$(self.$name.0.clone(),)*]
+        impl $type {
+            pub fn to_sections(&self) -> Vec<::bytes::Bytes> {
+                vec![$(self.$name.bytes(),)*]
             }
 
-            pub fn from_sections(sections: Vec<Bytes>) -> Option<Self> {
-                let mut sections = sections.into_iter();
-                Some(Self { $($name: Table::from_bytes(sections.next()?)?,)* })
+            /// Takes its own sections from the front.
+            pub fn from_sections(sections: &mut impl Iterator<Item = ::bytes::Bytes>) -> Option<Self> {
+                Some(Self { $($name: $crate::graph::Table::from_bytes(sections.next()?)?,)* })
             }
         }
     };
 }
 
 tables! {
-    pool: u8,
-    files: FileRow,
-    skipped: SkippedRow,
-    terms: Term,
-    path_terms: Term,
-    nodes: NodeRow,
-    /// Sorted by `from`.
-    edges: EdgeRow,
-    /// For each node, and once more, where its edges start in `edges`.
-    outgoing_starts: u32,
-    /// Indexes into `edges`, sorted by `to`.
-    incoming: u32,
-    incoming_starts: u32,
-    /// Indexes into `nodes`, sorted by file.
-    members: u32,
-    member_starts: u32,
-    /// Sorted by `from`.
-    unresolved: UnresolvedRow,
-    candidates: NodeId,
+    /// One layer of a graph. Its rows name files and nodes by the ids that they had when it was built.
+    pub struct Tables {
+        pool: u8,
+        files: FileRow,
+        skipped: SkippedRow,
+        terms: Term,
+        path_terms: Term,
+        nodes: NodeRow,
+        /// Sorted by `from`.
+        edges: EdgeRow,
+        /// For each node, and once more, where its edges start in `edges`.
+        outgoing_starts: u32,
+        /// Indexes into `edges`, sorted by `to`.
+        incoming: u32,
+        incoming_starts: u32,
+        /// The ids of `nodes`, sorted by file.
+        members: NodeId,
+        member_starts: u32,
+        /// Sorted by `from`.
+        unresolved: UnresolvedRow,
+        candidates: NodeId,
+    }
 }
 
 impl Tables {
+    /// The path, hash and number of declarations of each file of a base.
+    pub fn contents(&self) -> impl ExactSizeIterator<Item = (&[u8], Hash, usize)> {
+        let declarations = |index| Span::group(&self.member_starts, index).length as usize - 1;
+        self.files.iter().enumerate().map(move |(index, row)| (self.bytes(row.path), row.hash, declarations(index)))
+    }
+
+    /// The index in the manifest of the component that owns a file of a base.
+    pub fn component_of(&self, file: FileId) -> Option<usize> {
+        let component = self.nodes[file.index()].component;
+        (component != u16::MAX).then_some(component.into())
+    }
+
+    /// How many nodes its rows may refer to.
+    pub fn node_count(&self) -> usize {
+        self.outgoing_starts.len().saturating_sub(1)
+    }
+
     #[inline]
-    pub fn bytes(&self, span: Span) -> &[u8] {
+    pub(super) fn bytes(&self, span: Span) -> &[u8] {
         span.of(&self.pool)
     }
 
     #[inline]
-    pub fn text(&self, span: Span) -> &str {
+    pub(super) fn text(&self, span: Span) -> &str {
         str::from_utf8(self.bytes(span)).unwrap_or_default()
     }
 }
@@ -116,10 +145,13 @@ impl Span {
         span
     }
 
-    /// The run of group `index`, given where each group starts.
+    /// The run of group `index`, given where each group starts. It is empty if there is no such group.
     #[inline]
     pub fn group(starts: &[u32], index: usize) -> Self {
-        Self { start: starts[index], length: starts[index + 1] - starts[index] }
+        match starts.get(index..index + 2) {
+            Some(&[start, end]) => Self { start, length: end - start },
+            _ => Self::default(),
+        }
     }
 
     #[inline]
@@ -137,9 +169,9 @@ pub struct FileRow {
     pub field_lengths: [u32; 4],
     pub hash: Hash,
     pub size: u32,
-    pub component: u16,
     pub adapter: u8,
     pub status: u8,
+    pub padding: [u8; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,7 +1,11 @@
 //! Cheap handles on the rows of a graph. Each reads only the fields that it is asked for.
 
+use itertools::Itertools;
+
 use super::{
-    EdgeKind, Evidence, FileId, FileStatus, Graph, Location, Metadata, NodeId, NodeKind, Position, SymbolKind, Term,
+    EdgeKind, Evidence, FileId, FileStatus, Graph, Location, Metadata, NodeId, NodeKind, Position, SymbolKind, Tables,
+    Term,
+    splice::Place,
     tables::{EdgeRow, FileRow, NONE, NodeRow, Span, UnresolvedRow},
 };
 use crate::{Adapter, digest::Hash, manifest::Component};
@@ -10,18 +14,20 @@ use crate::{Adapter, digest::Hash, manifest::Component};
 pub struct File<'a> {
     pub id: FileId,
     graph: &'a Graph,
+    tables: &'a Tables,
     row: &'a FileRow,
 }
 
 impl<'a> File<'a> {
     #[inline]
     pub(super) fn new(graph: &'a Graph, id: FileId) -> Self {
-        Self { id, graph, row: &graph.tables.files[id.index()] }
+        let (tables, row) = graph.row_at(graph.splice.place_of_file(id));
+        Self { id, graph, tables, row: &tables.files[row] }
     }
 
     #[inline]
     pub fn path(self) -> &'a str {
-        self.graph.tables.text(self.row.path)
+        self.tables.text(self.row.path)
     }
 
     pub fn hash(self) -> Hash {
@@ -46,12 +52,12 @@ impl<'a> File<'a> {
 
     #[inline]
     pub fn terms(self) -> &'a [Term] {
-        self.row.terms.of(&self.graph.tables.terms)
+        self.row.terms.of(&self.tables.terms)
     }
 
     #[inline]
     pub fn path_terms(self) -> &'a [Term] {
-        self.row.path_terms.of(&self.graph.tables.path_terms)
+        self.row.path_terms.of(&self.tables.path_terms)
     }
 
     /// How many words each field of [`Self::terms`] holds.
@@ -65,10 +71,15 @@ impl<'a> File<'a> {
     }
 
     /// The file's own node, then its declarations, then what linking found in it.
-    pub fn nodes(self) -> impl ExactSizeIterator<Item = Node<'a>> + Clone {
-        let tables = &self.graph.tables;
-        let members = Span::group(&tables.member_starts, self.id.index()).of(&tables.members);
-        members.iter().map(move |&index| self.graph.node(NodeId(index)))
+    pub fn nodes(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        let Graph { base, top, splice, .. } = self.graph;
+        let in_base = match splice.place_of_file(self.id) {
+            Place::Base(former) => Span::group(&base.member_starts, former).of(&base.members),
+            Place::Top(_) => &[],
+        };
+        let in_top = Span::group(&top.member_starts, self.id.index()).of(&top.members);
+        let ids = in_base.iter().map(|&former| splice.moved(former)).chain(in_top.iter().copied());
+        ids.map(move |id| self.graph.node(id))
     }
 }
 
@@ -76,13 +87,15 @@ impl<'a> File<'a> {
 pub struct Node<'a> {
     pub index: NodeId,
     graph: &'a Graph,
+    tables: &'a Tables,
     row: &'a NodeRow,
 }
 
 impl<'a> Node<'a> {
     #[inline]
     pub(super) fn new(graph: &'a Graph, index: NodeId) -> Self {
-        Self { index, graph, row: &graph.tables.nodes[index.index()] }
+        let (tables, row) = graph.row_at(graph.splice.place_of_node(index));
+        Self { index, graph, tables, row: &tables.nodes[row] }
     }
 
     /// The id that users see: unique, readable, and untouched by unrelated edits.
@@ -97,17 +110,17 @@ impl<'a> Node<'a> {
     /// The id without the file, such as `Cart.total`.
     #[inline]
     pub fn key(self) -> &'a str {
-        self.graph.tables.text(self.row.key)
+        self.tables.text(self.row.key)
     }
 
     #[inline]
     pub fn name(self) -> &'a str {
-        self.graph.tables.text(self.row.name)
+        self.tables.text(self.row.name)
     }
 
     #[inline]
     pub fn is_named(self, name: &str) -> bool {
-        self.graph.tables.bytes(self.row.name) == name.as_bytes()
+        self.tables.bytes(self.row.name) == name.as_bytes()
     }
 
     #[inline]
@@ -122,12 +135,17 @@ impl<'a> Node<'a> {
 
     /// The head of the declaration on one line, or the empty string.
     pub fn signature(self) -> &'a str {
-        self.graph.tables.text(self.row.signature)
+        self.tables.text(self.row.signature)
     }
 
     #[inline]
     pub fn file(self) -> Option<File<'a>> {
-        (self.row.file != NONE).then(|| self.graph.file(FileId(self.row.file)))
+        let id = match self.row.file {
+            NONE => return None,
+            file if is_base(self.graph, self.tables) => self.graph.splice.moved_files[file as usize],
+            file => file,
+        };
+        Some(self.graph.file(FileId(id)))
     }
 
     /// The component's index in the manifest.
@@ -149,21 +167,31 @@ impl<'a> Node<'a> {
     }
 
     pub fn metadata(self) -> Metadata {
-        metadata(self.graph, self.row.metadata)
+        metadata(self.tables, self.row.metadata)
     }
 
     #[inline]
-    pub fn outgoing(self) -> impl ExactSizeIterator<Item = Edge<'a>> + Clone {
-        let tables = &self.graph.tables;
-        let rows = Span::group(&tables.outgoing_starts, self.index.index()).of(&tables.edges);
-        rows.iter().map(move |row| Edge::new(self.graph, row))
+    pub fn outgoing(self) -> impl Iterator<Item = Edge<'a>> + Clone {
+        let (graph, former) = (self.graph, self.former_if_fresh());
+        let edges = move |tables: &'a Tables, id: Option<NodeId>| {
+            let span = id.map_or_else(Span::default, |id| Span::group(&tables.outgoing_starts, id.index()));
+            span.of(&tables.edges).iter().map(move |row| Edge { graph, tables, row })
+        };
+        edges(&graph.base, former).chain(edges(&graph.top, Some(self.index)))
     }
 
+    /// Sorted by the node that they leave.
     #[inline]
-    pub fn incoming(self) -> impl ExactSizeIterator<Item = Edge<'a>> + Clone {
-        let tables = &self.graph.tables;
-        let indexes = Span::group(&tables.incoming_starts, self.index.index()).of(&tables.incoming);
-        indexes.iter().map(move |&index| Edge::new(self.graph, &tables.edges[index as usize]))
+    pub fn incoming(self) -> impl Iterator<Item = Edge<'a>> + Clone {
+        let graph = self.graph;
+        let edges = move |tables: &'a Tables, id: Option<NodeId>| {
+            let span = id.map_or_else(Span::default, |id| Span::group(&tables.incoming_starts, id.index()));
+            let rows: &[EdgeRow] = &tables.edges;
+            span.of(&tables.incoming).iter().map(move |&index| Edge { graph, tables, row: &rows[index as usize] })
+        };
+        let in_base = edges(&graph.base, graph.splice.former(self.index))
+            .filter_map(move |edge| Some((graph.splice.moved_if_fresh(edge.row.from)?, edge)));
+        merge(in_base, edges(&graph.top, Some(self.index)).map(|edge| (edge.row.from, edge)))
     }
 
     /// The node that contains this one.
@@ -173,24 +201,31 @@ impl<'a> Node<'a> {
 
     /// The uses in this node that lead to no edge.
     pub fn unresolved(self) -> impl Iterator<Item = Unresolved<'a>> {
-        let rows: &[UnresolvedRow] = &self.graph.tables.unresolved;
-        let rows = rows[rows.partition_point(|row| row.from < self.index)..].iter();
-        rows.take_while(move |row| row.from == self.index).map(move |row| Unresolved::new(self.graph, row))
+        let (graph, former) = (self.graph, self.former_if_fresh());
+        let uses = move |tables: &'a Tables, id: Option<NodeId>| {
+            let rows: &[UnresolvedRow] = if id.is_some() { &tables.unresolved } else { &[] };
+            let rows = rows[rows.partition_point(|row| Some(row.from) < id)..].iter();
+            rows.take_while(move |row| Some(row.from) == id).map(move |row| Unresolved { graph, tables, row })
+        };
+        uses(&graph.base, former).chain(uses(&graph.top, Some(self.index)))
+    }
+
+    /// The node's id in the base, if what leaves it there still counts.
+    #[inline]
+    fn former_if_fresh(self) -> Option<NodeId> {
+        let splice = &self.graph.splice;
+        splice.former(self.index).filter(|&former| splice.moved_if_fresh(former).is_some())
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Edge<'a> {
     graph: &'a Graph,
+    tables: &'a Tables,
     row: &'a EdgeRow,
 }
 
 impl<'a> Edge<'a> {
-    #[inline]
-    pub(super) fn new(graph: &'a Graph, row: &'a EdgeRow) -> Self {
-        Self { graph, row }
-    }
-
     #[inline]
     pub fn kind(self) -> EdgeKind {
         EdgeKind::from_repr(self.row.kind).expect("written from the enum")
@@ -198,12 +233,12 @@ impl<'a> Edge<'a> {
 
     #[inline]
     pub fn from(self) -> Node<'a> {
-        self.graph.node(self.row.from)
+        node_of(self.graph, self.tables, self.row.from)
     }
 
     #[inline]
     pub fn to(self) -> Node<'a> {
-        self.graph.node(self.row.to)
+        node_of(self.graph, self.tables, self.row.to)
     }
 
     /// In the file of [`Self::from`].
@@ -216,7 +251,7 @@ impl<'a> Edge<'a> {
     }
 
     pub fn metadata(self) -> Metadata {
-        metadata(self.graph, self.row.metadata)
+        metadata(self.tables, self.row.metadata)
     }
 }
 
@@ -224,25 +259,28 @@ impl<'a> Edge<'a> {
 #[derive(Clone, Copy)]
 pub struct Unresolved<'a> {
     graph: &'a Graph,
+    tables: &'a Tables,
     row: &'a UnresolvedRow,
 }
 
 impl<'a> Unresolved<'a> {
-    pub(super) fn new(graph: &'a Graph, row: &'a UnresolvedRow) -> Self {
-        Self { graph, row }
+    pub(super) fn all(graph: &'a Graph) -> impl Iterator<Item = Self> + Clone {
+        let uses = move |tables: &'a Tables| tables.unresolved.iter().map(move |row| Self { graph, tables, row });
+        let in_base = uses(&graph.base).filter_map(|entry| Some((graph.splice.moved_if_fresh(entry.row.from)?, entry)));
+        merge(in_base, uses(&graph.top).map(|entry| (entry.row.from, entry)))
     }
 
     pub fn from(self) -> Node<'a> {
-        self.graph.node(self.row.from)
+        node_of(self.graph, self.tables, self.row.from)
     }
 
     #[inline]
     pub fn name(self) -> &'a str {
-        self.graph.tables.text(self.row.name)
+        self.tables.text(self.row.name)
     }
 
     pub fn reason(self) -> &'a str {
-        self.graph.tables.text(self.row.reason)
+        self.tables.text(self.row.reason)
     }
 
     pub fn count(self) -> u32 {
@@ -250,12 +288,32 @@ impl<'a> Unresolved<'a> {
     }
 
     pub fn candidates(self) -> impl ExactSizeIterator<Item = Node<'a>> {
-        self.row.candidates.of(&self.graph.tables.candidates).iter().map(move |&id| self.graph.node(id))
+        self.row.candidates.of(&self.tables.candidates).iter().map(move |&id| node_of(self.graph, self.tables, id))
     }
 }
 
-fn metadata(graph: &Graph, span: Span) -> Metadata {
-    match graph.tables.bytes(span) {
+#[inline]
+fn is_base(graph: &Graph, tables: &Tables) -> bool {
+    std::ptr::eq(tables, &graph.base)
+}
+
+/// The node that a row of `tables` means.
+#[inline]
+fn node_of<'a>(graph: &'a Graph, tables: &Tables, id: NodeId) -> Node<'a> {
+    graph.node(if is_base(graph, tables) { graph.splice.moved(id) } else { id })
+}
+
+/// Joins rows of the two layers, each sorted by a node. Of those with the same node, the base's come first.
+#[inline]
+fn merge<T: Clone>(
+    base: impl Iterator<Item = (NodeId, T)> + Clone,
+    top: impl Iterator<Item = (NodeId, T)> + Clone,
+) -> impl Iterator<Item = T> + Clone {
+    base.merge_by(top, |first, second| first.0 <= second.0).map(|(_, row)| row)
+}
+
+fn metadata(tables: &Tables, span: Span) -> Metadata {
+    match tables.bytes(span) {
         [] => Metadata::new(),
         json => serde_json::from_slice(json).unwrap_or_default(),
     }

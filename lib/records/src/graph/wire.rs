@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Builder, Coverage, Diagnostic, Edge, EdgeKind, Evidence, File, FileId, FileStatus, Graph, GraphHeader, Location,
-    Metadata, NewEdge, NewNode, Node, NodeId, NodeKind, Position, SymbolKind, Term, Unresolved,
+    Metadata, NewEdge, NewNode, Node, NodeId, NodeKind, Notes, Position, Renumbering, SymbolKind, Tables, Term,
+    Unresolved, metadata_text,
 };
 use crate::{
     Result,
@@ -155,27 +156,27 @@ impl<'a> Unresolved<'a> {
 
 impl Graph {
     pub fn write(&self, output: &mut dyn Write) -> Result<()> {
-        let tables = &self.tables;
         let mut writer = Writer::open(output, Stream::Graph, self.header())?;
-        writer.each(tables.files.len(), |index, lines| {
+        writer.each(self.files().len(), |index, lines| {
             let file = self.file(FileId(index as u32));
             encode(lines, "file", &file.record());
             let (terms, path_terms) = (file.terms().into(), file.path_terms().into());
             encode(lines, "words", &WordsRecord { file: file.path().into(), terms, path_terms });
         })?;
-        writer.each(tables.skipped.len(), |index, lines| {
-            let row = &tables.skipped[index];
-            encode(lines, "skipped", &Skipped { path: tables.text(row.path).to_owned(), reason: row.reason() });
+        let skipped: Vec<_> = self.skipped().collect();
+        writer.each(skipped.len(), |index, lines| {
+            let (path, reason) = skipped[index];
+            encode(lines, "skipped", &Skipped { path: path.to_owned(), reason });
         })?;
-        writer.each(tables.nodes.len(), |index, lines| {
-            encode(lines, "node", &self.node(NodeId(index as u32)).record())
+        let (node, node_count) = (|index| self.node(NodeId(index as u32)), self.nodes().len());
+        writer.each(node_count, |index, lines| encode(lines, "node", &node(index).record()))?;
+        writer.each(node_count, |index, lines| {
+            for edge in node(index).outgoing() {
+                encode(lines, "edge", &edge.record());
+            }
         })?;
-        writer.each(tables.edges.len(), |index, lines| {
-            encode(lines, "edge", &Edge::new(self, &tables.edges[index]).record());
-        })?;
-        writer.each(tables.unresolved.len(), |index, lines| {
-            encode(lines, "unresolved", &Unresolved::new(self, &tables.unresolved[index]).record());
-        })?;
+        let unresolved: Vec<_> = self.unresolved().collect();
+        writer.each(unresolved.len(), |index, lines| encode(lines, "unresolved", &unresolved[index].record()))?;
         writer
             .each(self.diagnostics().len(), |index, lines| encode(lines, "diagnostic", &self.diagnostics()[index]))?;
         writer.each(1, |_, lines| encode(lines, "coverage", &self.coverage()))?;
@@ -186,17 +187,24 @@ impl Graph {
     pub fn read(input: &mut dyn BufRead, source: &str) -> Result<Self> {
         let mut reader = Reader::open(input, source, Stream::Graph);
         let header: GraphHeader = reader.header()?;
-        let builder = Builder::new(header.origin.clone());
-        let (entries, last_path, files, nodes, node_count) = Default::default();
-        let mut loader = Loader { builder, header: &header, entries, last_path, files, nodes, node_count };
+        let components = header.origin.manifest.components.iter().map(|component| component.id.0.clone());
+        let components = components.zip(0..).collect();
+        let (builder, entries, last_path, files, file_components, nodes, node_count) = Default::default();
+        let notes = Notes { header, diagnostics: Vec::new(), limitations: Vec::new() };
+        let mut loader =
+            Loader { builder, notes, components, entries, last_path, files, file_components, nodes, node_count };
         let records = reader.records(decode, |record| loader.take(record))?;
         reader.require_intact(records)?;
         reader.require_exhausted()?;
         if loader.node_count < loader.files.len() {
             return Err(reader.error("some files have no node"));
         }
-        let graph = loader.builder.finish(header.adapters.clone());
-        if graph.header().snapshot_id != header.snapshot_id {
+        let Loader { builder, mut notes, .. } = loader;
+        notes.header = GraphHeader::new(notes.header.snapshot_id, notes.header.origin, notes.header.adapters);
+        let counts = (loader.files.len(), loader.node_count);
+        let graph = builder.into_graph(Tables::default(), Renumbering::new(0, 0), counts, notes);
+        let files = graph.files().map(|file| (file.path(), file.hash()));
+        if graph.header().snapshot_id != crate::scan::snapshot_id(graph.manifest(), files) {
             return Err(reader.error("the header's snapshotId is not that of its manifest and files"));
         }
         let containers = |node: Node| node.incoming().filter(|edge| edge.kind() == EdgeKind::Contains).count();
@@ -235,26 +243,30 @@ fn decode(line: &Line) -> Result<GraphRecord<'static>> {
 }
 
 /// Turns the names in records back into indexes.
-struct Loader<'a> {
+struct Loader {
     builder: Builder,
-    header: &'a GraphHeader,
+    notes: Notes,
+    components: FxHashMap<String, usize>,
     entries: Entries,
     last_path: String,
     files: FxHashMap<String, FileId>,
+    file_components: Vec<Option<usize>>,
     nodes: FxHashMap<String, NodeId>,
     node_count: usize,
 }
 
-impl Loader<'_> {
+impl Loader {
     fn take(&mut self, record: GraphRecord) -> Result<(), String> {
         match record {
             GraphRecord::File(MappedFile { file, status }) => {
-                self.entries.admit_file(&self.header.origin, &file)?;
+                self.entries.admit_file(&self.notes.header.origin, &file)?;
                 if !self.nodes.is_empty() || file.path < self.last_path {
                     return Err("files must come before nodes, in the order of their paths".to_owned());
                 }
                 self.last_path.clone_from(&file.path);
-                let id = self.builder.file(&file, status);
+                let id = FileId(self.file_components.len() as u32);
+                self.builder.file(id, &file, status);
+                self.file_components.push(self.component_index(file.component.as_deref()));
                 self.files.insert(file.path, id);
             }
             GraphRecord::Words(words) => {
@@ -262,13 +274,13 @@ impl Loader<'_> {
             }
             GraphRecord::Skipped(skipped) => self.entries.admit().map(|()| self.builder.skipped(&skipped))?,
             GraphRecord::Node(node) => self.node(node)?,
-            GraphRecord::Edge(edge) => self.builder.edge(&NewEdge {
+            GraphRecord::Edge(edge) => self.builder.edge(NewEdge {
                 kind: edge.kind,
                 from: earlier(&self.nodes, &edge.from)?,
                 to: earlier(&self.nodes, &edge.to)?,
                 position: edge.location.unwrap_or_default(),
                 evidence: edge.evidence,
-                metadata: (!edge.metadata.is_empty()).then(|| edge.metadata.into()),
+                metadata: &metadata_text(&edge.metadata),
             }),
             GraphRecord::Unresolved(record) => {
                 let from = earlier(&self.nodes, &record.from)?;
@@ -276,11 +288,15 @@ impl Loader<'_> {
                 let candidates = candidates.collect::<Result<Vec<_>, _>>()?;
                 self.builder.unresolved(from, &record.name, &record.reason, record.count, &candidates);
             }
-            GraphRecord::Diagnostic(diagnostic) => self.builder.diagnostics.push(diagnostic),
-            GraphRecord::Coverage(coverage) => self.builder.limitations = coverage.limitations,
+            GraphRecord::Diagnostic(diagnostic) => self.notes.diagnostics.push(diagnostic),
+            GraphRecord::Coverage(coverage) => self.notes.limitations = coverage.limitations,
             GraphRecord::Header(_) | GraphRecord::End(_) => {}
         }
         Ok(())
+    }
+
+    fn component_index(&self, id: Option<&str>) -> Option<usize> {
+        self.components.get(id?).copied()
     }
 
     fn node(&mut self, node: NodeRecord) -> Result<(), String> {
@@ -296,18 +312,23 @@ impl Loader<'_> {
             Some(path) => node.id.strip_prefix(path).and_then(|rest| rest.strip_prefix('#')),
             None => Some(&*node.id),
         };
-        let id = self.builder.node(&NewNode {
-            kind: node.kind,
-            symbol_kind: node.symbol_kind,
-            file,
-            component: node.component.and_then(|id| self.builder.component_index(&id)),
-            key: key.ok_or_else(|| format!("the id {:?} is not of the node's file", node.id))?,
-            name: &node.name,
-            signature: &node.signature,
-            location: node.location,
-            evidence: node.evidence,
-            metadata: Some(&node.metadata),
-        });
+        let id = NodeId(self.node_count as u32);
+        let own_component = self.component_index(node.component.as_deref());
+        self.builder.node(
+            id,
+            &NewNode {
+                kind: node.kind,
+                symbol_kind: node.symbol_kind,
+                file,
+                component: file.map_or(own_component, |file| self.file_components[file.index()]),
+                key: key.ok_or_else(|| format!("the id {:?} is not of the node's file", node.id))?,
+                name: &node.name,
+                signature: &node.signature,
+                location: node.location,
+                evidence: node.evidence,
+                metadata: &metadata_text(&node.metadata),
+            },
+        );
         self.nodes.insert(node.id, id);
         self.node_count += 1;
         Ok(())

@@ -1,6 +1,11 @@
 //! The scanned tree, as the finders of projects see it.
 
-use std::{collections::BTreeSet, fs, path::Path, sync::Mutex};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::Path,
+    sync::{Mutex, PoisonError},
+};
 
 use forge_records::{
     graph::Diagnostic,
@@ -8,6 +13,7 @@ use forge_records::{
     scan::{FileRecord, SkipReason, Skipped},
     text,
 };
+use rustc_hash::FxHashSet;
 
 /// Both lists are sorted by path.
 pub(crate) struct Listing<'a> {
@@ -15,11 +21,12 @@ pub(crate) struct Listing<'a> {
     pub files: &'a [FileRecord],
     skipped: &'a [Skipped],
     faults: Mutex<BTreeSet<Diagnostic>>,
+    files_read: Mutex<FxHashSet<String>>,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(root: &'a Path, files: &'a [FileRecord], skipped: &'a [Skipped]) -> Self {
-        Self { root, files, skipped, faults: Mutex::default() }
+        Self { root, files, skipped, faults: Mutex::default(), files_read: Mutex::default() }
     }
 
     /// The mapped build files with a wanted path. One that the scan could not read is a fault.
@@ -72,6 +79,7 @@ impl<'a> Listing<'a> {
         if !self.is_mapped(path) {
             return String::new();
         }
+        self.files_read.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
         let bytes = fs::read(self.root.join(path)).unwrap_or_default();
         text::decode(&bytes).trim_start_matches('\u{feff}').to_owned()
     }
@@ -108,8 +116,10 @@ impl<'a> Listing<'a> {
         if self.has(directory, wrapper) { format!("./{wrapper}") } else { installed.to_owned() }
     }
 
-    pub fn into_faults(self) -> Vec<Diagnostic> {
-        self.faults.into_inner().unwrap_or_default().into_iter().collect()
+    /// The faults, and the files that were read.
+    pub fn finish(self) -> (Vec<Diagnostic>, FxHashSet<String>) {
+        let faults = self.faults.into_inner().unwrap_or_default().into_iter().collect();
+        (faults, self.files_read.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn fault(&self, path: &str, cause: &str) {

@@ -53,8 +53,15 @@ impl<'a> Command<'a> {
     }
 }
 
-/// The manifest, and a diagnostic for each build file that could not be read.
-pub fn propose(root: &Path, files: &[FileRecord], skipped: &[Skipped]) -> Result<(Manifest, Vec<Diagnostic>)> {
+pub struct Proposal {
+    pub manifest: Manifest,
+    /// One for each build file that could not be read.
+    pub faults: Vec<Diagnostic>,
+    /// Of all other files, only the paths counted.
+    pub files_read: FxHashSet<String>,
+}
+
+pub fn propose(root: &Path, files: &[FileRecord], skipped: &[Skipped]) -> Result<Proposal> {
     let listing = Listing::new(root, files, skipped);
     let finders: Vec<&Finder> = STACKS.iter().flat_map(|stack| stack.finders).collect();
     let modules: Vec<Module> = finders.par_iter().flat_map_iter(|find| find(&listing)).collect();
@@ -105,7 +112,8 @@ pub fn propose(root: &Path, files: &[FileRecord], skipped: &[Skipped]) -> Result
         checks: (!checks.is_empty()).then(|| checks.into_iter().collect()),
         ..Manifest::new(Protocol::Current, Kind::Repository, components.into_iter().collect())
     };
-    Ok((manifest, listing.into_faults()))
+    let (faults, files_read) = listing.finish();
+    Ok(Proposal { manifest, faults, files_read })
 }
 
 impl Module<'_> {

@@ -4,9 +4,10 @@ pub mod formats;
 pub(crate) mod link;
 pub mod parse;
 
+use forge_link::Linker;
 use forge_records::{Adapter, DataFormat};
 
-use crate::{Deployment, Files, Linker, Stack, traces::Traces};
+use crate::{Deployment, Files, Stack, traces::Traces};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -19,8 +20,8 @@ pub static STACK: Stack = Stack {
     selection: None,
     component_adapters: &[Adapter::Docker],
     root_adapters: &[Adapter::Docker],
-    linker: Some(Linker { link: link::link, limitations: &[link::LIMITATIONS] }),
-    serving: None,
+    linkers: &[Linker::of_whole(link::link, &[link::LIMITATIONS])],
+    hosting: None,
     conventions: None,
     traces: Traces::NONE,
     deployment: Some(Deployment { tool: "Docker", adapter: Adapter::Docker }),

@@ -9,11 +9,11 @@ pub(crate) mod modules;
 pub mod parse;
 mod selection;
 
-use forge_link::{Fragment, Repository};
+use forge_link::{Fragment, Linker, Repository};
 use forge_records::{Adapter, DataFormat};
 
 use self::modules::Modules;
-use crate::{Files, Linker, Serving, Stack};
+use crate::{Files, Stack};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -27,17 +27,14 @@ pub static STACK: Stack = Stack {
     selection: Some(&selection::FAMILY),
     component_adapters: &[Adapter::Java],
     root_adapters: &[],
-    linker: Some(Linker { link, limitations: &[link::LIMITATIONS, modules::LIMITATIONS] }),
-    serving: Some(Serving { hosting: applications::HOSTING, limitations: applications::LIMITATIONS }),
+    linkers: &[link::LINKER, Linker::of_whole(link_builds, &[modules::LIMITATIONS, applications::LIMITATIONS])],
+    hosting: Some(applications::HOSTING),
     conventions: Some(&conventions::CONVENTIONS),
     traces: conventions::TRACES,
     deployment: None,
 };
 
-fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
+fn link_builds<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
     let modules = Modules::new(repository);
-    let mut fragments = link::link(repository, &modules);
-    fragments.push(modules.link());
-    fragments.push(applications::report(repository, &modules));
-    fragments
+    vec![modules.link(), applications::report(repository, &modules)]
 }

@@ -8,7 +8,7 @@ use forge_link::{
 };
 use forge_records::{Adapter, graph::FileId, paths};
 
-use super::formats;
+use super::{formats, parse::NpmPackage};
 use crate::ROUTING_LIMITATION;
 
 pub const LIMITATIONS: Limitations = &[(Adapter::TypeScript, ROUTING_LIMITATION)];
@@ -42,8 +42,7 @@ pub const HOSTING: Hosting = Hosting {
 
 /// Each package is a unit. It runs alone and has no settings, so its port is not known unless its code listens on one.
 pub(super) fn report<'a>(repository: &Repository<'a>) -> Fragment<'a> {
-    let packages =
-        repository.files().map(|file| repository.path(file)).filter(|path| paths::file_name(path) == "package.json");
+    let packages = repository.files_with::<NpmPackage>().into_iter().map(|file| repository.path(file));
     let places = packages.map(|path| Place::Project(paths::parent(path).to_owned())).chain(Place::loose(repository));
     let setup = Setup {
         name: None,

@@ -8,10 +8,10 @@ pub(crate) mod link;
 pub mod parse;
 mod selection;
 
-use forge_link::{Fragment, Repository};
+use forge_link::Linker;
 use forge_records::{Adapter, DataFormat};
 
-use crate::{Files, Linker, Serving, Stack};
+use crate::{Files, Stack};
 
 pub static STACK: Stack = Stack {
     files: Files {
@@ -27,18 +27,15 @@ pub static STACK: Stack = Stack {
     selection: Some(&selection::FAMILY),
     component_adapters: &[Adapter::TypeScript, Adapter::Vue],
     root_adapters: &[],
-    linker: Some(Linker { link, limitations: &[link::LIMITATIONS, link::VUE_LIMITATIONS, link::NUXT_LIMITATIONS] }),
-    serving: Some(Serving { hosting: applications::HOSTING, limitations: applications::LIMITATIONS }),
+    linkers: &[
+        link::LINKER,
+        Linker::of_whole(|repository| vec![applications::report(repository)], &[applications::LIMITATIONS]),
+    ],
+    hosting: Some(applications::HOSTING),
     conventions: Some(&conventions::CONVENTIONS),
     traces: conventions::TRACES,
     deployment: None,
 };
-
-fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
-    let mut fragments = link::link(repository);
-    fragments.push(applications::report(repository));
-    fragments
-}
 
 /// Whether a name is like `webpack.base.conf.js`, which no build writes.
 fn configures_bundler(name: &str) -> bool {

@@ -98,7 +98,11 @@ struct Loader<'r, 'a> {
 
 /// The scenario's project or, without one, each directory's default project and every file that stands apart.
 pub fn load_all<'a>(repository: &Repository<'a>, fragment: &mut Fragment<'a>) -> Vec<Project<'a>> {
-    let files: Vec<_> = repository.files().filter_map(|file| Some((file, compose_of(repository, file)?))).collect();
+    let files: Vec<_> = repository
+        .files_with::<Compose>()
+        .into_iter()
+        .filter_map(|file| Some((file, compose_of(repository, file)?)))
+        .collect();
     let services = files.iter().flat_map(|&(file, (facts, compose))| {
         compose.services.iter().map(move |service| ((file, &facts[service.name]), service))
     });

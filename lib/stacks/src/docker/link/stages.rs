@@ -37,7 +37,7 @@ impl<'a> Stages<'a> {
             recipe.link(file, fragment);
             Some((file, recipe))
         };
-        Self(repository.files().filter_map(recipe).collect())
+        Self(repository.files_with::<Dockerfile>().into_iter().filter_map(recipe).collect())
     }
 
     /// The stage with a name, or else the last.

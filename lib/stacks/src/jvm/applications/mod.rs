@@ -7,7 +7,7 @@ mod spring_version;
 use std::collections::BTreeMap;
 
 use forge_link::{
-    Fragment, Limitations, Repository,
+    Fragment, Limitations, Offer, Repository,
     http::{
         Adjustment, Applications, Dependency, FinalSlash, Hosting, Place, Precedence, Rules, Setup, Standing, Unit,
         Wildcard,
@@ -17,6 +17,7 @@ use forge_records::{Adapter, graph::FileId};
 
 use self::settings::Settings;
 use super::{
+    link,
     modules::{ModuleId, Modules},
     parse::spring,
 };
@@ -56,16 +57,19 @@ pub(super) fn report<'a>(repository: &Repository<'a>, modules: &Modules<'a>) -> 
         units[module.index()].standing = Standing::Launched;
     }
 
-    let unit_of = |file| match modules.module_of(file) {
+    let unit_of = |file| match modules.module_of(repository.path(file)) {
         Some(module) => module.index(),
         None => first_loose + repository.component_index(file).map_or(0, |component| component + 1),
     };
     let mut settings_files: BTreeMap<usize, Vec<FileId>> = BTreeMap::new();
-    for file in repository.files() {
+    for Offer { file, .. } in repository.offers(link::main_classes()) {
         let path = repository.path(file);
-        if path.ends_with("Application.java") && path.contains("src/main/") && has_main(repository, file) {
+        if path.ends_with("Application.java") && path.contains("src/main/") {
             units[unit_of(file)].standing = Standing::Launched;
-        } else if settings::precedence(path).is_some() && repository.facts(file).has::<spring::Settings>() {
+        }
+    }
+    for file in repository.files_with::<spring::Settings>() {
+        if settings::precedence(repository.path(file)).is_some() {
             settings_files.entry(unit_of(file)).or_default().push(file);
         }
     }
@@ -123,9 +127,4 @@ fn setup(settings: &Settings) -> Setup {
         gateway_routes: gateway::routes(settings),
         values: settings.values.clone(),
     }
-}
-
-fn has_main(repository: &Repository, file: FileId) -> bool {
-    let facts = repository.facts(file);
-    facts.declarations.iter().any(|declaration| &facts[declaration.name] == "main")
 }

@@ -17,7 +17,7 @@ pub fn link<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, fragm
 
 fn imports<'a>(model: &Model<'a>, source: &Source<'a>, fragment: &mut Fragment) {
     let from = source.file.node();
-    for (&Import(kind, path, at), target) in source.unit.imports.iter().zip(&source.imports.targets) {
+    for (&Import(kind, path, at), target) in source.unit.imports.iter().zip(&model.imports(source).targets) {
         match *target {
             Some(Ty::Class(class, _)) => {
                 let holder = model.enclosing(class).find_map(|class| model.source_of(class));

@@ -8,16 +8,19 @@ mod lombok;
 mod mocks;
 mod model;
 mod mybatis;
+mod offers;
 mod spring;
 
 use bumpalo_herd::Herd;
-use forge_link::{Fragment, Limitations, Repository};
-use forge_records::{Adapter, graph::FileId};
+use forge_link::{Fragment, Limitations, Linker, Repository, Scope};
+use forge_parse::Body;
+use forge_records::Adapter;
 
 use self::model::Model;
-use crate::jvm::{modules::Modules, parse::java::Unit};
+pub use self::offers::main_classes;
+use crate::jvm::parse::java::Unit;
 
-pub const LIMITATIONS: Limitations = &[
+const LIMITATIONS: Limitations = &[
     (Adapter::Java, "Reflection, proxies and generated code other than Lombok's are not followed."),
     (
         Adapter::Java,
@@ -28,20 +31,19 @@ pub const LIMITATIONS: Limitations = &[
     (Adapter::Spring, "A route or a prefix that is computed at run time, or added in another file, is not known."),
 ];
 
-pub fn link<'a>(repository: &Repository<'a>, modules: &Modules) -> Vec<Fragment<'a>> {
-    let files: Vec<FileId> = repository.files().filter(|&file| repository.facts(file).has::<Unit>()).collect();
-    if files.is_empty() {
+pub const LINKER: Linker = Linker { bodies: &[Unit::KIND], offers: offers::of, link, limitations: &[LIMITATIONS] };
+
+fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
+    if !repository.is_offered(Scope::body::<Unit>()) {
         return Vec::new();
     }
     let herd = Herd::new();
-    let model = Model::new(repository, modules, &herd, &files);
-    let beans = spring::Beans::default();
-    let mut fragments = repository.link_each(&files, |file, fragment| {
-        let Some(source) = model.source(file) else { return };
-        let arena = herd.get();
+    let model = Model::new(repository, &herd);
+    let mut fragments = repository.link_each::<Unit>(|file, fragment| {
+        let (source, arena) = (model.source(file), herd.get());
         declarations::link(&model, source, &arena, fragment);
         let checked = check::check(&model, source, &arena, fragment);
-        spring::link(&model, &beans, source, &checked, &arena, fragment);
+        spring::link(&model, source, &checked, &arena, fragment);
     });
     fragments.push(mybatis::link(&model));
     fragments

@@ -9,7 +9,7 @@ use crate::jvm::parse::mybatis::Mapper;
 
 pub fn link<'f>(model: &Model) -> Fragment<'f> {
     let (repository, mut fragment) = (model.repository, Fragment::default());
-    for file in repository.files() {
+    for file in repository.files_with::<Mapper>() {
         let facts = repository.facts(file);
         let Some(mapper) = facts.body::<Mapper>() else { continue };
         let namespace = facts[mapper.namespace].replace('$', ".");

@@ -52,7 +52,7 @@ pub fn add_packages<'a>(repository: &Repository<'a>, packages: &mut Vec<Package<
 
 fn script_plugins<'a>(repository: &Repository<'a>) -> FxHashMap<&'a str, Vec<FileId>> {
     let mut plugins: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for file in repository.files().filter(|&file| script_of(repository, file).is_some()) {
+    for file in repository.files_with::<Script>() {
         let path = repository.path(file);
         if path.contains("src/main/groovy/") || path.contains("src/main/kotlin/") {
             let id = paths::file_name(path).trim_end_matches(".kts").trim_end_matches(".gradle");

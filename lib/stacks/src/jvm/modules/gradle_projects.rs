@@ -43,7 +43,7 @@ impl<'a> Projects<'a> {
     pub fn new(repository: &Repository<'a>) -> Self {
         let mut projects = Self::default();
         let mut scripts = Vec::new();
-        for file in repository.files() {
+        for file in repository.files_with::<Settings>().into_iter().chain(repository.files_with::<Script>()) {
             let path = repository.path(file);
             let facts = repository.facts(file);
             if let Some(settings) = facts.body::<Settings>() {

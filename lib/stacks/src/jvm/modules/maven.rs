@@ -29,7 +29,8 @@ struct Project<'a> {
 struct Reactor<'a>(Vec<Project<'a>>);
 
 pub fn packages<'a>(repository: &Repository<'a>) -> Vec<Package<'a>> {
-    let mut reactor = Reactor(repository.files().filter_map(|file| Project::new(repository, file)).collect());
+    let mut reactor =
+        Reactor(repository.files_with::<Pom>().into_iter().filter_map(|file| Project::new(repository, file)).collect());
     let all = 0..reactor.0.len();
     for index in all.clone() {
         reactor.0[index].parent = reactor.parent_by_path(repository, index);

@@ -11,7 +11,7 @@ mod package;
 use std::{collections::VecDeque, sync::OnceLock};
 
 use forge_link::{Fragment, Limitations, Repository};
-use forge_records::{Adapter, graph::FileId, paths};
+use forge_records::{Adapter, paths};
 use rustc_hash::FxHashMap;
 
 use self::package::{Package, Relation, Target};
@@ -39,7 +39,7 @@ impl ModuleId {
 pub struct Modules<'a> {
     packages: Vec<Package<'a>>,
     modules: Vec<Module>,
-    of_file: Vec<Option<ModuleId>>,
+    by_directory: FxHashMap<String, ModuleId>,
 }
 
 #[derive(Default)]
@@ -76,18 +76,8 @@ impl<'a> Modules<'a> {
                 }
             }
         }
-        // Files are sorted, so most share their directory with the one before.
-        let mut last = None;
-        let module_of = |file| match (last, repository.path(file)) {
-            (Some((directory, module)), path) if directory == paths::parent(path) => module,
-            (_, path) => {
-                let module = paths::ancestors(path).find_map(|directory| by_directory.get(directory).copied());
-                last = Some((paths::parent(path), module));
-                module
-            }
-        };
-        let of_file = repository.files().map(module_of).collect();
-        Self { packages, modules, of_file }
+        let by_directory = by_directory.into_iter().map(|(directory, id)| (directory.to_owned(), id)).collect();
+        Self { packages, modules, by_directory }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = ModuleId> + use<> {
@@ -99,10 +89,9 @@ impl<'a> Modules<'a> {
         &self.modules[module.index()].dependencies
     }
 
-    /// The nearest module in or above the file's directory.
-    #[inline]
-    pub fn module_of(&self, file: FileId) -> Option<ModuleId> {
-        self.of_file[file.index()]
+    /// The nearest module in or above the directory of a file.
+    pub fn module_of(&self, path: &str) -> Option<ModuleId> {
+        paths::ancestors(path).find_map(|directory| self.by_directory.get(directory).copied())
     }
 
     /// How many dependencies, of any scope, lead from one module to another. It is 0 for the module itself.

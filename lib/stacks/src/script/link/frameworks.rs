@@ -3,6 +3,7 @@
 
 use forge_link::Fragment;
 use forge_records::graph::{FileId, NodeId};
+use rustc_hash::FxHashSet;
 
 use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, http, nuxt, vue};
 use crate::script::parse::{CallId, ExprId, Exprs};
@@ -13,6 +14,8 @@ pub struct Frameworks {
     pub nuxt: nuxt::Nuxt,
     pub vue: vue::Vue,
     pub senders: http::Senders,
+    /// The directories of the packages that hold a server.
+    pub servers: FxHashSet<String>,
 }
 
 /// Runs once before any file is linked. It may evaluate configuration, add aliases and fill [`Frameworks`].
@@ -20,6 +23,7 @@ pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
     nuxt::prepare(program, fragment);
     vue::prepare(program);
     program.frameworks.senders = http::Senders::new(program);
+    program.frameworks.servers = http::server_packages(program);
 }
 
 /// Adds a file's nodes, edges and traffic beyond those of the language.

@@ -13,17 +13,19 @@ mod evaluate;
 mod frameworks;
 mod http;
 mod nuxt;
+mod offers;
 mod program;
 mod resolve;
 mod vue;
 
-use forge_link::{Fragment, Limitations, Repository};
+use forge_link::{Fragment, Limitations, Linker, Repository};
+use forge_parse::Body;
 use forge_records::Adapter;
 
 use self::{evaluate::*, program::Program};
-pub use self::{nuxt::LIMITATIONS as NUXT_LIMITATIONS, vue::LIMITATIONS as VUE_LIMITATIONS};
+use crate::script::parse::Script;
 
-pub const LIMITATIONS: Limitations = &[
+const LIMITATIONS: Limitations = &[
     (Adapter::TypeScript, "Installed packages are not read, so a value that passes through a library loses its type."),
     (Adapter::TypeScript, "Computed member names, computed import paths, proxies and `any` are not followed."),
     (Adapter::TypeScript, "A call on a union whose members declare the name differently is left unresolved."),
@@ -32,21 +34,32 @@ pub const LIMITATIONS: Limitations = &[
     (Adapter::JavaScript, "Globals that one classic script defines for another are not followed."),
 ];
 
-pub fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
-    let mut project = Fragment::default();
-    let mut program = Program::new(repository);
-    program.resolver.link_packages(&mut project);
-    let (aliases, entries) = (resolve::bundler_aliases(&program), resolve::build_entries(&program));
-    program.resolver.add_entries(entries);
-    program.add_aliases(aliases);
-    frameworks::prepare(&mut program, &mut project);
+pub const LINKER: Linker = Linker {
+    bodies: &[Script::KIND],
+    offers: offers::of,
+    link,
+    limitations: &[LIMITATIONS, vue::LIMITATIONS, nuxt::LIMITATIONS],
+};
 
-    let mut fragments = repository.link_each(&program.files, |file, fragment| {
+fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
+    let mut project = Fragment::default();
+    let program = repository.prepare(|| prepare(repository, &mut project));
+    let mut fragments = repository.link_each::<Script>(|file, fragment| {
         let mut evaluator = Evaluator::new(&program);
         edges::link(&mut evaluator, file, fragment);
         frameworks::link(&mut evaluator, file, fragment);
     });
-    http::link_instances(&program, &mut fragments);
     fragments.extend([http::link_servers(&program), project]);
     fragments
+}
+
+/// Reads the packages, the configuration and what frameworks register.
+fn prepare<'r, 'a>(repository: &'r Repository<'a>, project: &mut Fragment<'a>) -> Program<'r, 'a> {
+    let mut program = Program::new(repository);
+    program.resolver.link_packages(project);
+    let (aliases, entries) = (resolve::bundler_aliases(&program), resolve::build_entries(&program));
+    program.resolver.add_entries(entries);
+    program.add_aliases(aliases);
+    frameworks::prepare(&mut program, project);
+    program
 }

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::{
     frameworks::Frameworks,
+    offers,
     resolve::{Alias, Resolver, Target},
 };
 use crate::script::parse::{Expr, ExprId, ImportId, MemberKind, Members, Script};
@@ -24,12 +25,11 @@ pub struct Program<'r, 'a> {
     pub repository: &'r Repository<'a>,
     pub resolver: Resolver<'r, 'a>,
     pub frameworks: Frameworks,
-    /// The files that have a script.
-    pub files: Vec<FileId>,
     /// Stands for `prelude.d.ts`. It is no file of the repository, and has no path and no nodes.
     pub prelude: FileId,
-    modules: Vec<Module<'a>>,
-    globals: FxHashMap<&'a str, SmallVec<[(FileId, ExprId); 1]>>,
+    /// For each file, and the prelude.
+    modules: Vec<OnceLock<Box<Module<'a>>>>,
+    prelude_globals: FxHashMap<&'a str, SmallVec<[ExprId; 1]>>,
     /// For a declaration, the interfaces that `declare module` merges into it.
     augmentations: FxHashMap<(FileId, ExprId), Vec<(FileId, ExprId)>>,
 }
@@ -58,30 +58,52 @@ impl<'r, 'a> Program<'r, 'a> {
     pub const SHORT_MEMBERS: u32 = 24;
 
     pub fn new(repository: &'r Repository<'a>) -> Self {
-        let all_facts = repository.files().map(|file| repository.facts(file)).chain([&*PRELUDE]);
-        let modules: Vec<Module> = all_facts.map(Module::new).collect();
-        let mut globals: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
-        for (module, file) in modules.iter().zip((0..).map(FileId)) {
-            for &(name, expr) in &module.script.globals {
-                globals.entry(&module.facts[name]).or_default().push((file, expr));
-            }
+        let mut prelude_globals: FxHashMap<_, SmallVec<_>> = FxHashMap::default();
+        for &(name, expr) in &Module::new(&PRELUDE).script.globals {
+            prelude_globals.entry(&PRELUDE[name]).or_default().push(expr);
         }
         Self {
             repository,
             resolver: Resolver::new(repository),
             frameworks: Frameworks::default(),
-            files: repository.files().filter(|&file| repository.facts(file).has::<Script>()).collect(),
-            prelude: FileId(modules.len() as u32 - 1),
-            modules,
-            globals,
+            prelude: FileId(repository.file_count() as u32),
+            modules: (0..=repository.file_count()).map(|_| OnceLock::new()).collect(),
+            prelude_globals,
             augmentations: FxHashMap::default(),
         }
+    }
+
+    /// What `find` gives for each script that has it, in the order of the files. See [`Repository::sift`].
+    pub fn sift<T: Send>(&self, name: &str, find: impl Fn(FileId) -> Vec<T> + Sync) -> impl Iterator<Item = T> {
+        let found = self.repository.sift::<Script, _>(name, |file| Some(find(file)).filter(|found| !found.is_empty()));
+        found.into_iter().flat_map(|(_, found)| found)
+    }
+
+    /// The scripts that pass a test.
+    pub fn files_where(&self, name: &str, is_wanted: impl Fn(FileId) -> bool + Sync) -> Vec<FileId> {
+        let found = self.repository.sift::<Script, _>(name, |file| is_wanted(file).then_some(()));
+        found.into_iter().map(|(file, ())| file).collect()
+    }
+
+    /// Works out something that is kept of a file.
+    pub fn on_behalf_of<T>(&self, file: FileId, work: impl FnOnce() -> T) -> T {
+        if file == self.prelude { self.repository.prepare(work) } else { self.repository.on_behalf_of(file, work) }
+    }
+
+    #[inline]
+    fn module(&self, file: FileId) -> &Module<'a> {
+        if file != self.prelude {
+            self.repository.touch(file);
+        }
+        self.modules[file.index()].get_or_init(|| {
+            Box::new(Module::new(if file == self.prelude { &PRELUDE } else { self.repository.facts(file) }))
+        })
     }
 
     /// Adds aliases, each for the files in and below a directory. They come after those that are already there.
     pub fn add_aliases(&mut self, aliases: impl IntoIterator<Item = (&'a str, Alias)>) {
         aliases.into_iter().for_each(|(directory, alias)| self.resolver.add_alias(directory, alias));
-        for module in &mut self.modules {
+        for module in self.modules.iter_mut().filter_map(OnceLock::get_mut) {
             (module.targets, module.starred) = Default::default();
         }
         self.augmentations = self.find_augmentations();
@@ -90,12 +112,12 @@ impl<'r, 'a> Program<'r, 'a> {
     /// A file that has no script has an empty one.
     #[inline]
     pub fn script(&self, file: FileId) -> &'a Script {
-        self.modules[file.index()].script
+        self.module(file).script
     }
 
     #[inline]
     pub fn text(&self, file: FileId, text: Str) -> &'a str {
-        &self.modules[file.index()].facts[text]
+        &self.module(file).facts[text]
     }
 
     #[inline]
@@ -104,14 +126,14 @@ impl<'r, 'a> Program<'r, 'a> {
     }
 
     pub fn target(&self, file: FileId, import: ImportId) -> Target<'a> {
-        let Module { facts, script, targets, .. } = &self.modules[file.index()];
+        let Module { facts, script, targets, .. } = self.module(file);
         let resolve = || script.imports.iter().map(|it| self.resolver.resolve(file, &facts[it.specifier], it.kind));
-        targets.get_or_init(|| resolve().collect())[import.0 as usize]
+        targets.get_or_init(|| self.on_behalf_of(file, || resolve().collect()))[import.0 as usize]
     }
 
     /// Where an export is written: in the module itself, or in one that it passes on with `export *`.
     pub fn export(&self, file: FileId, name: &str) -> Option<(FileId, ExprId)> {
-        let Module { facts, script, .. } = self.modules[file.index()];
+        let Module { facts, script, .. } = *self.module(file);
         match script.exports.binary_search_by(|&(exported, _)| facts[exported].cmp(name)) {
             Ok(index) => Some((file, script.exports[index].1)),
             Err(_) if script.star_exports.is_empty() || name == "default" => None,
@@ -132,33 +154,38 @@ impl<'r, 'a> Program<'r, 'a> {
     }
 
     fn starred(&self, file: FileId) -> &Starred<'a> {
-        self.modules[file.index()].starred.get_or_init(|| {
-            let mut starred = Box::<Starred>::default();
-            let (mut seen, mut pending) = (FxHashSet::default(), vec![Target::File(file)]);
-            while let Some(target) = pending.pop() {
-                let Target::File(file) = target else {
-                    starred.opaque.push(target);
-                    continue;
-                };
-                if seen.insert(file) {
-                    let script = self.script(file);
-                    for &(name, expr) in &script.exports {
-                        starred.names.entry(self.text(file, name)).or_insert((file, expr));
-                    }
-                    starred.opaque.extend(script.assigned_export.is_some().then_some(target));
-                    pending.extend(script.star_exports.iter().rev().map(|&import| self.target(file, import)));
+        self.module(file).starred.get_or_init(|| self.on_behalf_of(file, || self.find_starred(file)))
+    }
+
+    fn find_starred(&self, file: FileId) -> Box<Starred<'a>> {
+        let mut starred = Box::<Starred>::default();
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![Target::File(file)]);
+        while let Some(target) = pending.pop() {
+            let Target::File(file) = target else {
+                starred.opaque.push(target);
+                continue;
+            };
+            if seen.insert(file) {
+                let script = self.script(file);
+                for &(name, expr) in &script.exports {
+                    starred.names.entry(self.text(file, name)).or_insert((file, expr));
                 }
+                starred.opaque.extend(script.assigned_export.is_some().then_some(target));
+                pending.extend(script.star_exports.iter().rev().map(|&import| self.target(file, import)));
             }
-            starred
-        })
+        }
+        starred
     }
 
     /// The declarations of a global name that `file` can see: those of its own project, then the prelude's.
     pub fn globals(&self, file: FileId, name: &str) -> impl Iterator<Item = (FileId, ExprId)> {
         /// Scripts that were never meant to be compiled together may each declare a name.
         const MOST: usize = 64;
-        let all = self.globals.get(name).map_or(&[][..], |all| &all[all.len().saturating_sub(MOST)..]);
-        all.iter().copied().filter(move |&(declaring, _)| {
+        let declared = self.repository.offers(offers::global(name)).map(|offer| (offer.file, ExprId(offer.place)));
+        let built_in = self.prelude_globals.get(name).into_iter().flatten().map(|&expr| (self.prelude, expr));
+        let all: SmallVec<[_; 2]> = declared.chain(built_in).collect();
+        let skipped = all.len().saturating_sub(MOST);
+        all.into_iter().skip(skipped).filter(move |&(declaring, _)| {
             declaring == self.prelude || (file != self.prelude && self.resolver.are_compiled_together(file, declaring))
         })
     }
@@ -176,7 +203,7 @@ impl<'r, 'a> Program<'r, 'a> {
 
     fn find_augmentations(&self) -> FxHashMap<(FileId, ExprId), Vec<(FileId, ExprId)>> {
         let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for &file in &self.files {
+        for file in self.files_where("ambient modules", |file| !self.script(file).ambient_modules.is_empty()) {
             let script = self.script(file);
             for &(import, content) in &script.ambient_modules {
                 let (Target::File(module), Expr::Object(members)) = (self.target(file, import), script[content]) else {
@@ -207,7 +234,7 @@ impl<'r, 'a> Program<'r, 'a> {
 
     /// The places in a long list of the members that have a name.
     pub fn members_named(&self, file: FileId, members: Members, name: &str) -> &[u32] {
-        let Module { facts, script, member_indexes, .. } = &self.modules[file.index()];
+        let Module { facts, script, member_indexes, .. } = self.module(file);
         let indexes = member_indexes.get_or_init(|| {
             let objects =
                 script.exprs.iter().filter_map(|expr| if let Expr::Object(it) = expr { Some(*it) } else { None });

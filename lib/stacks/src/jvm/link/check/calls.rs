@@ -89,7 +89,7 @@ impl<'a> Checker<'_, 'a, '_> {
             }
             fallback = fallback.or(self.is_open(holder).then_some(holder));
         }
-        let (imports, mut found) = (&self.source.imports, Candidates::new());
+        let (imports, mut found) = (self.model.imports(self.source), Candidates::new());
         let wanted = |method: &Method<'a>| method.is(Modifiers::STATIC) && method.takes(count);
         for holder in imports.holders(name) {
             self.model.methods(holder, name, &wanted, &mut found, self.arena);

@@ -78,7 +78,7 @@ impl<'a> Library<'a> {
                 (class.is_interface, class.is_final, class.variables) =
                     (kind == "interface", kind == "final", variables);
                 classes.push(class);
-                by_name.entry(name).or_default().push(ClassId(entries.len() as u32));
+                by_name.entry(name).or_default().push(ClassId::of_library(entries.len()));
                 entries.push(Entry { package, head: reader.0, members, variables: scope, supertypes: &[] });
             }
         }
@@ -114,14 +114,9 @@ impl<'a> Library<'a> {
         (library, classes)
     }
 
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
     /// Whether the class is a library's of which only a part is described.
     pub fn is_partial(&self, class: ClassId) -> bool {
-        (self.jdk_classes..self.len()).contains(&class.index())
+        class.file().is_none() && class.index() >= self.jdk_classes
     }
 
     pub fn supertypes(&self, class: ClassId) -> &'a [Ty<'a>] {

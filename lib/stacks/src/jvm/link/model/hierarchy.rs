@@ -32,7 +32,7 @@ impl From<bool> for Fit {
 impl<'a> Model<'a> {
     #[inline]
     pub fn ancestry(&self, class: ClassId) -> Ancestry<'a> {
-        *self[class].ancestry.get_or_init(|| self.trace(class))
+        *self[class].ancestry.get_or_init(|| self.on_behalf_of(class, || self.trace(class)))
     }
 
     /// The type of `this`.
@@ -42,11 +42,11 @@ impl<'a> Model<'a> {
 
     /// The direct supertypes, with that which an enum or a record has unwritten.
     pub fn supertypes(&self, class: ClassId, arena: &Arena<'a>) -> SmallVec<[Ty<'a>; 4]> {
-        match self[class].origin {
-            Origin::Library => self.library.supertypes(class).into(),
-            Origin::Builder => SmallVec::new(),
-            Origin::Source(source, declared) => {
-                let (source, known) = (&self.sources[source], &self.library.known);
+        match self.source_of(class) {
+            None if self.is_library(class) => self.library.supertypes(class).into(),
+            None => SmallVec::new(),
+            Some((source, declared)) => {
+                let known = &self.library.known;
                 let implicit = match declared.kind {
                     ClassKind::Enum => Some(Ty::Class(known.enumeration, arena.alloc([Ty::raw(class)]))),
                     ClassKind::Record => Some(Ty::raw(known.record)),

@@ -93,20 +93,20 @@ impl<'a> Members<'a> {
 impl<'a> Model<'a> {
     #[inline]
     pub fn members(&self, class: ClassId) -> &Members<'a> {
-        self[class].members.get_or_init(|| {
-            let arena = self.herd.get();
-            let (mut methods, mut fields) = match self[class].origin {
-                Origin::Library => self.library.members(class, &arena),
-                Origin::Builder => Default::default(),
-                Origin::Source(source, declared) => {
-                    self.declared_members(class, &self.sources[source], declared, &arena)
-                }
-            };
-            lombok::generate(self, class, &mut methods, &arena);
-            methods.sort_by_key(|method| order(method.name));
-            fields.sort_by_key(|field| order(field.name));
-            Members { methods: arena.alloc_slice_copy(&methods), fields: arena.alloc_slice_copy(&fields) }
-        })
+        self[class].members.get_or_init(|| self.on_behalf_of(class, || self.find_members(class)))
+    }
+
+    fn find_members(&self, class: ClassId) -> Members<'a> {
+        let arena = self.herd.get();
+        let (mut methods, mut fields) = match self.source_of(class) {
+            Some((source, declared)) => self.declared_members(class, source, declared, &arena),
+            None if self.is_library(class) => self.library.members(class, &arena),
+            None => Default::default(),
+        };
+        lombok::generate(self, class, &mut methods, &arena);
+        methods.sort_by_key(|method| order(method.name));
+        fields.sort_by_key(|field| order(field.name));
+        Members { methods: arena.alloc_slice_copy(&methods), fields: arena.alloc_slice_copy(&fields) }
     }
 
     fn declared_members(
@@ -198,7 +198,7 @@ impl<'a> Model<'a> {
         name: &str,
         arena: &Arena<'a>,
     ) -> Option<(&'a Field<'a>, Ty<'a>)> {
-        let holders = self.enclosing(scope).map(|class| self.own_type(class)).chain(source.imports.holders(name));
+        let holders = self.enclosing(scope).map(|class| self.own_type(class)).chain(self.imports(source).holders(name));
         holders.into_iter().find_map(|holder| self.field(holder, name, scope, arena))
     }
 
@@ -287,7 +287,8 @@ impl<'a> Model<'a> {
     /// The one abstract method of a functional interface.
     pub fn function(&self, ty: Ty<'a>, arena: &Arena<'a>) -> Option<Candidate<'a>> {
         let class = ty.class().filter(|&class| self[class].is_interface)?;
-        let function = (*self[class].function.get_or_init(|| self.find_function(class, arena)))?;
+        let function =
+            (*self[class].function.get_or_init(|| self.on_behalf_of(class, || self.find_function(class, arena))))?;
         Some(Candidate { arguments: self.arguments_as(ty, function.method.owner, arena)?, ..function })
     }
 

@@ -1,259 +1,117 @@
 //! The classes of the repository and of the libraries that are known, with their members and relations.
 //!
-//! [`Model::new`] indexes the classes and finds their direct supertypes. Everything else is worked out when it is
-//! first asked for, and kept. Those steps depend one way (members and ancestors on types, types on names), so a
-//! cycle in the source cannot make one wait for itself.
+//! Everything is worked out when it is first asked for, and kept, so linking one file loads only the classes that it meets.
+//! Those steps depend one way (members and ancestors on types, types on names), so a cycle in the source cannot make one
+//! wait for itself.
 
+mod classes;
 mod hierarchy;
 mod members;
 mod names;
+mod source;
 mod types;
 
 use std::{ops::Index, sync::OnceLock};
 
 use bumpalo_herd::Herd;
-use forge_link::Repository;
+use forge_link::{Key, Repository};
 use forge_parse::{DeclarationId, Facts};
 use forge_records::graph::{FileId, NodeId};
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::names::Imports;
+use self::{classes::Classes, names::Imports};
 pub use self::{
+    classes::{Class, Origin},
     hierarchy::Fit,
     members::{CONSTRUCTOR, Candidate, Candidates, Field, Members, Method},
+    source::Source,
     types::{Arena, ClassId, Ty, Variable},
 };
-use super::{library, lombok};
+use super::{library, lombok, offers};
 use crate::jvm::{
-    modules::Modules,
+    modules::{ModuleId, Modules},
     parse::java::{self, ClassIndex, ClassKind, Expression, ExpressionId, Modifiers, Unit},
 };
 
 pub struct Model<'a> {
     pub repository: &'a Repository<'a>,
-    modules: &'a Modules<'a>,
     pub herd: &'a Herd,
     pub library: library::Library<'a>,
-    /// The Java files, in the repository's order.
-    pub sources: Vec<Source<'a>>,
-    /// The library's classes come first.
-    classes: Vec<Class<'a>>,
-    package_numbers: FxHashMap<&'a str, usize>,
-    /// The top-level classes of each package by name. Several modules may declare the same one.
-    packages: Vec<FxHashMap<&'a str, SmallVec<[ClassId; 2]>>>,
-    member_classes: FxHashMap<(ClassId, &'a str), ClassId>,
-    member_class_names: FxHashSet<&'a str>,
-    method_names: OnceLock<FxHashSet<&'a str>>,
-}
-
-pub struct Source<'a> {
-    pub file: FileId,
-    pub facts: &'a Facts,
-    pub unit: &'a Unit,
-    first_class: u32,
-    package: usize,
-    variables: &'a [Variable<'a>],
-    pub imports: Imports<'a>,
-    types: OnceLock<&'a [Ty<'a>]>,
-}
-
-pub struct Class<'a> {
-    /// The simple name, which is empty for an anonymous class.
-    pub name: &'a str,
-    pub package: &'a str,
-    pub outer: Option<ClassId>,
-    pub origin: Origin<'a>,
-    pub is_interface: bool,
-    pub is_final: bool,
-    pub variables: &'a [Variable<'a>],
-    /// The direct supertypes that are known as classes.
-    parents: SmallVec<[ClassId; 4]>,
-    ancestry: OnceLock<hierarchy::Ancestry<'a>>,
-    members: OnceLock<Members<'a>>,
-    function: OnceLock<Option<Candidate<'a>>>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Origin<'a> {
-    /// With its place in [`Model::sources`].
-    Source(usize, &'a java::Class),
-    /// The builder that Lombok generates for the class around it.
-    Builder,
-    Library,
-}
-
-impl<'a> Class<'a> {
-    pub fn new(name: &'a str, package: &'a str, outer: Option<ClassId>, origin: Origin<'a>) -> Self {
-        let (is_interface, is_final, variables, parents, ancestry, members, function) = Default::default();
-        Self { name, package, outer, origin, is_interface, is_final, variables, parents, ancestry, members, function }
-    }
-}
-
-impl<'a> Source<'a> {
-    #[inline]
-    pub fn class(&self, index: ClassIndex) -> ClassId {
-        ClassId(self.first_class + index.0)
-    }
-
-    pub fn classes(&self) -> impl Iterator<Item = (ClassId, &'a java::Class)> + use<'a> {
-        (self.first_class..).map(ClassId).zip(&self.unit.classes)
-    }
-
-    #[inline]
-    pub fn text(&self, text: forge_parse::Str) -> &'a str {
-        &self.facts[text]
-    }
-
-    /// The text of a dotted name.
-    pub fn dotted(&self, mut id: ExpressionId) -> Option<String> {
-        const MOST_PARTS: usize = 32;
-        let mut parts = Vec::new();
-        while let (Expression::Select(holder, name, _), true) = (self.unit[id], parts.len() < MOST_PARTS) {
-            parts.push(self.text(name));
-            id = holder;
-        }
-        let Expression::Name(first, _) = self.unit[id] else { return None };
-        parts.push(self.text(first));
-        parts.reverse();
-        Some(parts.join("."))
-    }
-
-    pub fn name_of(&self, declaration: DeclarationId) -> &'a str {
-        self.text(self.facts[declaration].name)
-    }
+    library_classes: Classes<'a>,
+    /// The library's top-level and member classes, under the keys that a file would offer them by.
+    library_offers: FxHashMap<Key, ClassId>,
+    /// For each file.
+    sources: Vec<OnceLock<Box<Source<'a>>>>,
+    modules: OnceLock<Modules<'a>>,
+    /// For each file.
+    module_ids: Vec<OnceLock<Option<ModuleId>>>,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(repository: &'a Repository<'a>, modules: &'a Modules<'a>, herd: &'a Herd, files: &[FileId]) -> Self {
-        let arena = herd.get();
-        let (library, classes) = library::Library::load(&arena);
-        let mut model = Self {
+    pub fn new(repository: &'a Repository<'a>, herd: &'a Herd) -> Self {
+        let (library, described) = library::Library::load(&herd.get());
+        let mut library_classes = Classes::default();
+        for (index, class) in described.into_iter().enumerate() {
+            library_classes.add(ClassId::of_library(index), class, true);
+        }
+        let mut library_offers = FxHashMap::default();
+        library_classes.offer(&mut |key, index| {
+            library_offers.insert(key, ClassId::of_library(index as usize));
+        });
+        let sources = (0..repository.file_count()).map(|_| OnceLock::new()).collect();
+        let module_ids = vec![OnceLock::new(); repository.file_count()];
+        Self {
             repository,
-            modules,
             herd,
             library,
-            sources: Vec::with_capacity(files.len()),
-            classes: Vec::with_capacity(classes.len() + files.len() * 2),
-            package_numbers: FxHashMap::default(),
-            packages: Vec::new(),
-            member_classes: FxHashMap::default(),
-            member_class_names: FxHashSet::default(),
-            method_names: OnceLock::new(),
-        };
-        for (mut class, id) in classes.into_iter().zip((0..).map(ClassId)) {
-            class.parents = model.library.supertypes(id).iter().filter_map(|it| it.class()).collect();
-            model.add_class(class, true);
-        }
-        files.iter().for_each(|&file| model.add_source(file, &arena));
-
-        let imports: Vec<Imports> = model.sources.par_iter().map(|source| model.read_imports(source)).collect();
-        model.sources.iter_mut().zip(imports).for_each(|(source, imports)| source.imports = imports);
-        model.find_parents();
-        model
-    }
-
-    fn add_source(&mut self, file: FileId, arena: &Arena<'a>) {
-        let facts = self.repository.facts(file);
-        let Some(unit) = facts.body::<Unit>() else { return };
-        let package = &facts[unit.package];
-        let source = Source {
-            file,
-            facts,
-            unit,
-            first_class: self.classes.len() as u32,
-            package: self.package_number(package),
-            variables: Variable::several(unit.type_variables.len(), arena),
-            imports: Imports::default(),
-            types: OnceLock::new(),
-        };
-        for class in &unit.classes {
-            let (outer, origin) = (class.outer.map(|it| source.class(it)), Origin::Source(self.sources.len(), class));
-            let row = Class {
-                is_interface: matches!(class.kind, ClassKind::Interface | ClassKind::Annotation),
-                is_final: class.modifiers.has(Modifiers::FINAL)
-                    || matches!(class.kind, ClassKind::Record | ClassKind::Enum),
-                variables: class.type_variables.of(source.variables),
-                ..Class::new(&facts[class.name], package, outer, origin)
-            };
-            self.add_class(row, !class.modifiers.has(Modifiers::LOCAL));
-        }
-        for (id, class) in source.classes() {
-            if let Some(name) =
-                lombok::builder_name(&source, class, arena).filter(|it| self.own_member(id, it).is_none())
-            {
-                self.add_class(Class::new(name, package, Some(id), Origin::Builder), true);
-            }
-        }
-        self.sources.push(source);
-    }
-
-    fn add_class(&mut self, class: Class<'a>, is_member: bool) {
-        let id = ClassId(self.classes.len() as u32);
-        match class.outer {
-            _ if !is_member => {}
-            Some(outer) => {
-                self.member_classes.entry((outer, class.name)).or_insert(id);
-                self.member_class_names.insert(class.name);
-            }
-            None => {
-                let package = self.package_number(class.package);
-                self.packages[package].entry(class.name).or_default().push(id);
-            }
-        }
-        self.classes.push(class);
-    }
-
-    fn package_number(&mut self, name: &'a str) -> usize {
-        *self.package_numbers.entry(name).or_insert_with(|| {
-            self.packages.push(FxHashMap::default());
-            self.packages.len() - 1
-        })
-    }
-
-    /// A supertype's name may itself be inherited, by a class around it. So each round sees what the last found.
-    fn find_parents(&mut self) {
-        const MOST_ROUNDS: usize = 4;
-        let mut waiting: Vec<ClassId> = self.sources.iter().flat_map(Source::classes).map(|(id, _)| id).collect();
-        for _ in 0..MOST_ROUNDS {
-            let parents = |&id: &ClassId| {
-                let Some((source, class)) = self.source_of(id) else { return Default::default() };
-                let (mut parents, mut is_settled) = (SmallVec::new(), true);
-                for supertype in class.supertypes.of(&source.unit.type_uses) {
-                    let (parent, may_be_inherited) = self.supertype(source, supertype.0);
-                    parents.extend(parent);
-                    is_settled &= !may_be_inherited;
-                }
-                (parents, is_settled)
-            };
-            let found: Vec<(SmallVec<[ClassId; 4]>, bool)> =
-                waiting.par_iter().with_min_len(256).map(parents).collect();
-            let (mut found, mut has_changed) = (found.into_iter(), false);
-            waiting.retain(|id| {
-                let (parents, is_settled) = found.next().unwrap_or_default();
-                has_changed |= self.classes[id.index()].parents != parents;
-                self.classes[id.index()].parents = parents;
-                !is_settled
-            });
-            if !has_changed {
-                break;
-            }
+            library_classes,
+            library_offers,
+            sources,
+            modules: OnceLock::new(),
+            module_ids,
         }
     }
 
-    pub fn source(&self, file: FileId) -> Option<&Source<'a>> {
-        self.sources.binary_search_by_key(&file, |source| source.file).ok().map(|index| &self.sources[index])
+    /// `file` must be a Java file.
+    #[inline]
+    pub fn source(&self, file: FileId) -> &Source<'a> {
+        self.repository.touch(file);
+        self.sources[file.index()]
+            .get_or_init(|| Box::new(Source::new(file, self.repository.facts(file), &self.herd.get())))
     }
 
     #[inline]
     pub fn source_of(&self, class: ClassId) -> Option<(&Source<'a>, &'a java::Class)> {
-        if let Origin::Source(source, class) = self[class].origin { Some((&self.sources[source], class)) } else { None }
+        let source = self.source(class.file()?);
+        Some((source, source.unit.classes.get(class.index())?))
     }
 
     #[inline]
     pub fn is_library(&self, class: ClassId) -> bool {
-        class.index() < self.library.len()
+        class.file().is_none()
+    }
+
+    /// The classes that are declared with this one.
+    #[inline]
+    fn classes_beside(&self, class: ClassId) -> &Classes<'a> {
+        class.file().map_or(&self.library_classes, |file| &self.source(file).classes)
+    }
+
+    /// Works out something that is kept of a class.
+    fn on_behalf_of<T>(&self, class: ClassId, work: impl FnOnce() -> T) -> T {
+        match class.file() {
+            Some(file) => self.repository.on_behalf_of(file, work),
+            None => work(),
+        }
+    }
+
+    fn modules(&self) -> &Modules<'a> {
+        self.modules.get_or_init(|| self.repository.prepare(|| Modules::new(self.repository)))
+    }
+
+    fn module_of(&self, file: FileId) -> Option<ModuleId> {
+        *self.module_ids[file.index()].get_or_init(|| self.modules().module_of(self.repository.path(file)))
     }
 
     /// The node of a class or, for a generated builder, of what it builds.
@@ -266,7 +124,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn share_module(&self, first: FileId, second: FileId) -> bool {
-        self.modules.module_of(first) == self.modules.module_of(second)
+        self.module_of(first) == self.module_of(second)
     }
 
     /// The class and those around it, innermost first.
@@ -285,14 +143,7 @@ impl<'a> Model<'a> {
 
     /// Whether a call of this name could be of the repository's own code.
     pub fn declares_method(&self, name: &str) -> bool {
-        let names = self.method_names.get_or_init(|| {
-            let names = |source: &Source<'a>| {
-                let facts = source.facts;
-                source.unit.methods.iter().map(move |method| &facts[facts[method.declaration].name])
-            };
-            self.sources.iter().flat_map(names).collect()
-        });
-        names.contains(name)
+        self.repository.is_offered(offers::method(name))
     }
 }
 
@@ -301,6 +152,6 @@ impl<'a> Index<ClassId> for Model<'a> {
 
     #[inline]
     fn index(&self, id: ClassId) -> &Class<'a> {
-        &self.classes[id.index()]
+        &self.classes_beside(id).all[id.index()]
     }
 }

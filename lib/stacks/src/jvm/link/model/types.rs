@@ -2,14 +2,16 @@
 
 use std::{ptr, sync::OnceLock};
 
+use forge_records::graph::FileId;
 use smallvec::SmallVec;
 
 use crate::jvm::parse::java::Primitive;
 
 pub type Arena<'a> = bumpalo_herd::Member<'a>;
 
+/// A class by its file and its place there. Each takes 24 bits, so that a [`Ty`] fits in three words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ClassId(pub u32);
+pub struct ClassId([u16; 3]);
 
 #[derive(Clone, Copy)]
 pub enum Ty<'a> {
@@ -181,10 +183,36 @@ impl<'a> Ty<'a> {
 
 impl ClassId {
     /// The first class of the library.
-    pub const OBJECT: Self = Self(0);
+    pub const OBJECT: Self = Self::of_library(0);
+
+    pub const fn of_library(index: usize) -> Self {
+        Self::from_bits(index as u64)
+    }
 
     #[inline]
+    pub fn in_file(file: FileId, index: usize) -> Self {
+        Self::from_bits((u64::from(file.0) + 1) << 24 | index as u64)
+    }
+
+    /// `None` for a library's class.
+    #[inline]
+    pub fn file(self) -> Option<FileId> {
+        ((self.bits() >> 24) as u32).checked_sub(1).map(FileId)
+    }
+
+    /// Its place among the classes of its file, or of the library.
+    #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.bits() as usize & 0xff_ffff
+    }
+
+    #[inline]
+    const fn from_bits(bits: u64) -> Self {
+        Self([bits as u16, (bits >> 16) as u16, (bits >> 32) as u16])
+    }
+
+    #[inline]
+    fn bits(self) -> u64 {
+        u64::from(self.0[0]) | u64::from(self.0[1]) << 16 | u64::from(self.0[2]) << 32
     }
 }

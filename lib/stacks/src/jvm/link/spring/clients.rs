@@ -5,7 +5,7 @@ use forge_link::http::{Caller, Method, Request, Url};
 use forge_records::graph::Location;
 
 use super::{
-    beans::Beans,
+    beans,
     values::{MOST_STEPS, Scope},
 };
 use crate::jvm::{
@@ -81,8 +81,8 @@ fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) ->
     for _ in 0..MOST_STEPS {
         let Some(mut receiver) = call.receiver else {
             return scope
-                .source
-                .imports
+                .model
+                .imports(scope.source)
                 .holders(scope.source.text(call.name))
                 .find_map(|holder| style_of_type(scope, holder));
         };
@@ -115,7 +115,7 @@ fn sent_method(scope: Scope, call: &Call) -> Option<Option<Method>> {
     }
 }
 
-pub fn request<'a>(scope: Scope<'_, 'a>, beans: &Beans<'a>, checked: &Checked<'a>, sender: &Sender) -> Option<Request> {
+pub fn request<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender) -> Option<Request> {
     let unit = scope.unit();
     let call = unit.call(sender.id)?;
     let ((name, arguments), (style, library)) = (scope.parts(call), style(scope, checked, call)?);
@@ -136,7 +136,7 @@ pub fn request<'a>(scope: Scope<'_, 'a>, beans: &Beans<'a>, checked: &Checked<'a
         location: Location::new(call.at, call.at.line, call.end_line),
         owner: sender.owner,
         method,
-        base: naming.receiver.and_then(|client| base(scope, beans, client)).unwrap_or_default(),
+        base: naming.receiver.and_then(|client| base(scope, client)).unwrap_or_default(),
         url: scope.url(*arguments.get(usize::from(starts_with_method))?),
         client: client.unwrap_or(library).to_owned(),
         caller,
@@ -145,9 +145,9 @@ pub fn request<'a>(scope: Scope<'_, 'a>, beans: &Beans<'a>, checked: &Checked<'a
 }
 
 /// The base URL that a client was built with.
-fn base<'s, 'a>(mut scope: Scope<'s, 'a>, beans: &Beans<'a>, mut id: ExpressionId) -> Option<Url> {
+fn base<'s, 'a>(mut scope: Scope<'s, 'a>, mut id: ExpressionId) -> Option<Url> {
     for _ in 0..MOST_STEPS {
-        if let Some(definition) = beans.provided(scope, id).or_else(|| scope.definition(id)) {
+        if let Some(definition) = beans::provided(scope, id).or_else(|| scope.definition(id)) {
             (scope, id) = definition;
             continue;
         }

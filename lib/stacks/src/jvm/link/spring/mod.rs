@@ -12,7 +12,7 @@ mod values;
 use forge_link::Fragment;
 
 use self::{annotations::Annotations, values::Scope};
-pub use self::{beans::Beans, clients::may_send_request};
+pub use self::{beans::may_provide_client, clients::may_send_request};
 use super::{
     check::Checked,
     model::{Arena, ClassId, Model, Source, Ty},
@@ -21,7 +21,6 @@ use crate::jvm::parse::java::{Role, loads_spring_context};
 
 pub fn link<'a>(
     model: &Model<'a>,
-    beans: &Beans<'a>,
     source: &Source<'a>,
     checked: &Checked<'a>,
     arena: &Arena<'a>,
@@ -39,7 +38,7 @@ pub fn link<'a>(
     routes::link(model, source, checked, arena, fragment);
     for site in &checked.senders {
         let scope = Scope { model, source, class: site.class, arena };
-        fragment.traffic.requests.extend(clients::request(scope, beans, checked, site));
+        fragment.traffic.requests.extend(clients::request(scope, checked, site));
     }
 }
 

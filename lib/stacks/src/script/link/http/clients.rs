@@ -2,7 +2,6 @@
 
 use forge_link::http::{Caller, Hook, Method, Url, UrlPart};
 use forge_records::graph::FileId;
-use rayon::prelude::*;
 
 use super::{hooks, urls, verb};
 use crate::script::{
@@ -295,27 +294,29 @@ impl Client {
 
 impl DefaultBase {
     pub fn all(program: &Program) -> Vec<Self> {
+        program.sift("default bases", |file| Self::in_file(program, file)).collect()
+    }
+
+    fn in_file(program: &Program, file: FileId) -> Vec<Self> {
         let mut found = Vec::new();
-        for &file in &program.files {
-            let (scope, script) = (Scope::of(file), program.script(file));
-            let owner_of = |expr: ExprId, member: &str| match script[expr] {
-                Expr::Member(owner, name) if program.text(file, name) == member => Some(owner),
-                _ => None,
+        let (scope, script) = (Scope::of(file), program.script(file));
+        let owner_of = |expr: ExprId, member: &str| match script[expr] {
+            Expr::Member(owner, name) if program.text(file, name) == member => Some(owner),
+            _ => None,
+        };
+        for &(target, value) in &script.assignments {
+            let Some(options) = owner_of(target, "baseURL") else { continue };
+            let mut evaluator = Evaluator::new(program);
+            let owner = match owner_of(options, "defaults") {
+                Some(owner) => evaluator.constant(scope, owner),
+                None => intercepted(&mut evaluator, scope, options).unwrap_or(Value::Unknown),
             };
-            for &(target, value) in &script.assignments {
-                let Some(options) = owner_of(target, "baseURL") else { continue };
-                let mut evaluator = Evaluator::new(program);
-                let owner = match owner_of(options, "defaults") {
-                    Some(owner) => evaluator.constant(scope, owner),
-                    None => intercepted(&mut evaluator, scope, options).unwrap_or(Value::Unknown),
-                };
-                let value = evaluator.constant(scope, value);
-                // What is known only by its type is neither axios itself nor any one instance.
-                if let Some(client) =
-                    Client::of(&mut evaluator, owner).filter(|it| it.instance.is_some() || it.base.is_empty())
-                {
-                    found.push(Self { file, instance: client.instance, base: urls::fold_base(&mut evaluator, value) });
-                }
+            let value = evaluator.constant(scope, value);
+            // What is known only by its type is neither axios itself nor any one instance.
+            if let Some(client) =
+                Client::of(&mut evaluator, owner).filter(|it| it.instance.is_some() || it.base.is_empty())
+            {
+                found.push(Self { file, instance: client.instance, base: urls::fold_base(&mut evaluator, value) });
             }
         }
         found
@@ -325,7 +326,7 @@ impl DefaultBase {
 impl Interceptor {
     /// Those that may change a path.
     pub fn all(program: &Program) -> Vec<Self> {
-        program.files.par_iter().flat_map_iter(|&file| Self::in_file(program, file)).collect()
+        program.sift("interceptors", |file| Self::in_file(program, file)).collect()
     }
 
     fn in_file(program: &Program, file: FileId) -> Vec<Self> {

@@ -11,7 +11,7 @@ use crate::script::{
 };
 
 /// What a router was told. `None` leaves its framework's default.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Options {
     pub ignores_case: Option<bool>,
     pub is_strict: Option<bool>,

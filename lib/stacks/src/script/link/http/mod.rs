@@ -21,13 +21,16 @@ use forge_records::graph::FileId;
 
 use self::route_paths::route_paths;
 pub use self::{
-    instances::link as link_instances, requests::Senders, routers::link as link_servers, urls::parameter_name,
+    requests::Senders,
+    routers::{is_server_framework, link as link_servers, server_packages},
+    urls::parameter_name,
 };
 use super::Evaluator;
 
 /// Reports what one file says by itself. Routers span files, and are left to [`link_servers`].
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
-    requests::link(evaluator, file, &mut fragment.traffic);
+    requests::link(evaluator, file, fragment);
+    instances::link(evaluator.program, file, fragment);
     file_routes::link(evaluator, file, &mut fragment.traffic);
     next::link(evaluator, file, &mut fragment.traffic);
     proxies::link(evaluator, file, &mut fragment.traffic);

@@ -40,6 +40,15 @@ pub struct Found {
     oversized: Option<FileId>,
 }
 
+impl Found {
+    pub fn is_empty(&self) -> bool {
+        let Self { routes, prefixes, versionings, module_paths, hides_modules, listings, is_on_fastify, oversized } =
+            self;
+        let lists = [routes.len(), prefixes.len(), versionings.len(), module_paths.len(), listings.len()];
+        lists == [0; 5] && !hides_modules && !is_on_fastify && oversized.is_none()
+    }
+}
+
 struct Route {
     controller: Controller,
     versions: Option<Versions>,

@@ -1,17 +1,18 @@
 //! Finds the calls that carry a URL: those of a client, and those of a function that passes its URL on to one.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use forge_link::http::{Caller, Method, Request, Traffic, Url, UrlPart};
+use forge_link::{
+    Fragment,
+    http::{Caller, Method, Request, Url, UrlPart, instances::Template},
+};
 use forge_parse::DeclarationId;
 use forge_records::{graph::FileId, values::entries};
 use rustc_hash::FxHashMap;
 
 use super::{
     clients::{Client, DefaultBase, Interceptor, Sending},
-    generated,
-    instances::{self, Template},
-    swr, urls,
+    generated, instances, swr, urls,
 };
 use crate::script::{
     link::{Evaluator, Piece, Program, Scope, Slot, Value},
@@ -34,7 +35,7 @@ pub struct Senders {
     pub(super) interceptors: Vec<Interceptor>,
     /// For each file, filled when first needed.
     bodies: Vec<OnceLock<FxHashMap<DeclarationId, Body>>>,
-    templates: Mutex<Vec<Template>>,
+    templates: Vec<OnceLock<Box<[CallId]>>>,
 }
 
 /// A named function.
@@ -50,19 +51,18 @@ impl Senders {
     pub fn new(program: &Program) -> Self {
         let bodies = (0..=program.prelude.0).map(|_| OnceLock::new()).collect();
         let (default_bases, interceptors) = (DefaultBase::all(program), Interceptor::all(program));
-        Self { default_bases, interceptors, bodies, templates: Mutex::default() }
+        Self { default_bases, interceptors, bodies, templates: vec![OnceLock::new(); program.prelude.index()] }
     }
 
-    /// Those of all files that have been linked, in the order of the source.
-    pub(super) fn take_templates(&self) -> Vec<Template> {
-        let mut templates = std::mem::take(&mut *self.templates.lock().unwrap_or_else(PoisonError::into_inner));
-        templates.sort_unstable_by_key(|template| (template.file, template.call));
-        templates
+    /// The calls of a file that send requests, and read something that is settled before their function is called.
+    pub(super) fn templates(&self, program: &Program, file: FileId) -> &[CallId] {
+        program.repository.touch(file);
+        self.templates[file.index()].get_or_init(|| program.on_behalf_of(file, || find_templates(program, file)))
     }
 
     fn body(&self, program: &Program, file: FileId, declaration: Option<DeclarationId>) -> Option<&Body> {
+        let script = program.script(file);
         let index = || {
-            let script = program.script(file);
             let named = script.functions.iter().zip((0..).map(FunctionId)).filter(|(it, _)| !it.parameters.is_empty());
             let new = |function| Body { function, calls: Vec::new(), forwards: OnceLock::new() };
             let mut bodies: FxHashMap<_, _> = named.filter_map(|(it, id)| Some((it.declaration?, new(id)))).collect();
@@ -84,36 +84,50 @@ fn may_send(call: crate::script::parse::Call) -> bool {
     matches!(call.kind, CallKind::Call | CallKind::New) && !call.arguments.is_empty()
 }
 
-pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, traffic: &mut Traffic) {
+pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment) {
     let (program, scope) = (evaluator.program, Scope::of(file));
-    let (repository, script) = (program.repository, program.script(file));
-    let is_own = |hint: &&forge_records::manifest::HttpClient| {
-        repository.component(file).is_some_and(|it| it.id == hint.component)
-    };
-    let hints: Vec<&str> = entries(&repository.manifest.http_clients).iter().filter(is_own).map(|it| &*it.id).collect();
+    let (script, hints, requests) = (program.script(file), hints(program, file), &mut fragment.traffic.requests);
     let mut finder = Finder::new(evaluator);
     for call in script.call_ids().filter(|&call| may_send(script[call])) {
         if let Some((method, url)) = generated::request(finder.evaluator, scope, call) {
             let request = finder.request(file, call, Some(method), url);
-            traffic.requests.push(Request { base: vec![UrlPart::Environment], ..request });
+            requests.push(Request { base: vec![UrlPart::Environment], ..request });
             continue;
         }
-        let name = |finder: &Finder| urls::callee_name(finder.evaluator, scope, script[call].callee);
-        let mut sendings = finder.sendings(scope, call, 0);
-        if sendings.is_empty() && !hints.is_empty() && is_hinted(&name(&finder), &hints) {
-            sendings.extend(Client::hinted(&name(&finder)).sending(finder.evaluator, scope, call));
-        }
+        let sendings = finder.sendings_or_hinted(scope, call, &hints);
         if sendings.is_empty() {
             continue;
         }
         // The callers of a wrapper carry its URLs. It stands for those that cannot be seen.
-        let (is_forward, first) = (finder.is_forward(file, call), traffic.requests.len());
-        traffic.requests.extend(finder.requests(file, call, sendings, is_forward));
-        if !is_forward && instances::inputs(script, call).any(|input| instances::is_made_earlier(script, call, input)) {
-            let template = Template { file, call, requests: first..traffic.requests.len() };
-            program.frameworks.senders.templates.lock().unwrap_or_else(PoisonError::into_inner).push(template);
+        let (is_forward, first) = (finder.is_forward(file, call), requests.len());
+        requests.extend(finder.requests(file, call, sendings, is_forward));
+        if !is_forward && instances::reads_earlier_input(script, call) {
+            fragment.templates.push(Template { file, call: call.0, requests: first..requests.len() });
         }
     }
+}
+
+fn find_templates(program: &Program, file: FileId) -> Box<[CallId]> {
+    let (script, scope, hints) = (program.script(file), Scope::of(file), hints(program, file));
+    let mut evaluator = Evaluator::new(program);
+    let mut finder = Finder::new(&mut evaluator);
+    let is_template = |&call: &CallId| {
+        may_send(script[call])
+            && instances::reads_earlier_input(script, call)
+            && generated::request(finder.evaluator, scope, call).is_none()
+            && !finder.sendings_or_hinted(scope, call, &hints).is_empty()
+            && !finder.is_forward(file, call)
+    };
+    script.call_ids().filter(is_template).collect()
+}
+
+/// The clients that the manifest names for a file.
+fn hints<'a>(program: &Program<'_, 'a>, file: FileId) -> Vec<&'a str> {
+    let repository = program.repository;
+    let clients = entries(&repository.manifest.http_clients).iter();
+    let own =
+        clients.filter(|client| repository.component(file).is_some_and(|component| component.id == client.component));
+    own.map(|client| &*client.id).collect()
 }
 
 /// The first calls of a function, and perhaps some that follow it. The facts do not say where a function ends.
@@ -187,6 +201,17 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             caller: Caller::Script,
             hooks: Vec::new(),
         }
+    }
+
+    fn sendings_or_hinted(&mut self, scope: Scope, call: CallId, hints: &[&str]) -> Vec<Sending<'a>> {
+        let mut sendings = self.sendings(scope, call, 0);
+        if sendings.is_empty() && !hints.is_empty() {
+            let name = urls::callee_name(self.evaluator, scope, self.evaluator.script(scope)[call].callee);
+            if is_hinted(&name, hints) {
+                sendings.extend(Client::hinted(&name).sending(self.evaluator, scope, call));
+            }
+        }
+        sendings
     }
 
     /// What a call sends, by itself or through at most so many wrappers as `depth` leaves.
@@ -322,7 +347,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                 let evaluator = &mut Evaluator::new(program);
                 Finder { evaluator, examined: Some(FxHashMap::default()) }.forwards(file, declaration, 0)
             };
-            return body.forwards.get_or_init(afresh).clone();
+            return body.forwards.get_or_init(|| program.on_behalf_of(file, afresh)).clone();
         };
         if let Some(known) = examined.get(&(file, body.function)) {
             return known.clone();

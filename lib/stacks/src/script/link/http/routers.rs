@@ -5,7 +5,6 @@ use forge_link::{
     http::{Adjustment, Endpoint, Listener, Method, Rules, Turn, UrlPart},
 };
 use forge_records::graph::{Evidence, FileId, NodeId, SymbolKind};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -14,8 +13,8 @@ use super::{
 };
 use crate::script::{
     applications::EXPRESS,
-    link::{Evaluator, Library, LibraryId, Program, Scope, Value},
-    parse::{BindingId, BindingKind, CallId, CallKind, Expr, ExprId, FunctionId},
+    link::{Evaluator, Library, LibraryId, Program, Scope, Value, offers},
+    parse::{BindingId, BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Script},
 };
 
 /// Routers are seldom nested more than three deep, or mounted more than twice.
@@ -68,16 +67,33 @@ struct Found {
     nest: nest::Found,
 }
 
+impl Found {
+    fn is_empty(&self) -> bool {
+        let Self { routes, mounts, settings, package_options, rewritten, hides_routes, own_prefixes, listeners, nest } =
+            self;
+        let lists = [routes.len(), mounts.len(), settings.len(), rewritten.len(), own_prefixes.len(), listeners.len()];
+        lists == [0; 6] && *package_options == Options::default() && !hides_routes && nest.is_empty()
+    }
+}
+
+pub fn is_server_framework(specifier: &str) -> bool {
+    framework_of(specifier).is_some() || specifier.starts_with("@nestjs/")
+}
+
+/// The directories of the packages that hold a server.
+pub fn server_packages(program: &Program) -> FxHashSet<String> {
+    let files = program.repository.offers(offers::servers()).map(|offer| offer.file);
+    files.map(|file| program.resolver.package_directory(file).to_owned()).collect()
+}
+
 pub fn link<'a>(program: &Program<'_, 'a>) -> Fragment<'a> {
     let package = |file| program.resolver.package_directory(file);
-    let imports_framework = |&&file: &&FileId| {
-        let specifiers = program.script(file).imports.iter().map(|import| program.text(file, import.specifier));
-        specifiers.into_iter().any(|name| framework_of(name).is_some() || name.starts_with("@nestjs/"))
+    let read = |file| {
+        let is_in_server = program.frameworks.servers.contains(package(file));
+        is_in_server.then(|| Reader::read(program, file)).filter(|found| !found.is_empty())
     };
-    let servers: FxHashSet<_> = program.files.iter().filter(imports_framework).map(|&file| package(file)).collect();
-    let files: Vec<FileId> =
-        program.files.iter().copied().filter(|&file| !servers.is_empty() && servers.contains(&package(file))).collect();
-    let found: Vec<Found> = files.par_iter().map(|&file| Reader::read(program, file)).collect();
+    let (files, found): (Vec<FileId>, Vec<Found>) =
+        program.repository.sift::<Script, _>("routers", read).into_iter().unzip();
 
     let mut mounts = Mounts::default();
     let mut package_options: FxHashMap<&str, Options> = FxHashMap::default();

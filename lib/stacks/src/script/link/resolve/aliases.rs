@@ -5,7 +5,7 @@ use forge_records::{graph::FileId, paths};
 use super::configures;
 use crate::script::{
     link::{Evaluator, Program, Scope, Value},
-    parse::{CallId, Expr, MemberKind},
+    parse::{CallId, Expr, MemberKind, NpmPackage},
 };
 
 pub struct Alias {
@@ -29,26 +29,22 @@ impl Alias {
 
 /// Each alias with the directory that it holds in, those of bundlers before those of the manifest.
 pub fn bundler_aliases<'a>(program: &Program<'_, 'a>) -> Vec<(&'a str, Alias)> {
+    const BUNDLERS: &[&str] = &["vite", "vitest", "vue", "webpack", "rsbuild", "rspack"];
     let (repository, mut aliases) = (program.repository, Vec::new());
-    for &file in &program.files {
+    for file in program.files_where("bundlers", |file| configures(repository.path(file), BUNDLERS)) {
         let path = repository.path(file);
-        if configures(path, &["vite", "vitest", "vue", "webpack", "rsbuild", "rspack"]) {
-            let mut reader = ConfigReader { evaluator: Evaluator::new(program), file, aliases: Vec::new() };
-            reader.read();
-            // A configuration that is kept in a folder of its own, as webpack's often is, is that of the folder above.
-            let mut directory = paths::parent(path);
-            if program.resolver.packages.at(directory).is_none()
-                && matches!(
-                    paths::file_name(directory),
-                    "build" | "config" | "configs" | "scripts" | "webpack" | "tools"
-                )
-            {
-                directory = program.resolver.package_directory(file);
-            }
-            aliases.extend(reader.aliases.into_iter().map(|alias| (directory, alias)));
+        let mut reader = ConfigReader { evaluator: Evaluator::new(program), file, aliases: Vec::new() };
+        reader.read();
+        // A configuration that is kept in a folder of its own, as webpack's often is, is that of the folder above.
+        let mut directory = paths::parent(path);
+        if program.resolver.packages.at(directory).is_none()
+            && matches!(paths::file_name(directory), "build" | "config" | "configs" | "scripts" | "webpack" | "tools")
+        {
+            directory = program.resolver.package_directory(file);
         }
+        aliases.extend(reader.aliases.into_iter().map(|alias| (directory, alias)));
     }
-    for file in repository.files().filter(|&file| paths::file_name(repository.path(file)) == "package.json") {
+    for file in repository.files_with::<NpmPackage>() {
         let (path, packages) = (repository.path(file), &program.resolver.packages);
         let has_config = repository.file_at(&paths::child(paths::parent(path), "vue.config.js")).is_some();
         if has_config || packages.is_declared(path, "@vue/cli-service") {
@@ -56,6 +52,9 @@ pub fn bundler_aliases<'a>(program: &Program<'_, 'a>) -> Vec<(&'a str, Alias)> {
         }
     }
     for component in repository.manifest.components.iter() {
+        if component.analysis.is_none() {
+            continue;
+        }
         let root = component.root.normalized();
         let Some(first) = repository.files_starting_with(&paths::child(&root, "")).next() else { continue };
         for (name, target) in component.analysis.iter().flat_map(|analysis| analysis.aliases.iter().flatten()) {

@@ -16,7 +16,7 @@ pub struct Entry<'a> {
 pub fn build_entries<'a>(program: &Program<'_, 'a>) -> Vec<Entry<'a>> {
     const BUILDERS: &[&str] = &["tsup", "tsdown", "rollup", "rolldown", "vite", "build", "webpack", "rslib"];
     let mut entries = Vec::new();
-    for &file in program.files.iter().filter(|&&file| configures(program.repository.path(file), BUILDERS)) {
+    for file in program.files_where("builders", |file| configures(program.repository.path(file), BUILDERS)) {
         let (mut evaluator, scope) = (Evaluator::new(program), Scope::of(file));
         let directory = paths::parent(program.repository.path(file));
         for member in &program.script(file).members {

@@ -32,7 +32,7 @@ impl<'a> Packages<'a> {
     pub fn new(repository: &Repository<'a>) -> Self {
         let mut workspaces: FxHashMap<&str, Vec<String>> = FxHashMap::default();
         let mut all = Vec::new();
-        for file in repository.files() {
+        for file in repository.files_with::<NpmPackage>().into_iter().chain(repository.files_with::<PnpmWorkspace>()) {
             let directory = || paths::parent(repository.path(file));
             let patterns = if let Some(PnpmWorkspace(patterns)) = repository.facts(file).body() {
                 patterns

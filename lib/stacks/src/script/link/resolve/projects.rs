@@ -40,8 +40,7 @@ pub struct Project {
 impl<'a> Projects<'a> {
     pub fn new(repository: &Repository<'a>, packages: &Packages<'a>) -> Self {
         let reader = Reader { repository, packages };
-        let is_project = |&file: &FileId| reader.config(file).is_some();
-        let files: Vec<FileId> = repository.files().filter(is_project).collect();
+        let files = repository.files_with::<TsConfig>();
         let all: Vec<Project> = files.iter().map(|&file| reader.project(file)).collect();
 
         let mut by_directory: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
@@ -53,14 +52,17 @@ impl<'a> Projects<'a> {
                 listed.extend(files.binary_search(&referenced).ok().filter(|index| !listed.contains(index)));
             }
         }
-        let owners = repository.files().map(|file| (repository.path(file), OnceLock::new())).collect();
+        let owners =
+            (0..repository.file_count() as u32).map(|file| (repository.path(FileId(file)), OnceLock::new())).collect();
         Self { all, by_directory, owners }
     }
 
     /// Joins each configuration to those that it extends or refers to.
     pub fn link(repository: &Repository<'a>, packages: &Packages<'a>, fragment: &mut Fragment) {
         let reader = Reader { repository, packages };
-        for (file, config) in repository.files().filter_map(|file| Some((file, reader.config(file)?))) {
+        for (file, config) in
+            repository.files_with::<TsConfig>().into_iter().filter_map(|file| Some((file, reader.config(file)?)))
+        {
             for other in config.extends.iter().chain(&config.references).filter_map(|name| reader.locate(file, name)) {
                 fragment.edge(EdgeKind::DependsOn, file.node(), other.node(), None, Evidence::DECLARED);
             }

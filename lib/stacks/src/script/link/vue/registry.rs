@@ -4,14 +4,13 @@ use forge_records::{
     graph::{FileId, NodeKind},
     paths,
 };
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Place;
 use crate::script::{
     link::{Evaluator, Program, Scope, Value},
     parse::{
-        BindingKind, CallId, Context, Expr, ExprId, Script,
+        BindingKind, CallId, Context, Expr, ExprId, NpmPackage, Script,
         vue::{TagKind, pascal_case},
     },
 };
@@ -34,41 +33,45 @@ enum Entry {
 
 /// One for each package that has a single-file component or depends on Vue.
 pub fn empty_registries(program: &Program) -> FxHashMap<String, Registry> {
-    let uses_vue = |&file: &FileId| {
-        let path = program.repository.path(file);
-        path.ends_with(".vue")
-            || (paths::file_name(path) == "package.json"
-                && ["vue", "vue-router", "nuxt"].iter().any(|name| program.resolver.is_dependency(file, name)))
-    };
-    let directories: FxHashSet<&str> =
-        program.repository.files().filter(uses_vue).map(|file| program.resolver.package_directory(file)).collect();
+    let mut files = program.repository.files_with::<NpmPackage>();
+    files.retain(|&file| ["vue", "vue-router", "nuxt"].iter().any(|name| program.resolver.is_dependency(file, name)));
+    files.extend(component_files(program));
+    let directories: FxHashSet<&str> = files.into_iter().map(|file| program.resolver.package_directory(file)).collect();
     directories.into_iter().map(|directory| (directory.to_owned(), Registry::default())).collect()
 }
 
 pub fn registries(program: &Program) -> FxHashMap<String, Registry> {
-    let read = |&file: &FileId| {
-        program.frameworks.vue.registry(program, file)?;
-        // What a test registers is a stand-in.
-        let is_test = program.repository.facts(file).declarations.iter().any(|it| it.kind == NodeKind::Test);
-        Some((file, if is_test { Vec::new() } else { entries(program, file) }))
-    };
     let mut registries: FxHashMap<String, Registry> =
         program.frameworks.vue.registries.keys().map(|directory| (directory.clone(), Registry::default())).collect();
-    for (file, entries) in program.files.par_iter().filter_map(read).collect::<Vec<_>>() {
-        let Some(registry) = registries.get_mut(program.resolver.package_directory(file)) else { continue };
-        if let Some(path) = program.repository.path(file).strip_suffix(".vue") {
-            registry.file_names.insert(pascal_case(paths::file_name(path.strip_suffix("/index").unwrap_or(path))));
-        }
-        for (entry, place) in entries {
-            match entry {
-                Entry::Tag(kind, name) => registry.tags.entry((kind, name)).or_default(),
-                Entry::Property(name) => registry.properties.entry(name).or_default(),
-                Entry::Mixin => &mut registry.mixins,
-            }
-            .push(place);
+    for file in component_files(program) {
+        let path = program.repository.path(file).strip_suffix(".vue").unwrap_or_default();
+        let name = pascal_case(paths::file_name(path.strip_suffix("/index").unwrap_or(path)));
+        if let Some(registry) = registries.get_mut(program.resolver.package_directory(file)) {
+            registry.file_names.insert(name);
         }
     }
+    let read = |file: FileId| {
+        // What a test registers is a stand-in.
+        let is_test = || program.repository.facts(file).declarations.iter().any(|it| it.kind == NodeKind::Test);
+        if program.frameworks.vue.registry(program, file).is_none() || is_test() {
+            return Vec::new();
+        }
+        entries(program, file).into_iter().map(|(entry, place)| (file, entry, place)).collect()
+    };
+    for (file, entry, place) in program.sift("registrations", read) {
+        let Some(registry) = registries.get_mut(program.resolver.package_directory(file)) else { continue };
+        let places = match entry {
+            Entry::Tag(kind, name) => registry.tags.entry((kind, name)).or_default(),
+            Entry::Property(name) => registry.properties.entry(name).or_default(),
+            Entry::Mixin => &mut registry.mixins,
+        };
+        places.push(place);
+    }
     registries
+}
+
+fn component_files(program: &Program) -> Vec<FileId> {
+    program.files_where("single-file components", |file| program.repository.path(file).ends_with(".vue"))
 }
 
 fn entries(program: &Program, file: FileId) -> Vec<(Entry, Place)> {

@@ -22,13 +22,11 @@ pub type FullPath = String;
 pub fn full_paths(program: &Program) -> FxHashMap<Place, FullPath> {
     let (mut own_paths, mut parents) = (FxHashMap::default(), FxHashMap::default());
     let mut texts = Vec::new();
-    for &file in &program.files {
-        let routes = facts(program, file).map_or(&[][..], |facts| &facts.routes);
-        if routes.is_empty() || program.frameworks.vue.registry(program, file).is_none() {
-            continue;
-        }
+    let routes_in = |file| facts(program, file).map_or(&[][..], |facts| &facts.routes);
+    let has_routes = |file| program.frameworks.vue.registry(program, file).is_some() && !routes_in(file).is_empty();
+    for file in program.files_where("route records", has_routes) {
         let mut evaluator = Evaluator::new(program);
-        for route in routes {
+        for route in routes_in(file) {
             let record = Value::Object(Scope::of(file), route.record);
             let (path, children) = (evaluator.property(record, "path"), evaluator.property(record, "children"));
             let text = |piece| if let Piece::Text(text) = piece { text } else { UNKNOWN };

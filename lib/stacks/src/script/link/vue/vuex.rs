@@ -30,28 +30,34 @@ pub enum Handler {
 /// By the directory of the package. Where there are several, `$store` could be any, so none is listed.
 pub fn stores(program: &Program) -> FxHashMap<String, Store> {
     let mut all: FxHashMap<&str, Vec<Store>> = FxHashMap::default();
-    for &file in program.files.iter().filter(|_| !program.frameworks.vue.registries.is_empty()) {
-        let (script, scope) = (program.script(file), Scope::of(file));
-        if !script.imports.iter().any(|import| program.text(file, import.specifier) == "vuex")
-            || program.repository.facts(file).declarations.iter().any(|it| it.kind == NodeKind::Test)
-        {
-            continue;
-        }
-        let mut evaluator = Evaluator::new(program);
-        for call in script.call_ids() {
-            let callee = evaluator.value(scope, script[call].callee);
-            if matches!(export_name(&evaluator, callee), Some("Store" | "createStore")) {
-                let options = evaluator.argument(scope, call, 0);
-                all.entry(program.resolver.package_directory(file))
-                    .or_default()
-                    .push(Store::read(&mut evaluator, options));
-            }
-        }
+    let may_make_store = |file| {
+        !program.frameworks.vue.registries.is_empty()
+            && program.script(file).imports.iter().any(|import| program.text(file, import.specifier) == "vuex")
+            && !program.repository.facts(file).declarations.iter().any(|it| it.kind == NodeKind::Test)
+    };
+    for (package, store) in
+        program.sift("stores", |file| if may_make_store(file) { stores_in(program, file) } else { Vec::new() })
+    {
+        all.entry(package).or_default().push(store);
     }
     let only = |(package, stores): (&str, Vec<Store>)| {
         <[Store; 1]>::try_from(stores).ok().map(|[it]| (package.to_owned(), it))
     };
     all.into_iter().filter_map(only).collect()
+}
+
+/// Each with the directory of its package.
+fn stores_in<'a>(program: &Program<'_, 'a>, file: FileId) -> Vec<(&'a str, Store)> {
+    let (script, scope, mut evaluator) = (program.script(file), Scope::of(file), Evaluator::new(program));
+    let mut stores = Vec::new();
+    for call in script.call_ids() {
+        let callee = evaluator.value(scope, script[call].callee);
+        if matches!(export_name(&evaluator, callee), Some("Store" | "createStore")) {
+            let options = evaluator.argument(scope, call, 0);
+            stores.push((program.resolver.package_directory(file), Store::read(&mut evaluator, options)));
+        }
+    }
+    stores
 }
 
 impl Store {

@@ -1,0 +1,173 @@
+//! Makes the map of a scan, from as much as the cache still has. Start at [`Session::build`].
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use forge_parse::{Facts, Parsed};
+use forge_records::{
+    Error, Result,
+    digest::Hash,
+    graph::{FileId, Graph},
+    scan::{FileRecord, Scan, snapshot_id},
+};
+use forge_stacks::format_of;
+use itertools::{EitherOrBoth, Itertools};
+use rayon::prelude::*;
+
+use crate::{
+    Store, Tree,
+    facts::{self, Key, Packs},
+    saved::{self, SavedBase},
+    sealed::Fault,
+    session::Session,
+};
+
+/// Other roots are asked for facts only when that is quicker than parsing.
+const FEWEST_WORTH_BORROWING: usize = 8;
+
+impl Store<'_> {
+    /// Links facts that were parsed elsewhere, and saves them and their map as those of `tree`.
+    pub fn link_and_save(&self, tree: &Tree, parsed: &Parsed) -> Result<Graph> {
+        let cache =
+            self.cache.as_ref().ok_or_else(|| Error::input("there is no cache to save to; give --cache-dir"))?;
+        let (directory, scan, mut packs) = (cache.directory_of(tree), parsed.scan, Packs::default());
+        let (graph, memory) = forge_stacks::linkers().link_for_updates(parsed);
+        let encode = |(index, file)| (Key::of(file), facts::encode(parsed.facts(FileId(index as u32))));
+        for (key, encoded) in scan.files.par_iter().enumerate().map(encode).collect::<Vec<_>>() {
+            packs.add(key, encoded);
+        }
+        let saving = cache.prepare(tree).and_then(|()| packs.save(&directory, &scan.files));
+        match saving.and_then(|()| saved::write_whole(&directory, scan, &graph, &memory)) {
+            Ok(()) => Ok(graph),
+            Err(cause) => Err(Error::failed(format!("cannot save the map in {}: {cause}", directory.display()))),
+        }
+    }
+}
+
+impl Session<'_> {
+    /// It is stale if a file cannot be parsed as the scan saw it.
+    pub fn build(&self, mut scan: Scan, base: Option<&SavedBase>) -> Result<Graph> {
+        let mut packs = self.directory.as_deref().map(Packs::open).unwrap_or_default();
+        let updated = match base {
+            Some(base) => self.update(&mut scan, base, &mut packs)?,
+            None => None,
+        };
+        let graph = match updated {
+            Some(graph) => graph,
+            None => self.link_whole(&mut scan, packs)?,
+        };
+        for warning in scan.skipped.iter().filter_map(|skipped| skipped.warning()) {
+            self.store.observer.warn(&warning.to_string());
+        }
+        rayon::spawn(move || drop(scan));
+        self.clean_if_due();
+        Ok(graph)
+    }
+
+    /// Links only what differs from the base. `None` if a new base is due.
+    fn update(&self, scan: &mut Scan, saved: &SavedBase, packs: &mut Packs) -> Result<Option<Graph>> {
+        let before = saved.tables.contents();
+        let pairs = before.merge_join_by(scan.files.iter().enumerate(), |old, new| old.0.cmp(new.1.path.as_bytes()));
+        let changed = pairs.filter_map(|pair| match pair {
+            EitherOrBoth::Both(old, (index, new)) if old.1 != new.hash => Some(index),
+            EitherOrBoth::Right((index, _)) => Some(index),
+            _ => None,
+        });
+        let changed: Vec<usize> = changed.collect();
+        let (base, parsing) = rayon::join(|| self.with_memory(saved), || self.parse_unknown(scan, &changed, packs));
+        parsing?;
+        let Some(base) = base.filter(|_| !packs.is_damaged) else { return Ok(None) };
+
+        let fault = OnceLock::new();
+        let load = |file: FileId| {
+            let record = &scan.files[file.index()];
+            let encoded = packs.get(Key::of(record));
+            encoded.ok().as_ref().and_then(facts::decode).unwrap_or_else(|| {
+                fault.get_or_init(|| ());
+                format_of(&record.path).parse(b"")
+            })
+        };
+        let parsed = Parsed::on_demand(scan, &load);
+        let graph = forge_stacks::linkers().update(&base, &parsed).filter(|_| fault.get().is_none());
+        if let Some(graph) = &graph {
+            rayon::join(
+                || self.write(|directory| saved::write_top(directory, scan, graph, &saved.input)),
+                || self.write(|directory| packs.save_recent(directory, &scan.files)),
+            );
+        }
+        Ok(graph)
+    }
+
+    fn link_whole(&self, scan: &mut Scan, mut packs: Packs) -> Result<Graph> {
+        let all: Vec<usize> = (0..scan.files.len()).collect();
+        self.parse_unknown(scan, &all, &mut packs)?;
+        let decode = |file| packs.get(Key::of(file)).ok().as_ref().and_then(facts::decode);
+        let ((), facts) = rayon::join(
+            || self.write(|directory| packs.save(directory, &scan.files)),
+            || scan.files.par_iter().map(decode).collect::<Option<Vec<Facts>>>(),
+        );
+        drop(packs);
+        let parsed = Parsed::new(scan, facts.ok_or_else(|| Error::failed("the cache changed while it was read"))?);
+        if self.writable_cache().is_none() {
+            return Ok(forge_stacks::link(&parsed));
+        }
+        let (graph, memory) = forge_stacks::linkers().link_for_updates(&parsed);
+        self.write(|directory| saved::write_whole(directory, scan, &graph, &memory));
+        // Freeing the facts takes about as long as saving the map, and nothing waits for it.
+        let facts = parsed.into_loaded();
+        rayon::spawn(move || drop(facts));
+        Ok(graph)
+    }
+
+    /// Adds to `packs` the facts of those files, among the given places of the scan, that it lacks.
+    fn parse_unknown(&self, scan: &mut Scan, places: &[usize], packs: &mut Packs) -> Result<()> {
+        let lacking = |packs: &Packs, places: &[usize]| -> Vec<(usize, Fault)> {
+            places.par_iter().filter_map(|&at| Some((at, packs.get(Key::of(&scan.files[at])).err()?))).collect()
+        };
+        let (mut places, faults): (Vec<usize>, Vec<Fault>) = lacking(packs, places).into_iter().unzip();
+        packs.is_damaged |= faults.contains(&Fault::Damaged);
+        if packs.is_damaged {
+            self.warn_of(Fault::Damaged);
+        }
+        if let Some(cache) = self.store.cache.as_ref().filter(|_| places.len() >= FEWEST_WORTH_BORROWING) {
+            let keys: Vec<Key> = places.iter().map(|&at| Key::of(&scan.files[at])).collect();
+            packs.borrow(&keys, cache.directories().into_iter().filter(|other| Some(other) != self.directory.as_ref()));
+            places = lacking(packs, &places).into_iter().map(|(at, _)| at).collect();
+        }
+
+        if !places.is_empty() {
+            self.store.observer.parsing(places.len());
+        }
+        let results = places.par_iter().with_max_len(16).map(|&at| self.parse(&scan.files[at]));
+        let mut has_moved_on = false;
+        for (&at, (rewritten, encoded)) in places.iter().zip(results.collect::<Result<Vec<_>>>()?) {
+            if let Some((hash, size)) = rewritten {
+                (scan.files[at].hash, scan.files[at].size, has_moved_on) = (hash, size, true);
+            }
+            packs.add(Key::of(&scan.files[at]), encoded);
+        }
+        if has_moved_on {
+            let files = scan.files.iter().map(|file| (&*file.path, file.hash));
+            scan.header.scan_id = snapshot_id(&scan.header.origin.manifest, files);
+        }
+        Ok(())
+    }
+
+    /// The encoded facts of a file, with its new hash and size if it was rewritten after the scan. A build file may have
+    /// decided the scan's manifest, so then it needs a new scan.
+    fn parse(&self, record: &FileRecord) -> Result<(Option<(Hash, u32)>, Bytes)> {
+        let format = format_of(&record.path);
+        let (rewritten, bytes) = match forge_parse::read_source(&self.tree.root, record) {
+            Ok(bytes) => (None, bytes),
+            Err(stale) if format.is_build_file() => return Err(stale),
+            Err(stale) => {
+                let bytes =
+                    forge_scan::read_source(&self.tree.root, &record.path, record.size.into()).or(Err(stale))?;
+                (Some((Hash::of(&bytes), bytes.len() as u32)), bytes)
+            }
+        };
+        let encoded = facts::encode(&format.parse(&bytes));
+        self.store.observer.parsed();
+        Ok((rewritten, encoded))
+    }
+}
