@@ -1,4 +1,5 @@
 use std::{
+    mem::ManuallyDrop,
     panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -45,21 +46,20 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         if let Some(root) = &args.root {
             scan.header.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
         }
-        let (parsed, origin) = (Parsed::new(&scan, facts), &scan.header.origin);
+        let origin = &scan.header.origin;
         let link = || {
             if !args.write {
-                return Ok(forge_stacks::link(&parsed));
+                // The process ends soon, and freeing the facts one by one would only delay that.
+                return Ok(forge_stacks::link(&ManuallyDrop::new(Parsed::new(&scan, facts))));
             }
             let root = Path::new(&origin.root);
             let manifest = origin.manifest_path.as_ref().map(|path| root.join(path));
-            args.cache.store(console).link_and_save(&forge_cli::tree(Some(root), manifest.as_deref())?, &parsed)
+            args.cache.store(console).link_and_save(&forge_cli::tree(Some(root), manifest.as_deref())?, &scan, facts)
         };
         // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
         let graph = panic::catch_unwind(AssertUnwindSafe(link)).map_err(|_| {
             Error::input("the linker failed on these facts; give them to it exactly as `forge parse` wrote them")
         })??;
-        // The process ends soon, and freeing the facts one by one would only delay that.
-        std::mem::forget(parsed);
         graph.write(&mut output)?;
         if args.strict {
             forge_cli::require_no_errors(graph.diagnostics())?;

@@ -111,6 +111,6 @@ fn masking_moves_nothing() {
 /// Search terms are hashed, but those of a key's short parts could be guessed one by one.
 #[test]
 fn a_key_gives_no_words() {
-    let facts = |key: &str| forge_parse::Format::TEXT.parse(format!("use {key} here").as_bytes()).terms;
+    let facts = |key: &str| forge_parse::Format::TEXT.parse(format!("use {key} here").as_bytes()).terms.to_vec();
     assert_eq!(facts("aB3dE5fG7hJ9kL1mN2pQ4rS6"), facts("zY8xW6vU4tS2rQ9pN7mL5kJ3"));
 }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use forge_records::graph::{
-    Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Term, metadata_text,
+    Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Table, Term, metadata_text,
 };
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -25,7 +25,8 @@ pub struct Facts {
     pub lines: u32,
     /// Each becomes a node. A parent comes before its children.
     pub declarations: Vec<Declaration>,
-    pub terms: Vec<Term>,
+    #[schemars(with = "Vec<Term>")]
+    pub terms: Table<Term>,
     pub problems: Vec<Problem>,
     body: EncodedBody,
 }
@@ -228,7 +229,7 @@ impl<'a> FactsBuilder<'a> {
 
     pub(crate) fn finish(self, format: &Format) -> Facts {
         Facts {
-            terms: words::terms(format, &self),
+            terms: words::terms(format, &self).into(),
             lines: self.lines.whole().end_line,
             strings: self.interner.strings,
             declarations: self.declarations,

@@ -2,22 +2,29 @@
 
 /// The directory that holds `path`.
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+    last(path, b'/').map_or("", |slash| &path[..slash])
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    last(path, b'/').map_or(path, |slash| &path[slash + 1..])
 }
 
 /// The file name without its last extension.
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    last(name, b'.').map_or(name, |dot| &name[..dot])
 }
 
 /// What follows the last dot of the file name, or the empty string.
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    let name = file_name(path);
+    last(name, b'.').map_or("", |dot| &name[dot + 1..])
+}
+
+/// These functions run many times for each file, and a search for a byte is quicker than one for a character.
+#[inline]
+fn last(text: &str, byte: u8) -> Option<usize> {
+    memchr::memrchr(byte, text.as_bytes())
 }
 
 /// The directories above `path`, nearest first and the root last.

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use bytes::Bytes;
 use forge_parse::{Facts, Parsed};
 use forge_records::{
     Error, Result,
@@ -16,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::{
     Store, Tree,
-    facts::{self, Key, Packs},
+    facts::{Encoded, Key, Packs},
     saved::{self, SavedBase},
     sealed::Fault,
     session::Session,
@@ -27,16 +26,16 @@ const FEWEST_WORTH_BORROWING: usize = 8;
 
 impl Store<'_> {
     /// Links facts that were parsed elsewhere, and saves them and their map as those of `tree`.
-    pub fn link_and_save(&self, tree: &Tree, parsed: &Parsed) -> Result<Graph> {
+    pub fn link_and_save(&self, tree: &Tree, scan: &Scan, mut facts: Vec<Facts>) -> Result<Graph> {
         let cache =
             self.cache.as_ref().ok_or_else(|| Error::input("there is no cache to save to; give --cache-dir"))?;
-        let (directory, scan, mut packs) = (cache.directory_of(tree), parsed.scan, Packs::default());
-        let (graph, memory) = forge_stacks::linkers().link_for_updates(parsed);
-        let encode = |(index, file)| (Key::of(file), facts::encode(parsed.facts(FileId(index as u32))));
-        for (key, encoded) in scan.files.par_iter().enumerate().map(encode).collect::<Vec<_>>() {
-            packs.add(key, encoded);
+        let (directory, mut packs) = (cache.directory_of(tree), Packs::default());
+        let encoded: Vec<Encoded> = facts.par_iter_mut().map(Encoded::new).collect();
+        for (file, encoded) in scan.files.iter().zip(encoded) {
+            packs.add(Key::of(file), encoded);
         }
-        let saving = cache.prepare(tree).and_then(|()| packs.save(&directory, &scan.files));
+        let (graph, memory) = forge_stacks::linkers().link_for_updates(&Parsed::new(scan, facts));
+        let saving = cache.prepare(tree).and_then(|()| packs.save_all(&directory, &scan.files));
         match saving.and_then(|()| saved::write_whole(&directory, scan, &graph, &memory)) {
             Ok(()) => Ok(graph),
             Err(cause) => Err(Error::failed(format!("cannot save the map in {}: {cause}", directory.display()))),
@@ -47,7 +46,11 @@ impl Store<'_> {
 impl Session<'_> {
     /// It is stale if a file cannot be parsed as the scan saw it.
     pub fn build(&self, mut scan: Scan, base: Option<&SavedBase>) -> Result<Graph> {
-        let mut packs = self.directory.as_deref().map(Packs::open).unwrap_or_default();
+        let mut packs = self
+            .directory
+            .as_deref()
+            .map(|directory| Packs::open(directory, base.map(|base| &base.tables)))
+            .unwrap_or_default();
         let updated = match base {
             Some(base) => self.update(&mut scan, base, &mut packs)?,
             None => None,
@@ -74,7 +77,8 @@ impl Session<'_> {
             _ => None,
         });
         let changed: Vec<usize> = changed.collect();
-        let (base, parsing) = rayon::join(|| self.with_memory(saved), || self.parse_unknown(scan, &changed, packs));
+        let (base, parsing) =
+            rayon::join(|| saved.with_memory(self.read(saved::MEMORY)), || self.parse_unknown(scan, &changed, packs));
         parsing?;
         let Some(base) = base.filter(|_| !packs.is_damaged) else { return Ok(None) };
 
@@ -82,7 +86,7 @@ impl Session<'_> {
         let load = |file: FileId| {
             let record = &scan.files[file.index()];
             let encoded = packs.get(Key::of(record));
-            encoded.ok().as_ref().and_then(facts::decode).unwrap_or_else(|| {
+            encoded.ok().and_then(Encoded::decode).unwrap_or_else(|| {
                 fault.get_or_init(|| ());
                 format_of(&record.path).parse(b"")
             })
@@ -101,9 +105,9 @@ impl Session<'_> {
     fn link_whole(&self, scan: &mut Scan, mut packs: Packs) -> Result<Graph> {
         let all: Vec<usize> = (0..scan.files.len()).collect();
         self.parse_unknown(scan, &all, &mut packs)?;
-        let decode = |file| packs.get(Key::of(file)).ok().as_ref().and_then(facts::decode);
+        let decode = |file| packs.get(Key::of(file)).ok().and_then(Encoded::decode);
         let ((), facts) = rayon::join(
-            || self.write(|directory| packs.save(directory, &scan.files)),
+            || self.write(|directory| packs.save_all(directory, &scan.files)),
             || scan.files.par_iter().map(decode).collect::<Option<Vec<Facts>>>(),
         );
         drop(packs);
@@ -155,7 +159,7 @@ impl Session<'_> {
 
     /// The encoded facts of a file, with its new hash and size if it was rewritten after the scan. A build file may have
     /// decided the scan's manifest, so then it needs a new scan.
-    fn parse(&self, record: &FileRecord) -> Result<(Option<(Hash, u32)>, Bytes)> {
+    fn parse(&self, record: &FileRecord) -> Result<(Option<(Hash, u32)>, Encoded)> {
         let format = format_of(&record.path);
         let (rewritten, bytes) = match forge_parse::read_source(&self.tree.root, record) {
             Ok(bytes) => (None, bytes),
@@ -166,7 +170,7 @@ impl Session<'_> {
                 (Some((Hash::of(&bytes), bytes.len() as u32)), bytes)
             }
         };
-        let encoded = facts::encode(&format.parse(&bytes));
+        let encoded = Encoded::new(&mut format.parse(&bytes));
         self.store.observer.parsed();
         Ok((rewritten, encoded))
     }

@@ -1,56 +1,68 @@
 //! The graph of a tree as it was before some of its files changed. Start at [`Map::earlier`].
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::OnceLock};
 
-use forge_parse::{Parsed, ParsedFile};
+use forge_parse::Parsed;
 use forge_records::{
     Result,
     digest::Hash,
     glob::Globs,
-    graph::Graph,
+    graph::{FileId, Graph},
     manifest::Ownership,
     paths,
-    scan::{FileRecord, Skipped},
+    scan::{FileRecord, snapshot_id},
     values::entries,
 };
 use forge_stacks::format_of;
-use rayon::prelude::*;
 
-use crate::{Map, facts::Slots};
+use crate::{
+    Map,
+    facts::{Encoded, Key, Packs},
+    refresh::scan_of,
+    saved,
+};
 
 impl Map {
     /// Links the mapped files again with some of them replaced: each path has its former content, or `None` if it did
     /// not exist. The manifest is the present one, and nothing is saved.
     pub fn earlier(&self, former: &BTreeMap<&str, Option<Vec<u8>>>) -> Result<Graph> {
-        let (graph, manifest) = (&self.graph, self.graph.manifest());
-        let kept = graph.files().filter(|file| !former.contains_key(file.path()));
-        let records: Vec<FileRecord> = kept.map(|file| file.record().file).collect();
-        let mut slots = Slots::empty(&records);
-        if let Some(directory) = &self.cache_directory {
-            slots.fill(directory);
-        }
-        let files = records.into_par_iter().zip(slots.slots()).map(|(record, slot)| {
-            let facts = slot.facts().map_or_else(|| forge_stacks::parse_file(&self.root, &record), Ok)?;
-            Ok(ParsedFile { record, facts })
-        });
-        let mut files: Vec<ParsedFile> = files.collect::<Result<_>>()?;
-
-        let skipped: Vec<Skipped> =
-            graph.skipped().map(|(path, reason)| Skipped { path: path.to_owned(), reason }).collect();
+        let manifest = self.graph.manifest();
+        let mut scan = scan_of(&self.graph, &self.root);
+        scan.files.retain(|file| !former.contains_key(&*file.path));
         let (ownership, excluded) = (Ownership::new(manifest)?, Globs::with_contents(entries(&manifest.exclude))?);
-        let is_skipped = |path: &str| skipped.binary_search_by(|entry| (*entry.path).cmp(path)).is_ok();
+        let is_skipped = |path: &str| scan.skipped.binary_search_by(|entry| (*entry.path).cmp(path)).is_ok();
         for (&path, bytes) in former {
             let Some(bytes) = bytes else { continue };
             if excluded.matches(path) || is_skipped(path) || paths::ancestors(path).any(is_skipped) {
                 continue;
             }
-            let (format, component) =
-                (format_of(path), ownership.owner(path).map(|it| manifest.components[it].id.0.clone()));
-            let (hash, size) = (Hash::of(bytes), bytes.len() as u32);
-            let record = FileRecord { path: path.to_owned(), hash, size, component, adapter: format.adapter };
-            files.push(ParsedFile { record, facts: format.parse(bytes) });
+            let component = ownership.owner(path).map(|index| manifest.components[index].id.0.clone());
+            let (hash, size, adapter) = (Hash::of(bytes), bytes.len() as u32, format_of(path).adapter);
+            scan.files.push(FileRecord { path: path.to_owned(), hash, size, component, adapter });
         }
-        files.sort_by(|a, b| a.record.path.cmp(&b.record.path));
-        Ok(forge_stacks::link(&Parsed { origin: graph.header().origin.clone(), files, skipped }))
+        scan.files.sort_by(|a, b| a.path.cmp(&b.path));
+        scan.header.scan_id = snapshot_id(manifest, scan.files.iter().map(|file| (&*file.path, file.hash)));
+
+        let directory = self.cache_directory.as_deref();
+        let base = directory.and_then(saved::read_for_update);
+        let tables = base.as_ref().map(|base| &base.tables);
+        let packs = directory.map(|directory| Packs::open(directory, tables)).unwrap_or_default();
+        let failure = OnceLock::new();
+        let load = |file: FileId| {
+            let record = &scan.files[file.index()];
+            let facts = match (packs.get(Key::of(record)).ok().and_then(Encoded::decode), former.get(&*record.path)) {
+                (Some(facts), _) => Ok(facts),
+                (None, Some(Some(bytes))) => Ok(format_of(&record.path).parse(bytes)),
+                (None, _) => forge_stacks::parse_file(&self.root, record),
+            };
+            facts.unwrap_or_else(|error| {
+                failure.get_or_init(|| error);
+                format_of(&record.path).parse(b"")
+            })
+        };
+        let parsed = Parsed::on_demand(&scan, &load);
+        let updated = base.as_ref().and_then(|base| forge_stacks::linkers().update(base, &parsed));
+        let graph = updated.unwrap_or_else(|| forge_stacks::link(&parsed));
+        failure.into_inner().map_or(Ok(graph), Err)
     }
 }

@@ -1,6 +1,6 @@
 //! Compares a tree with its saved map, and maps it again where they differ.
 
-use std::io;
+use std::{io, path::Path};
 
 use bytes::Bytes;
 use forge_records::{
@@ -57,7 +57,7 @@ impl Session<'_> {
                 return Ok(self.map(surveyed.graph, Freshness::Current));
             }
             (Comparison::Edited(edits), Some(surveyed)) => {
-                known = Some(edits.applied_to(scan_of(&surveyed.graph, self.tree)));
+                known = Some(edits.applied_to(scan_of(&surveyed.graph, &self.tree.root)));
                 saved = Some(surveyed);
             }
             (_, surveyed) => saved = saved.or(surveyed),
@@ -117,12 +117,12 @@ fn decode_survey(sections: &[Bytes]) -> (&[u8], Survey<'_>) {
     }
 }
 
-/// The scan that a graph of `tree` was linked from.
-fn scan_of(graph: &Graph, tree: &Tree) -> Scan {
+/// The scan that a graph of the tree at `root` was linked from.
+pub(crate) fn scan_of(graph: &Graph, root: &Path) -> Scan {
     let files: Vec<_> = graph.files().collect();
     let files: Vec<_> = files.into_par_iter().with_min_len(1024).map(|file| file.record().file).collect();
     let skipped = graph.skipped().map(|(path, reason)| Skipped { path: path.to_owned(), reason }).collect();
     let (scan_id, mut origin) = (graph.header().snapshot_id.clone(), graph.header().origin.clone());
-    origin.root = tree.root.to_string_lossy().into_owned();
+    origin.root = root.to_string_lossy().into_owned();
     Scan { header: ScanHeader { scan_id, origin, shard: None, files: files.len() }, files, skipped }
 }

@@ -31,23 +31,31 @@ pub struct SavedMap {
     pub input: Bytes,
 }
 
+impl SavedBase {
+    fn from_sections(sections: Vec<Bytes>) -> Option<Self> {
+        let mut sections = sections.into_iter();
+        Some(Self { tables: Tables::from_sections(&mut sections)?, input: sections.next()? })
+    }
+
+    /// The base with what an update needs of it, given the sections of [`MEMORY`].
+    pub fn with_memory(&self, sections: Vec<Bytes>) -> Option<Base> {
+        let mut sections = sections.into_iter();
+        let memory = Memory::from_sections(&mut sections)?;
+        (sections.next()? == self.input).then(|| Base { tables: self.tables.clone(), memory })
+    }
+}
+
+/// The base that is saved in a root's directory, if all of it can be used.
+pub fn read_for_update(directory: &Path) -> Option<Base> {
+    let read = |name| sealed::read(&directory.join(name), FINGERPRINT).ok();
+    SavedBase::from_sections(read(BASE)?)?.with_memory(read(MEMORY)?)
+}
+
 impl Session<'_> {
     pub fn saved(&self) -> (Option<SavedBase>, Option<SavedMap>) {
-        let base = self.saved_base();
+        let base = SavedBase::from_sections(self.read(BASE));
         let map = base.as_ref().and_then(|base| self.saved_top(base));
         (base, map)
-    }
-
-    /// The base with what an update needs of it.
-    pub fn with_memory(&self, base: &SavedBase) -> Option<Base> {
-        let mut sections = self.read(MEMORY).into_iter();
-        let memory = Memory::from_sections(&mut sections)?;
-        (sections.next()? == base.input).then(|| Base { tables: base.tables.clone(), memory })
-    }
-
-    fn saved_base(&self) -> Option<SavedBase> {
-        let mut sections = self.read(BASE).into_iter();
-        Some(SavedBase { tables: Tables::from_sections(&mut sections)?, input: sections.next()? })
     }
 
     fn saved_top(&self, base: &SavedBase) -> Option<SavedMap> {

@@ -117,15 +117,6 @@ impl Sealed {
         }
     }
 
-    /// The length of a section, which is not checked for it.
-    pub fn length(&self, index: usize) -> usize {
-        self.entries().get(index).map_or(0, |entry| entry.length as usize)
-    }
-
-    pub fn size(&self) -> usize {
-        self.content.len()
-    }
-
     fn sections(&self) -> Result<Vec<Bytes>, Fault> {
         (0..self.entries().len()).map(|index| self.section(index)).collect()
     }

@@ -13,6 +13,7 @@ use crate::scan::{FileRecord, Skipped};
 #[derive(Default)]
 pub struct Builder {
     pool: Vec<u8>,
+    rare_texts: Vec<Span>,
     files: Vec<FileRow>,
     file_ids: Vec<FileId>,
     skipped: Vec<SkippedRow>,
@@ -102,11 +103,18 @@ impl Builder {
     }
 
     pub fn node(&mut self, id: NodeId, node: &NewNode) {
+        let key = self.text(node.key);
+        // A key mostly ends in the name, or has it just before a list of parameters.
+        let head = node.key.split('(').next().unwrap_or_default();
+        let name = match head.strip_suffix(node.name) {
+            Some(before) => key.part(before.len()..head.len()),
+            None => self.text(node.name),
+        };
         let row = NodeRow {
-            key: self.text(node.key),
-            name: self.text(node.name),
+            key,
+            name,
             signature: self.text(node.signature),
-            metadata: self.text(node.metadata),
+            metadata: self.rare_text(node.metadata),
             location: node.location.unwrap_or_default(),
             file: node.file.map_or(NONE, |file| file.0),
             component: node.component.map_or(u16::MAX, |index| index as u16),
@@ -126,7 +134,7 @@ impl Builder {
             from: edge.from,
             to: edge.to,
             position: edge.position,
-            metadata: self.text(edge.metadata),
+            metadata: self.rare_text(edge.metadata),
             evidence: edge.evidence.into(),
             kind: edge.kind as u8,
             padding: 0,
@@ -176,6 +184,7 @@ impl Builder {
         );
         Tables {
             pool: self.pool.into(),
+            rare_texts: self.rare_texts.into(),
             files: self.files.into(),
             skipped: self.skipped.into(),
             terms: self.terms.into(),
@@ -190,6 +199,16 @@ impl Builder {
             unresolved: self.unresolved.into(),
             candidates: self.candidates.into(),
         }
+    }
+
+    #[inline]
+    fn rare_text(&mut self, text: &str) -> u32 {
+        if text.is_empty() {
+            return NONE;
+        }
+        let span = self.text(text);
+        self.rare_texts.push(span);
+        self.rare_texts.len() as u32 - 1
     }
 
     #[inline]

@@ -1,9 +1,10 @@
 //! The rows of a graph, as they lie in memory and on disk.
 
-use std::{marker::PhantomData, ops::Deref};
+use std::{fmt, marker::PhantomData, ops::Deref};
 
 use bytemuck::{Pod, Zeroable};
 use bytes::Bytes;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Assurance, Evidence, FileId, Location, NodeId, Position, Resolution, Term};
 use crate::{digest::Hash, scan::SkipReason};
@@ -79,6 +80,8 @@ tables! {
     /// One layer of a graph. Its rows name files and nodes by the ids that they had when it was built.
     pub struct Tables {
         pool: u8,
+        /// For the columns that most rows leave empty, which hold an index into this or [`NONE`].
+        rare_texts: Span,
         files: FileRow,
         skipped: SkippedRow,
         terms: Term,
@@ -105,6 +108,13 @@ impl Tables {
     pub fn contents(&self) -> impl ExactSizeIterator<Item = (&[u8], Hash, usize)> {
         let declarations = |index| Span::group(&self.member_starts, index).length as usize - 1;
         self.files.iter().enumerate().map(move |(index, row)| (self.bytes(row.path), row.hash, declarations(index)))
+    }
+
+    /// The path, hash and terms of a file of a base.
+    pub fn words_of(&self, file: FileId) -> Option<(&str, Hash, Table<Term>)> {
+        let row = self.files.get(file.index())?;
+        let terms = self.terms.0.slice_ref(bytemuck::cast_slice(row.terms.of(&self.terms)));
+        Some((self.text(row.path), row.hash, Table(terms, PhantomData)))
     }
 
     /// The index in the manifest of the component that owns a file of a base.
@@ -143,6 +153,11 @@ impl Span {
         let span = Self { start: table.len() as u32, length: rows.len() as u32 };
         table.extend_from_slice(rows);
         span
+    }
+
+    /// A part of the run, counted from its start.
+    pub fn part(self, range: std::ops::Range<usize>) -> Self {
+        Self { start: self.start + range.start as u32, length: range.len() as u32 }
     }
 
     /// The run of group `index`, given where each group starts. It is empty if there is no such group.
@@ -193,7 +208,7 @@ pub struct NodeRow {
     pub key: Span,
     pub name: Span,
     pub signature: Span,
-    pub metadata: Span,
+    pub metadata: u32,
     /// All zero when absent.
     pub location: Location,
     pub file: u32,
@@ -211,7 +226,7 @@ pub struct EdgeRow {
     pub to: NodeId,
     /// All zero when absent.
     pub position: Position,
-    pub metadata: Span,
+    pub metadata: u32,
     pub evidence: EvidenceRow,
     pub kind: u8,
     pub padding: u8,
@@ -243,5 +258,23 @@ impl From<EvidenceRow> for Evidence {
             assurance: Assurance::from_repr(assurance).expect("written from the enum"),
             resolution: Resolution::from_repr(resolution).expect("written from the enum"),
         }
+    }
+}
+
+impl<T: Pod + fmt::Debug> fmt::Debug for Table<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self[..].fmt(formatter)
+    }
+}
+
+impl<T: Pod + Serialize> Serialize for Table<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self[..].serialize(serializer)
+    }
+}
+
+impl<'de, T: Pod + Send + Deserialize<'de>> Deserialize<'de> for Table<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from)
     }
 }

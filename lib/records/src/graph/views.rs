@@ -312,9 +312,7 @@ fn merge<T: Clone>(
     base.merge_by(top, |first, second| first.0 <= second.0).map(|(_, row)| row)
 }
 
-fn metadata(tables: &Tables, span: Span) -> Metadata {
-    match tables.bytes(span) {
-        [] => Metadata::new(),
-        json => serde_json::from_slice(json).unwrap_or_default(),
-    }
+fn metadata(tables: &Tables, index: u32) -> Metadata {
+    let json = tables.rare_texts.get(index as usize).map(|&span| tables.bytes(span));
+    json.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! Reads a Java file into declarations and a [`Unit`].
 
 mod classes;
+mod condensed;
 mod expressions;
 mod literals;
 mod members;

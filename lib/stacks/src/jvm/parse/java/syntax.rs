@@ -8,7 +8,9 @@ use std::{
     sync::{LazyLock, Once},
 };
 
-use tree_sitter::{Language, Parser};
+use tree_sitter::{Language, Parser, Tree};
+
+use super::condensed::Condensed;
 
 /// The grammar's node kinds that matter, under its own names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
@@ -212,9 +214,23 @@ fn new_parser() -> Parser {
 
 impl Syntax {
     pub fn parse(text: &str) -> Self {
-        let tree = PARSER.with_borrow_mut(|parser| parser.parse(text, None)).expect("parsing is never cancelled");
+        let parse = |bytes: &[u8]| {
+            PARSER.with_borrow_mut(|parser| parser.parse(bytes, None)).expect("parsing is never cancelled")
+        };
+        let condensed = Condensed::of(text);
+        let tree = parse(&condensed.bytes);
+        if tree.root_node().has_error() {
+            // Where a quote is left open, only the parser can tell what is a comment. It also recovers better with lines.
+            return Self::of_tree(&parse(text.as_bytes()), |range| range);
+        }
+        Self::of_tree(&tree, |range| condensed.original(range))
+    }
+
+    /// `place` says where a range of the parsed text is in the file.
+    fn of_tree(tree: &Tree, place: impl Fn(Range<usize>) -> Range<usize>) -> Self {
         let (kinds, is_broken) = (&*KINDS, tree.root_node().has_error());
-        let mut syntax = Self { rows: Vec::with_capacity(text.len() / 10), error: None, too_deep: None };
+        let mut syntax =
+            Self { rows: Vec::with_capacity(tree.root_node().descendant_count()), error: None, too_deep: None };
         let mut cursor = tree.walk();
         let mut open = Vec::new();
         loop {
@@ -223,9 +239,10 @@ impl Syntax {
                 syntax.error = Some(node.start_byte());
             }
             if let Some(kind) = kinds.get(usize::from(node.kind_id())).copied().unwrap_or(Some(Kind::Error)) {
-                syntax.rows.push(Row { kind, start: node.start_byte() as u32, end: node.end_byte() as u32, size: 1 });
+                let Range { start, end } = place(node.byte_range());
+                syntax.rows.push(Row { kind, start: start as u32, end: end as u32, size: 1 });
                 if open.len() == DEEPEST {
-                    syntax.too_deep.get_or_insert(node.start_byte());
+                    syntax.too_deep.get_or_insert(start);
                 } else if !kind.is_leaf() && cursor.goto_first_child() {
                     open.push(syntax.rows.len() - 1);
                     continue;
