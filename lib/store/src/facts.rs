@@ -64,11 +64,12 @@ impl Encoded {
         let terms = std::mem::take(&mut facts.terms);
         let plain = postcard::to_stdvec(facts).expect("every list has a known length");
         facts.terms = terms.clone();
-        Self { rest: in_shared_block(&lz4_flex::compress_prepend_size(&plain)), terms }
+        Self { rest: in_shared_block(&lz4_flex::block::compress_prepend_size(&plain)), terms }
     }
 
     pub fn decode(self) -> Option<Facts> {
-        let mut facts: Facts = postcard::from_bytes(&lz4_flex::decompress_size_prepended(&self.rest).ok()?).ok()?;
+        let mut facts: Facts =
+            postcard::from_bytes(&lz4_flex::block::decompress_size_prepended(&self.rest).ok()?).ok()?;
         facts.terms = self.terms;
         Some(facts)
     }
