@@ -1,7 +1,7 @@
 # Maps a repository a stage at a time, and repeats only the stages whose input changed.
 #
 #   make -f pipelines/Makefile                          the map, in .forge/map.jsonl
-#   make -f pipelines/Makefile checks SINCE=origin/main  the checks for a change, in .forge/checks.jsonl
+#   make -f pipelines/Makefile checks SINCE=origin/main  the commands for a change, in .forge/checks.jsonl
 #   make -f pipelines/Makefile tests SINCE=origin/main   the affected tests, in .forge/tests.jsonl
 #
 # The scan always runs, since only it can tell whether the tree changed. `--output` leaves a file with equal bytes
@@ -35,7 +35,7 @@ $(OUT)/map.jsonl: $(OUT)/facts.jsonl
 
 # A selection also depends on Git's history, which make cannot see. It fails if it leaves changed code untested.
 $(OUT)/checks.jsonl: $(OUT)/map.jsonl always
-	forge-select-checks --graph $< --since="$$SINCE" --output $@
+	forge-select-checks --graph $< --since="$$SINCE" --commands --output $@
 
 $(OUT)/tests.jsonl: $(OUT)/map.jsonl always
 	forge-select-checks --graph $< --since="$$SINCE" --tests --output $@

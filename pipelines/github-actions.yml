@@ -1,5 +1,6 @@
-# Runs only the checks that a pull request or a push calls for. Copy it to .github/workflows/, set the repository
-# variable FORGE_REPOSITORY to the Git URL of forge, and make `selected-checks` the required status.
+# Runs only the checks and tests that a pull request or a push calls for. Copy it to .github/workflows/, set the repository
+# variable FORGE_REPOSITORY to the Git URL of forge, and make `selected-checks` the required status. Each check has a
+# job, unless the variable FORGE_SHARDS gives a number of jobs to divide the work among.
 #
 # Names and commands from the repository reach the steps through the environment, never through a script's text.
 name: Checks
@@ -26,25 +27,27 @@ jobs:
       - id: cache
         uses: actions/cache@v4
         with:
-          path: ~/.cargo/bin/forge-select-checks
+          path: ~/.cargo/bin/forge
           # Raise the number to install a newer forge.
-          key: forge-2-${{ runner.os }}-${{ runner.arch }}-${{ vars.FORGE_REPOSITORY }}
+          key: forge-3-${{ runner.os }}-${{ runner.arch }}-${{ vars.FORGE_REPOSITORY }}
       - name: Install forge
         if: steps.cache.outputs.cache-hit != 'true'
         env:
           FORGE_REPOSITORY: ${{ vars.FORGE_REPOSITORY }}
-        run: cargo install --locked --git "$FORGE_REPOSITORY" --bin forge-select-checks forge
+        run: cargo install --locked --git "$FORGE_REPOSITORY" --bin forge forge
       # This fails if changed code has tests that no check runs.
       - name: Select the checks
         id: select
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
+          SHARDS: ${{ vars.FORGE_SHARDS }}
         run: |
+          options=(--commands --format github-matrix ${SHARDS:+--shards "$SHARDS"})
           if git merge-base HEAD "$BASE" > /dev/null 2>&1; then
-            matrix=$(forge-select-checks --since "$BASE" --format github-matrix)
+            matrix=$(forge select-checks --since "$BASE" "${options[@]}")
           else
             # A first or forced push has no base, so the whole tree counts as changed.
-            matrix=$(forge-select-checks --changed - --format github-matrix <<< .)
+            matrix=$(forge select-checks --changed - "${options[@]}" <<< .)
           fi
           printf 'matrix=%s\n' "$matrix" >> "$GITHUB_OUTPUT"
 
@@ -61,15 +64,17 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # Set up the toolchains and install the dependencies here. `matrix.component` and `matrix.requires` say which.
+      # Set up the toolchains and install the dependencies here.
+      # `matrix.component` and `matrix.requires` say which, and a shard has them for each of `matrix.checks`.
       - name: Run the check
         shell: python
         env:
           CHECK: ${{ toJSON(matrix) }}
         run: |
           import json, os, subprocess, sys
-          check = json.loads(os.environ["CHECK"])
-          sys.exit(subprocess.run(check["argv"], cwd=check["cwd"]).returncode)
+          job = json.loads(os.environ["CHECK"])
+          statuses = [subprocess.run(check["argv"], cwd=check["cwd"]).returncode for check in job.get("checks", [job])]
+          sys.exit(1 if any(statuses) else 0)
 
   # The jobs above come and go, so a branch rule cannot name them.
   selected-checks:

@@ -1,128 +1,270 @@
 #!/usr/bin/env python3
-"""Measures `forge-select-checks --tests` against the tests that really fail, on any Vitest project.
+"""Measures `forge select-checks --tests` against recorded coverage, on a Vitest, Jest or JUnit 5 project.
 
-`record` makes one function after another throw, runs the whole suite each time, and prints which test files failed.
-It edits the project and puts each file back, so give it an installed copy. `score` compares such a record with what
-forge selects, runs no test, and exits 1 if a failing file was left out.
+`record` puts a probe into a sample of functions, runs the suite once, and prints which test files execute which.
+`related` prints what the runner's own mode selects for the same functions. `score` makes each function throw in turn,
+asks forge, and exits 1 if an executing test file was left out. `commits` runs the printed commands on past commits.
+All of them edit the project and put it back, so give them an installed copy with nothing uncommitted.
 """
 
 import argparse
 import json
+import os
 import random
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-NOT_PRODUCT = re.compile(r"\.(test|spec|test-d|bench|d)\.|(^|/)(__tests__|__mocks__|tests?|fixtures)/")
+NOT_PRODUCT = re.compile(r"\.(test|spec|test-d|bench|d)\.|(^|/)(__\w+__|tests?|fixtures)/")
 
-# The project's own compiler finds the functions, so that the sample owes nothing to the map under test.
+# A compiler finds the functions, so that the sample owes nothing to the map under test.
 LIST_FUNCTIONS = """
-const fs = require("fs"), ts = require("typescript");
-for (const file of JSON.parse(fs.readFileSync(0, "utf8"))) {
+const fs = require("fs"), ts = require(process.argv[1]);
+for (const file of fs.readFileSync(0, "utf8").split("\\n")) {
   const source = ts.createSourceFile(file, fs.readFileSync(file, "utf8"), ts.ScriptTarget.Latest, true);
   const visit = (node) => {
     const name = ts.isFunctionLike(node) && node.body && ts.isBlock(node.body) && ts.getNameOfDeclaration(node);
-    if (name) {
-      const offset = Buffer.byteLength(source.text.slice(0, node.body.getStart() + 1));
-      console.log(JSON.stringify({ file, name: name.getText(), offset }));
-    }
+    if (name) console.log([file, name.getText().replace(/\\s/g, ""), node.body.getStart() + 1].join("\\t"));
     ts.forEachChild(node, visit);
   };
   visit(source);
 }
 """
 
+SCRIPT_PROBE = """
+function __probe(id) {
+  const test = globalThis.__vitest_worker__?.filepath ?? globalThis.expect?.getState().testPath;
+  const line = `${id}\\t${test}\\n`, seen = (globalThis.__probed ??= new Set());
+  if (test && !seen.has(line)) seen.add(line), process.getBuiltinModule("fs").appendFileSync(LOG, line);
+}
+"""
 
-class NoReport(Exception):
-    pass
+JAVA_EXTENSION = """package probe;
+import java.nio.file.*;
+import org.junit.jupiter.api.extension.*;
+public class Probe implements AfterAllCallback {
+  public void afterAll(ExtensionContext context) throws Exception {
+    String test = context.getRequiredTestClass().getName(), lines = "suite\\t" + test + "\\n";
+    for (String key : System.getProperties().stringPropertyNames()) {
+      if (key.startsWith("probe.") && System.clearProperty(key) != null) lines += key.substring(6) + "\\t" + test + "\\n";
+    }
+    Files.write(Paths.get(LOG), lines.getBytes("UTF-8"), StandardOpenOption.APPEND);
+  }
+}
+"""
+
+# Prints the test files of each changed file, or of the whole suite for an empty name.
+VITEST_RELATED = """
+import { createVitest } from "vitest/node";
+const vitest = await createVitest("test", { watch: false, run: true });
+for (const file of process.argv.slice(1)) {
+  vitest.config.related = file ? [file] : undefined;
+  const found = vitest.getRelevantTestSpecifications?.() ?? vitest.filterTestsBySource(await vitest.globTestFiles());
+  const tests = (await found).filter((test) => test.pool !== "typescript");
+  console.log("related " + JSON.stringify(tests.map((test) => test.moduleId)));
+}
+process.exit(0);
+"""
 
 
-def json_lines(command: list[str], directory: Path, text: str) -> list[Any]:
-    output = subprocess.run(command, cwd=directory, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+def output_of(command: list[str], directory: Path, text: str = "") -> str:
+    return subprocess.run(command, cwd=directory, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def top_of(project: Path) -> Path:
+    return Path(output_of(["git", "rev-parse", "--show-toplevel"], project).strip())
+
+
+def read_lines(path: Path) -> list[Any]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def inserted(content: bytes, insertions: list[tuple[int, str]]) -> bytes:
+    """Both compilers count UTF-16 units."""
+    units = content.decode().encode("utf-16-le")
+    for offset, text in sorted(insertions, reverse=True):
+        units = units[: 2 * offset] + text.encode("utf-16-le") + units[2 * offset :]
+    return units.decode("utf-16-le").encode()
+
+
+@contextmanager
+def written(contents: dict[Path, bytes]) -> Iterator[None]:
+    originals = {path: path.read_bytes() if path.exists() else None for path in contents}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        yield
+    finally:
+        for path, original in originals.items():
+            if original is None:
+                path.unlink()
+            else:
+                path.write_bytes(original)
+
+
+def functions_in(top: Path, sources: list[str]) -> list[dict[str, Any]]:
+    if sources[0].endswith(".java"):
+        command = ["java", str(Path(__file__).with_name("JavaMethods.java"))]
+    else:
+        compiler = Path(__file__).resolve().parents[1] / "outside/node_modules/typescript5"
+        command = ["node", "--input-type=commonjs", "--eval", LIST_FUNCTIONS, str(compiler)]
+    rows = (line.split("\t") for line in output_of(command, top, "\n".join(sources)).splitlines())
+    return [{"file": file, "name": name, "offset": int(offset)} for file, name, offset in rows]
+
+
+def probes(top: Path, functions: list[dict[str, Any]], java_tests: list[str], log: str) -> dict[Path, bytes]:
+    insertions = defaultdict(list)
+    for index, function in enumerate(functions):
+        java = f'System.getProperties().putIfAbsent("probe.{index}", "");'
+        insertions[top / function["file"]].append((function["offset"], java if java_tests else f"__probe({index});"))
+    ending = b"" if java_tests else SCRIPT_PROBE.replace("LOG", json.dumps(log)).encode()
+    contents = {path: inserted(path.read_bytes(), places) + ending for path, places in insertions.items()}
+    for tests in {top / test.partition("src/test/")[0] / "src/test" for test in java_tests}:
+        contents[tests / "java/probe/Probe.java"] = JAVA_EXTENSION.replace("LOG", json.dumps(log)).encode()
+        contents[tests / "resources/META-INF/services/org.junit.jupiter.api.extension.Extension"] = b"probe.Probe\n"
+    return contents
+
+
+def record(project: Path, args: argparse.Namespace) -> None:
+    top = top_of(project)
+    tracked = output_of(["git", "ls-files", "--full-name", *args.source], project).splitlines()
+    sources = [path for path in tracked if path.endswith((".ts", ".tsx", ".js", ".java"))]
+    functions = functions_in(top, [path for path in sources if not NOT_PRODUCT.search(path)])
+    # Some functions are executed by no test, and say nothing of what is missed.
+    functions = random.Random(args.seed).sample(functions, min(len(functions), 3 * args.count))
+    is_java = functions[0]["file"].endswith(".java")
+    java_tests = output_of(["git", "ls-files", "*src/test/java/*.java"], top).splitlines() if is_java else []
+    classes = {path.partition("src/test/java/")[2][:-5].replace("/", "."): path for path in java_tests}
+    executing = defaultdict(set)
+    with tempfile.NamedTemporaryFile("r") as log, written(probes(top, functions, java_tests, log.name)):
+        options = {"JAVA_TOOL_OPTIONS": "-Djunit.jupiter.extensions.autodetection.enabled=true"}
+        subprocess.run(args.suite, cwd=project, env=os.environ | options, stdout=sys.stderr, check=False)
+        for line in log:
+            key, test = line.rstrip("\n").split("\t")
+            path = classes.get(test.partition("$")[0]) if is_java else os.path.relpath(test, top)
+            if path:
+                executing[key].add(path)
+    print(json.dumps({"suite": sorted(executing["suite"])}))
+    executed = [(function, executing[str(index)]) for index, function in enumerate(functions) if executing[str(index)]]
+    for function, tests in executed[: args.count]:
+        print(json.dumps({**function, "executing": sorted(tests)}))
+
+
+def related(project: Path, args: argparse.Namespace) -> None:
+    top = top_of(project)
+
+    def ask(files: list[str]) -> list[list[str]]:
+        paths = [file and str(top / file) for file in files]
+        if args.jest is None:
+            output = output_of(["node", "--input-type=module", "--eval", VITEST_RELATED, "--", *paths], project)
+            answers = [json.loads(line[8:]) for line in output.splitlines() if line.startswith("related ")]
+        else:
+            jest = ["node_modules/.bin/jest", *args.jest, "--listTests", "--json"]
+            commands = [[*jest, "--findRelatedTests", path] if path else jest for path in paths]
+            answers = [json.loads(output_of(command, project)) for command in commands]
+        return [sorted({os.path.relpath(test, top) for test in tests}) for tests in answers]
+
+    files = sorted({function["file"] for function in read_lines(args.truth)[1:]})
+    suite, *answers = ask(["", *files])
+    seconds = []
+    for file in files[:3]:
+        start = time.perf_counter()
+        ask([file])
+        seconds.append(time.perf_counter() - start)
+    print(json.dumps({"suite": suite, "seconds": min(seconds), "related": dict(zip(files, answers, strict=True))}))
+
+
+def select(top: Path, *options: str) -> list[Any]:
+    output = output_of(["forge", "select-checks", "--tests", *options], top)
     return [json.loads(line) for line in output.splitlines()]
 
 
-def run_suite(project: Path, arguments: list[str]) -> tuple[set[str], set[tuple[str, str]]]:
-    """Every test file, and each failure as its file and case. A file that fails as a whole has the case ''."""
-    with tempfile.TemporaryDirectory() as directory:
-        report = Path(directory, "report.json")
-        command = ["npx", "--no", "--", "vitest", "run", "--reporter=json", f"--outputFile={report}", *arguments]
-        subprocess.run(command, cwd=project, capture_output=True, check=False)
-        if not report.exists():
-            raise NoReport(f"Vitest stopped without a report; run it in {project} to see why")
-        results = json.loads(report.read_text())["testResults"]
-    files: set[str] = set()
-    failures: set[tuple[str, str]] = set()
-    for result in results:
-        file = Path(result["name"]).relative_to(project).as_posix()
-        cases = [case["fullName"] for case in result["assertionResults"] if case["status"] == "failed"]
-        files.add(file)
-        failures.update((file, case) for case in cases or ([""] if result["status"] == "failed" else []))
-    return files, failures
-
-
-def record(project: Path, source: str, count: int, seed: int, arguments: list[str]) -> None:
-    paths = (path.relative_to(project).as_posix() for path in (project / source).rglob("*"))
-    sources = sorted(path for path in paths if path.endswith((".ts", ".tsx")) and not NOT_PRODUCT.search(path))
-    functions = json_lines(["node", "--input-type=commonjs", "--eval", LIST_FUNCTIONS], project, json.dumps(sources))
-    files, broken_before = run_suite(project, arguments)
-    print(json.dumps({"suite": sorted(files), "failingBefore": len(broken_before)}), flush=True)
-    for function in random.Random(seed).sample(functions, count):
-        path, offset = project / function["file"], function["offset"]
-        original = path.read_bytes()
-        try:
-            path.write_bytes(original[:offset] + b'throw new Error("broken on purpose");' + original[offset:])
-            _, failures = run_suite(project, arguments)
-        except NoReport:
-            print(f"left out {function['name']} in {function['file']}: Vitest itself crashed", file=sys.stderr)
-            continue
-        finally:
-            path.write_bytes(original)
-        print(json.dumps({**function, "failed": sorted({file for file, _ in failures - broken_before})}), flush=True)
-
-
-def score(project: Path, truth: Path) -> bool:
-    header, *breaks = (json.loads(line) for line in truth.read_text().splitlines())
-    suite = set(header["suite"])
-    # The map covers the whole repository, of which the project may be one package.
-    root = next((directory for directory in (project, *project.parents) if (directory / ".git").exists()), project)
-    command = ["forge-select-checks", f"--root={root}", "--tests", "--changed", "-"]
-    shares, missed = [], 0
-    for broken in breaks:
-        tests = json_lines(command, root, str(project / broken["file"]))
-        paths = {root / test["file"] for test in tests if test["type"] == "test"}
-        selected = {file for file in suite if project / file in paths}
-        shares.append(len(selected) / len(suite))
-        for file in sorted(set(broken["failed"]) - selected):
-            print(f"missed {file}, which fails when {broken['name']} in {broken['file']} throws")
+def score(project: Path, args: argparse.Namespace) -> bool:
+    top = top_of(project)
+    header, *functions = read_lines(args.truth)
+    rival = read_lines(args.related)[0] if args.related else None
+    suite = set((rival or header)["suite"])
+    selected, seconds, missed = 0, [], 0
+    select(top, "--since=HEAD")
+    for function in functions:
+        path = top / function["file"]
+        with written({path: inserted(path.read_bytes(), [(function["offset"], "if (true) throw new Error();")])}):
+            start = time.perf_counter()
+            tests = {test["file"] for test in select(top, "--since=HEAD") if test["type"] == "test"}
+            seconds.append(time.perf_counter() - start)
+        selected += len(tests & suite)
+        for test in sorted(set(function["executing"]) - tests):
+            print(f"missed {test}, which executes {function['name']} in {function['file']}")
             missed += 1
-    failed = [len(broken["failed"]) for broken in breaks]
-    print(f"{len(breaks)} functions broken, {sum(map(bool, failed))} of them noticed by the {len(suite)} test files")
-    print(f"failing files: {sum(failed)}, of which {missed} were not selected")
-    print(f"share of the suite that failed: mean {statistics.mean(failed) / len(suite):.0%}")
-    print(f"share of the suite selected: mean {statistics.mean(shares):.0%}, median {statistics.median(shares):.0%}")
+    whole = len(suite) * len(functions)
+    executing = sum(len(function["executing"]) for function in functions)
+    print(f"{len(functions)} functions, {len(suite)} test files; {executing / whole:.1%} execute the function")
+    print(f"forge selects {selected / whole:.1%} and misses {missed}, in {statistics.median(seconds):.3f} s")
+    if rival:
+        answers = [(set(rival["related"][function["file"]]), set(function["executing"])) for function in functions]
+        chosen = sum(len(tests) for tests, _ in answers)
+        lost = sum(len(wanted - tests) for tests, wanted in answers)
+        print(f"the runner selects {chosen / whole:.1%} and misses {lost}, in {rival['seconds']:.3f} s")
+        print(f"forge selects {selected / chosen:.2f} of that")
     return missed == 0
+
+
+def commits(project: Path, args: argparse.Namespace) -> None:
+    def run(checks: list[Any]) -> tuple[float, bool]:
+        start, passed = time.perf_counter(), True
+        for check in checks:
+            environment = os.environ | {"CI": "true"}
+            ended = subprocess.run(check["argv"], cwd=top / check["cwd"], env=environment, stdout=sys.stderr, check=False)
+            passed &= ended.returncode == 0
+        return time.perf_counter() - start, passed
+
+    top = top_of(project)
+    head, *_ = history = output_of(["git", "rev-list", "--first-parent", f"-{args.count}", "HEAD"], top).split()
+    whole, passed = run([{"argv": args.suite, "cwd": project}])
+    print(f"the whole suite: {whole:.1f} s, {'passed' if passed else 'failed'}", flush=True)
+    total = 0.0
+    try:
+        for commit in history:
+            output_of(["git", "checkout", "--quiet", commit], top)
+            records = select(top, "--commands", f"--since={commit}^")
+            checks = [check for check in records if check["type"] == "check" and re.search(args.only, check["id"])]
+            seconds, passed = run(checks)
+            total += seconds
+            print(f"{commit[:8]}: {len(checks)} commands, {seconds:.1f} s, {'passed' if passed else 'failed'}", flush=True)
+    finally:
+        output_of(["git", "checkout", "--quiet", head], top)
+    print(f"the selections took {total / len(history) / whole:.0%} of the whole suite's time")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    commands = parser.add_subparsers(dest="command", required=True)
-    recording, scoring = commands.add_parser("record"), commands.add_parser("score")
-    for command in (recording, scoring):
-        command.add_argument("project", type=Path, help="the directory in which Vitest runs")
-    recording.add_argument("--source", default="src", help="the directory whose functions are broken")
-    recording.add_argument("--count", type=int, default=50)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    recording, asking, scoring, replaying = map(verbs.add_parser, ("record", "related", "score", "commits"))
+    for verb in (recording, asking, scoring, replaying):
+        verb.add_argument("project", type=Path, help="the directory in which the suite runs")
+    for verb, count in ((recording, 100), (replaying, 20)):
+        verb.add_argument("--count", type=int, default=count)
+        verb.add_argument("--suite", nargs=argparse.REMAINDER, required=True, help="the command of the whole suite")
+    for verb in (asking, scoring):
+        verb.add_argument("truth", type=Path, help="what `record` printed")
+    recording.add_argument("--source", nargs="+", default=["src"], help="the directories whose functions are probed")
     recording.add_argument("--seed", type=int, default=1)
-    recording.add_argument("--vitest", action="append", default=[], help="an argument, as in --vitest=--pool=threads")
-    scoring.add_argument("truth", type=Path, help="what `record` printed")
+    asking.add_argument("--jest", nargs=argparse.REMAINDER, help="ask Jest, with these arguments, and not Vitest")
+    scoring.add_argument("--related", type=Path, help="what `related` printed")
+    replaying.add_argument("--only", default="", help="a pattern for the ids of the checks to run")
     args = parser.parse_args()
-    if args.command == "score":
-        return 0 if score(args.project.resolve(), args.truth) else 1
-    record(args.project.resolve(), args.source, args.count, args.seed, args.vitest)
+    if args.verb == "score":
+        return 0 if score(args.project.resolve(), args) else 1
+    {"record": record, "related": related, "commits": commits}[args.verb](args.project.resolve(), args)
     return 0
 
 

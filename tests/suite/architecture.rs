@@ -7,7 +7,7 @@ use forge_parse::words::{self, Parts};
 use crate::support::project_path;
 
 /// The crates that must ask `forge_stacks`, or the graph, for all that is particular to a stack.
-const NEUTRAL_CRATES: [&str; 6] = ["link", "lookup", "pack", "query", "rank", "store"];
+const NEUTRAL_CRATES: [&str; 7] = ["link", "lookup", "pack", "query", "rank", "select", "store"];
 
 const STACK_WORDS: &str = "\
     angular astro cypress django docker dockerfile dotnet fastify golang gradle groovy hono java javascript jest jsx \

@@ -73,6 +73,12 @@ fn replies_are_those_of_the_commands() {
     let mut client = Client::start(&repo, &[]);
     let reply = client.call("query", json!({"verb": "trace", "target": "/loans", "to": "LoanService", "cursor": null}));
     assert_eq!(reply.unwrap(), repo.sh("forge-query trace /loans LoanService --format text").ok());
+    repo.commit("Start");
+    repo.write("web/src/added.ts", "export const added = () => 1;");
+    let reply = client.call("query", json!({"verb": "changes", "since": "HEAD"})).unwrap();
+    assert!(reply.contains("added added") && reply == repo.sh("forge query changes --since HEAD --format text").ok());
+    let reply = client.call("select_checks", json!({"since": "HEAD", "commands": true})).unwrap();
+    assert!(reply.starts_with(&repo.sh("forge select-checks --since HEAD --commands --format text").ok()), "{reply}");
     let reply = client.call("pack", json!({"task": "the captcha never expires", "scope": ["server"]})).unwrap();
     assert!(repo.sh("forge-pack --format markdown --scope server the captcha never expires").ok().ends_with(&reply));
 }

@@ -20,7 +20,7 @@ fn repository() -> Repo {
         "components": [component("a"), component("b")], "checks": [check("a"), check("b")]});
     let repo = Repo::new(&[("forge.manifest.json", &manifest.to_string()), ("a/a.ts", ""), ("b/b.ts", "")]);
     repo.commit("Start");
-    for name in ["Makefile", "pre-push", "github-actions.yml"] {
+    for name in ["Makefile", "pre-push", "github-actions.yml", "github-review.yml"] {
         fs::copy(project_path("pipelines").join(name), repo.outside(name)).unwrap();
     }
     repo
@@ -84,7 +84,7 @@ fn the_hook_stops_a_push_whose_tests_no_check_runs() {
 
 /// Saves the script of the workflow's step with this name as `step`.
 fn save_step(repo: &Repo, name: &str) {
-    let workflow = fs::read_to_string(repo.outside("github-actions.yml")).unwrap();
+    let workflow = repo.sh("cat ../github-*.yml").ok();
     let script = workflow.split_once(name).unwrap().1.split_once("run: |\n").unwrap().1;
     let lines: Vec<&str> = script.lines().map_while(|line| line.strip_prefix("          ")).collect();
     fs::write(repo.outside("step"), lines.join("\n")).unwrap();
@@ -99,6 +99,7 @@ fn the_steps_of_the_workflow_select_run_and_judge() {
     let empty = format!("outputs.matrix != '{}'", select("main").ok().trim_end());
     assert!(repo.read("../github-actions.yml").contains(&empty), "{empty}");
     let jobs: Vec<Value> = select(&"0".repeat(40)).records()[0]["include"].as_array().unwrap().clone();
+    let shards = select(&format!("{} SHARDS=1", "0".repeat(40))).records()[0]["include"].clone();
     repo.sh(UNTESTED).ok();
     select("HEAD~").fails(1, &["api/test_app.py"]);
 
@@ -106,6 +107,9 @@ fn the_steps_of_the_workflow_select_run_and_judge() {
     repo.write("b/broken", "");
     let statuses = jobs.iter().map(|job| repo.sh_with_input("CHECK=$(cat) python3 ../step", &job.to_string()).status);
     assert_eq!(statuses.collect::<Vec<_>>(), [0, 1]);
+    assert_ran(&repo, &["a", "b"]);
+
+    assert_eq!(repo.sh_with_input("CHECK=$(cat) python3 ../step", &shards[0].to_string()).status, 1);
     assert_ran(&repo, &["a", "b"]);
 
     save_step(&repo, "name: Require that");
@@ -120,8 +124,29 @@ fn the_steps_of_the_workflow_select_run_and_judge() {
 }
 
 #[test]
+fn the_review_is_posted_once_and_fails_on_a_broken_request() {
+    let repo = repository();
+    repo.write("a/a.ts", "import express from 'express'; const app = express(); app.get('/a', () => {}); fetch('/a');");
+    repo.commit("Serve");
+    save_step(&repo, "name: Review the change");
+    let step = |variables: &str| {
+        let gh = r#"gh() { if [[ $* == *--paginate* ]]; then echo "$EARLIER"; else echo "$*"; fi; }"#;
+        let given = "BASE=HEAD NUMBER=7 RUNNER_TEMP=.. GITHUB_STEP_SUMMARY=../summary GITHUB_REPOSITORY=o/r";
+        let run = repo.sh(&format!("{gh}; export -f gh; {given} EARLIER= IS_FORK=false {variables} bash -e ../step"));
+        (run.stdout, run.status)
+    };
+    assert_eq!(step(""), ("api --silent repos/o/r/issues/7/comments --field body=@../review.md\n".to_owned(), 0));
+    repo.sh("sed -i s/app.get/app.post/ a/a.ts").ok();
+    let (call, status) = step("EARLIER=12");
+    assert!(call.contains("PATCH repos/o/r/issues/comments/12") && status == 1, "{call}");
+    assert!(repo.read("../review.md").contains("### Broken requests (1)"));
+    assert_eq!(step("IS_FORK=true"), (String::new(), 1));
+    assert_eq!(step("BASE=nowhere"), (String::new(), 2));
+}
+
+#[test]
 #[ignore = "needs actionlint and shellcheck"]
 fn the_workflow_and_the_hook_pass_their_linters() {
-    let run = repository().sh("actionlint ../github-actions.yml >&2; shellcheck ../pre-push >&2");
+    let run = repository().sh("actionlint ../github-*.yml >&2; shellcheck ../pre-push >&2");
     assert_eq!(run.ok(), "");
 }

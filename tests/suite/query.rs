@@ -1,5 +1,6 @@
 //! What each verb of `forge-query` answers.
 
+mod changes;
 mod doubts;
 
 use serde_json::{Value, json};

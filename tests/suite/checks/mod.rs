@@ -1,6 +1,7 @@
 //! `forge-select-checks`: what a task or a change selects, and how that is printed.
 
 mod builds;
+mod commands;
 mod doubts;
 mod scripts;
 
@@ -31,11 +32,18 @@ fn selections_are_those_of_the_cases() {
 fn faults(case: &Case) -> Vec<String> {
     let repo = Repo::new(&[]);
     case.files.iter().for_each(|(path, text)| repo.write(path, text));
+    if case.expectations.iter().any(|line| line.contains(" | ")) {
+        repo.commit("Start");
+    }
     let fault = |line: &String| {
         let (question, expected) = line.split_once(" ->").unwrap();
         let (kind, paths) = question.split_once(' ').unwrap();
+        if matches!(kind, "edit" | "run") {
+            let (found, expected) = after_edit(&repo, kind, paths, expected);
+            return (found != expected).then(|| format!("{}\n  wanted {line}\n  found {found:?}", case.name));
+        }
         let options = match kind {
-            "checks" | "fails" => r#"--jq 'select(.type == "check") | .id'"#,
+            "checks" | "fails" => r#"--jq 'select(.type == "check") | .id, .covers[]?'"#,
             "commands" => r#"--jq 'select(.type == "check") | .cwd + ": " + (.argv | join(" "))'"#,
             _ => r#"--tests --jq 'select(.type == "test" and .name == null) | .file + ":" + .reason'"#,
         };
@@ -51,6 +59,25 @@ fn faults(case: &Case) -> Vec<String> {
             .then(|| format!("{}\n  wanted {line}\n  found {found:?}, exit {}\n{}", case.name, run.status, run.stderr))
     };
     case.expectations.iter().filter_map(fault).collect()
+}
+
+/// The words that are found and those that are expected, after an edit that is given as `path | old | new`.
+fn after_edit(repo: &Repo, kind: &str, edit: &str, expected: &str) -> (Vec<String>, Vec<String>) {
+    let [path, old, new] = edit.split(" | ").collect::<Vec<_>>()[..] else { panic!("{edit} is no edit") };
+    let text = repo.read(path);
+    assert!(text.contains(old), "{path} lacks {old}");
+    repo.write(path, text.replacen(old, new, 1));
+    let options = if kind == "run" { "--commands --format text | tail -n +2" } else { "-r --jq .file | uniq" };
+    let found = repo.sh(&format!("forge-select-checks --since HEAD --tests {options}")).ok();
+    repo.write(path, text);
+    let words = |text: &str| {
+        let mut words: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
+        if kind == "edit" {
+            words.sort();
+        }
+        words
+    };
+    (words(&found), words(expected))
 }
 
 #[test]

@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_experiment::observation::CheckStatus;
 use forge_records::{
     Result,
     values::{Id, Word},
 };
+use forge_roles::CheckStatus;
 use forge_select::checks::Suggestion;
 use forge_store::Observer;
 use schemars::JsonSchema;
@@ -116,8 +116,9 @@ impl Prover<'_> {
         };
         if let Some(at_start) = at_start {
             if results.iter().any(|result| result.is_red() && !at_start.contains_key(&result.id)) {
-                // All of them, since one may build what the next needs.
-                for result in self.on_commit(checks, start, "start")? {
+                // All of them, since one may build what the next needs. Each is whole, since the start may lack a test.
+                let whole: Vec<Suggestion> = checks.iter().map(Suggestion::as_whole).collect();
+                for result in self.on_commit(&whole, start, "start")? {
                     at_start.entry(result.id).or_insert(result.status);
                 }
             }

@@ -7,8 +7,8 @@ use forge_pack::{Packer, Packet, Phase};
 use forge_rank::history::History;
 use forge_records::{Result, digest::Hash, graph::Graph, values::Id};
 use forge_select::{
-    change::Change,
-    checks::{self, Suggestion},
+    change::{Base, Change},
+    checks::{self, Commands, Suggestion},
 };
 use forge_store::{Map, Store, Tree};
 use serde::{Deserialize, Serialize};
@@ -79,11 +79,14 @@ impl Catalogue {
         self.all.iter().filter(|check| files.is_empty() || self.declared.contains(&check.id)).cloned().collect()
     }
 
-    /// The checks of the declared files and of those that really `changed`. If the work altered the manifest or
-    /// cannot be mapped, its own account of what it affects is not believed, and all are due.
-    pub fn due(&self, session: &Session, root: &Path, changed: &[String]) -> Due {
+    /// The checks of the declared files and of those that really `changed` since the commit `start`, narrowed to the
+    /// affected tests. If the work altered the manifest or cannot be mapped, its own account of what it affects is not
+    /// believed, and all are due in whole.
+    pub fn due(&self, session: &Session, root: &Path, start: &str, changed: &[String]) -> Due {
         let selected = Guide::of(session.surroundings, root, false).and_then(|Guide(map)| {
-            let selection = checks::for_change(&map.graph, &Change::new(changed.to_vec()), None)?;
+            let change = Change { base: Base::at(&map.root, start), ..Change::new(changed.to_vec()) };
+            let wanted = Commands { keeps_checks_apart: true, ..Commands::default() };
+            let selection = checks::commands_for_change(&map.graph, &change, None, wanted)?;
             Ok((selection, Hash::of_json(map.graph.manifest()) == self.manifest))
         });
         let (selection, is_believed) = match selected {
@@ -94,13 +97,17 @@ impl Catalogue {
             }
         };
         let gap = selection.faults().next().map(|fault| format!("the checks may miss something: {}", fault.message));
-        let has = |checks: &[Suggestion], id: &Id| checks.iter().any(|check| check.id == *id);
-        let is_due = |id| !is_believed || self.declared.contains(id) || has(&selection.items, id);
-        Due {
-            checks: self.all.iter().filter(|check| is_due(&check.id)).cloned().collect(),
-            new: selection.items.iter().filter(|check| !has(&self.all, &check.id)).cloned().collect(),
-            gap,
+        let mut checks = Vec::new();
+        for check in &self.all {
+            let mut commands = selection.items.iter().filter(|command| command.id == check.id);
+            match (commands.next(), commands.next()) {
+                (Some(only), None) if is_believed && only.whole.is_some() => checks.push(only.clone()),
+                (None, _) if is_believed && !self.declared.contains(&check.id) => {}
+                _ => checks.push(check.clone()),
+            }
         }
+        let new = selection.items.iter().filter(|check| self.all.iter().all(|known| known.id != check.id));
+        Due { checks, new: new.cloned().collect(), gap }
     }
 }
 

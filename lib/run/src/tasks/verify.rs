@@ -7,10 +7,9 @@ use std::{
     time::Instant,
 };
 
-use forge_experiment::observation::CheckStatus;
 use forge_recorder::{BlobKind, events};
 use forge_records::{Error, Result, manifest::Category, paths};
-use forge_roles::VerifyResult;
+use forge_roles::{CheckStatus, VerifyResult};
 use forge_select::checks::Suggestion;
 use forge_store::Observer;
 use forge_system::unix;
@@ -221,7 +220,7 @@ impl Runner<'_> {
             Ok(Guide::of(session.surroundings, prover.place, true).and_then(|it| it.catalogue(&[])))
         })?;
         let due = match catalogue {
-            Ok(catalogue) => prover.with_checkout(&commit, || Ok(catalogue.due(session, prover.place, &changed)))?,
+            Ok(catalogue) => prover.with_checkout(&commit, || Ok(catalogue.due(session, prover.place, start, &changed)))?,
             Err(error) => {
                 tries.verification.reason = Some(format!("the checks cannot be found: {error}"));
                 return Ok(());

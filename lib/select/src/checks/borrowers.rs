@@ -37,10 +37,10 @@ pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<
     let may_borrow = |file: &File| match scene.role(*file) {
         Role::Build => true,
         Role::Asset => names.occur_in(*file),
-        Role::Source => {
-            let rules = Family::rules_of_code(file.path());
-            role::is_test_path(file.path()) && rules.is_none_or(|it| it.may_name_paths(*file)) && names.occur_in(*file)
-        }
+        Role::Source => match Family::rules_of_code(file.path()) {
+            Some(rules) => rules.may_name_paths(*file) && names.occur_in(*file),
+            None => role::is_test_path(file.path()) && names.occur_in(*file),
+        },
         Role::Prose | Role::Data => false,
     };
     let candidates: Vec<File> =
@@ -51,7 +51,9 @@ pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<
             // Code is run from the root of its component.
             let targets = [paths::parent(path), own_root].map(|start| paths::join(start, &way));
             let mut targets = targets.into_iter().flatten().filter(|target| paths::within(target, own_root).is_none());
-            if let Some(origin) = targets.find_map(|target| origin_at(&affected, &target)) {
+            if let Some(origin) =
+                targets.find_map(|target| origin_at(&affected, &target, file.node().component_index()))
+            {
                 return Some(Guess::new(file, origin, Reason::MayUse));
             }
         }
@@ -62,7 +64,7 @@ pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<
     for (link, _) in graph.skipped().filter(|(_, reason)| *reason == SkipReason::Symlink) {
         let target =
             fs::read_link(root.join(link)).ok().and_then(|way| paths::join(paths::parent(link), way.to_str()?));
-        let Some(origin) = target.and_then(|target| origin_at(&affected, &target)) else { continue };
+        let Some(origin) = target.and_then(|target| origin_at(&affected, &target, None)) else { continue };
         let Some(holder) = paths::ancestors(link).find(|above| scene.roots.iter().any(|it| it == above)) else {
             continue;
         };
@@ -91,21 +93,21 @@ fn ways_up(path: &str, text: &str) -> Vec<String> {
 }
 
 /// The origin of an affected path that lies at or below `target`, which may lack its extension. They are sorted.
-fn origin_at(affected: &[Place], target: &str) -> Option<usize> {
+/// Those of one component are left out.
+fn origin_at(affected: &[Place], target: &str, apart_from: Option<usize>) -> Option<usize> {
     let starting_with = |start: &str| {
         let rest = &affected[affected.partition_point(|it| it.path < start)..];
-        &rest[..rest.partition_point(|it| it.path.starts_with(start))]
+        let below = &rest[..rest.partition_point(|it| it.path.starts_with(start))];
+        below.iter().filter(move |it| apart_from.is_none() || it.component != apart_from)
     };
     let found = if let Some(wildcard) = target.find('*') {
         let patterns = glob::with_contents(target);
-        starting_with(&target[..wildcard])
-            .iter()
-            .find(|it| patterns.iter().any(|pattern| glob::overlap(pattern, it.path)))
+        starting_with(&target[..wildcard]).find(|it| patterns.iter().any(|pattern| glob::overlap(pattern, it.path)))
     } else {
         // A style sheet finds `_space.scss` by the name `space`.
         let partial = paths::child(paths::parent(target), &format!("_{}.", paths::stem(target)));
         let is_meant = |it: &&Place| matches!(it.path.as_bytes().get(target.len()), None | Some(b'/' | b'.'));
-        starting_with(target).iter().find(is_meant).or(starting_with(&partial).first())
+        starting_with(target).find(is_meant).or(starting_with(&partial).next())
     };
     found.map(|it| it.origin)
 }

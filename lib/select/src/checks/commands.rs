@@ -25,7 +25,7 @@ use super::{
 use crate::change::Change;
 
 /// Linux refuses an argument of 128 KiB, and a package manager hands its shell all of them as one.
-const LONGEST_LIST: usize = 60_000;
+const LONGEST_LIST: usize = 40_000;
 
 /// The weight of a check whose tests are not known, such as a linter, counted in cases.
 const UNKNOWN_WEIGHT: usize = 50;
@@ -178,6 +178,7 @@ impl<'a> Job<'a> {
         let command = |argv: Vec<String>, tests: &[File]| Suggestion {
             argv: argv.iter().map(|word| Word::from(&**word)).collect(),
             tests: Some(tests.iter().map(|test| test.path().to_owned()).collect()),
+            whole: Some(self.check.argv.clone()),
             ..self.check.clone()
         };
         if tests.is_empty() {

@@ -20,7 +20,7 @@ pub struct Dependents {
     pub loaders: Vec<BTreeSet<usize>>,
     /// For each component, those whose images or services hold it.
     deployers: Vec<BTreeSet<usize>>,
-    is_server: Vec<bool>,
+    pub is_server: Vec<bool>,
     /// The components with a request that nothing answers.
     callers: BTreeSet<usize>,
     /// Those that have such a request in a test. That is nothing to their own users.

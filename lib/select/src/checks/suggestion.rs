@@ -74,6 +74,9 @@ pub struct Suggestion {
     /// Present if the command was narrowed to these test files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests: Option<Vec<String>>,
+    /// The command before it was narrowed.
+    #[serde(skip)]
+    pub whole: Option<Vec<Word>>,
     /// With `--shards`, the shard that is to run it, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<usize>,
@@ -81,6 +84,13 @@ pub struct Suggestion {
     /// `declared` by the manifest, or `inferred` from build files.
     pub assurance: Assurance,
     pub execution: Execution,
+}
+
+impl Suggestion {
+    /// The check with all its tests, which means the same on any commit.
+    pub fn as_whole(&self) -> Self {
+        Self { argv: self.whole.as_ref().unwrap_or(&self.argv).clone(), tests: None, whole: None, ..self.clone() }
+    }
 }
 
 /// Whether the capabilities that were given cover those that a check requires.
@@ -143,6 +153,7 @@ pub(super) fn suggest(
             via,
             covers: Vec::new(),
             tests: None,
+            whole: None,
             shard: None,
             requirements: requirements(entries(&check.requires), capabilities.as_ref()),
             assurance,

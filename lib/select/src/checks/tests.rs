@@ -174,7 +174,9 @@ impl<'a> Choice<'_, 'a> {
                 Some(rules) if rules.starts_programs(test) => true,
                 Some(_) if loaders.contains(&own) => is_unread(test),
                 // Its component requests what changed.
-                Some(_) => affected.contains(&own) && role::may_need_servers(test.path()),
+                Some(_) => {
+                    affected.contains(&own) && !impact.dependents.is_server[own] && role::may_need_servers(test.path())
+                }
             };
             let is_held = |&inner: &usize| impact.components.is_workspace_of(own, inner);
             let component = || affected.get(&own).copied().or_else(|| affected.iter().copied().find(is_held));

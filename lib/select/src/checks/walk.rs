@@ -52,7 +52,9 @@ pub fn spread<'a>(scene: &'a Scene<'a>, touched: &'a [Touched<'a>]) -> Spread<'a
             break;
         }
     }
-    let typed: Vec<Use> = walk.tracers.iter_mut().flat_map(|(_, tracer)| tracer.follow_types()).collect();
+    let has_narrowed_checks = entries(&scene.graph.manifest().checks).iter().any(|check| check.files.is_some());
+    let typed: Vec<Use> =
+        walk.tracers.iter_mut().flat_map(|(_, tracer)| tracer.follow_types(has_narrowed_checks)).collect();
     typed.into_iter().for_each(|it| walk.add_use(it, Reason::UsesTypes));
     let Walk { mut spread, tracers, .. } = walk;
     let typed =
@@ -136,8 +138,9 @@ impl<'a> Walk<'a> {
         let (Some(own), Some(other)) = (client.node().component_index(), server.node().component_index()) else {
             return true;
         };
+        let is_akin = Family::of_code(client.path()) == Family::of_code(server.path());
         role::is_test_path(client.path())
-            || self.loaders.entry(other).or_insert_with(|| self.scene.loaders([other])).contains(&own)
+            || (is_akin && self.loaders.entry(other).or_insert_with(|| self.scene.loaders([other])).contains(&own))
     }
 
     /// What guesses go on from. Nothing more follows from a test that its runner's settings affect.

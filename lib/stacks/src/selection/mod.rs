@@ -159,8 +159,9 @@ pub trait Tracer<'a> {
     /// are noted too.
     fn guess(&mut self, affected: &[Affected<'a>]) -> Vec<Guess<'a>>;
 
-    /// The files in which only a type checker would notice the change.
-    fn follow_types(&mut self) -> Vec<Use<'a>> {
+    /// The files in which only a type checker would notice the change. Unless they are asked for the sake of checks,
+    /// they need be found only where some test is type-checked.
+    fn follow_types(&mut self, _is_for_checks: bool) -> Vec<Use<'a>> {
         Vec::new()
     }
 

@@ -276,7 +276,7 @@ impl<'a> Execution<'a> {
         let due = match (&self.brief.trial, &self.work.catalogue) {
             (Some(trial), _) => trial.checks.to_vec(),
             (_, Some(catalogue)) => {
-                let due = catalogue.due(session, &checkout.root, &diff.files);
+                let due = catalogue.due(session, &checkout.root, &checkout.start, &diff.files);
                 due.gap.into_iter().for_each(|gap| self.note(gap));
                 due.checks
             }

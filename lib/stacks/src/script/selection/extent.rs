@@ -85,6 +85,8 @@ impl Extent {
                     Aspect::Types => import.is_star || import.bindings.is_empty(),
                 };
                 flow.extent.is_whole |= extent.is_whole && is_all_passed_on;
+                // What it imports may be gone, even if nothing uses that.
+                flow.extent.has_code |= extent.is_whole && aspect == Aspect::Types;
                 for (name, members) in extent.exports.iter().filter(|(name, _)| import.is_star && *name != DEFAULT) {
                     flow.export(name, members.clone());
                 }

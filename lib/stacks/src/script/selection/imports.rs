@@ -81,7 +81,7 @@ impl<'a> Modules<'a> {
                 continue;
             };
             let imported = module.outline.imports.iter().map(|import| &import.specifier);
-            for specifier in imported.chain(module.outline.by_literal.keys()) {
+            for specifier in imported.chain(&module.outline.specifiers) {
                 if let Some(target) = mapping.target(specifier).and_then(|path| file_at(graph, &path)) {
                     module.imports.push((Some(specifier.clone()), target));
                     self.mapped_importers.entry(target.id).or_default().push(script);

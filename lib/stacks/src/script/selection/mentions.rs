@@ -40,6 +40,8 @@ pub struct Mention<'s> {
 #[derive(Default)]
 pub struct Mentions<'s> {
     pub all: Vec<Mention<'s>>,
+    /// The literals that are given to `import()`, `require` and their like.
+    pub specifiers: Vec<&'s str>,
     /// The code that runs as the module loads.
     pub running: Vec<Span>,
     /// The bodies of functions whose type is written out.
@@ -88,8 +90,12 @@ impl<'s> Mentions<'s> {
     }
 
     fn add_load(&mut self, specifier: &Expression<'s>) {
-        if !specifier.get_inner_expression().is_string_literal() && !specifier.is_no_substitution_template() {
-            self.add(COMPUTED_IMPORT, None, specifier.span());
+        match specifier.get_inner_expression() {
+            Expression::StringLiteral(text) => self.specifiers.push(text.value.as_str()),
+            Expression::TemplateLiteral(template) if let Some(text) = template.single_quasi() => {
+                self.specifiers.push(text.as_str())
+            }
+            _ => self.add(COMPUTED_IMPORT, None, specifier.span()),
         }
     }
 
@@ -212,8 +218,8 @@ impl<'s> Visit<'s> for Mentions<'s> {
     }
 
     fn visit_call_expression(&mut self, it: &CallExpression<'s>) {
-        let is_loader = it.callee.is_specific_id("require")
-            || it.callee_name().is_some_and(|name| name.starts_with("import") || name.starts_with("require"));
+        const LOADERS: [&str; 6] = ["require", "requireActual", "requireMock", "importActual", "importMock", "mock"];
+        let is_loader = it.callee_name().is_some_and(|name| LOADERS.contains(&name));
         if let Some(specifier) = it.arguments.first().and_then(Argument::as_expression).filter(|_| is_loader) {
             self.add_load(specifier);
         }

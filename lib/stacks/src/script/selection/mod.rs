@@ -111,7 +111,11 @@ impl Rules for Scripts {
     }
 
     fn may_name_paths(&self, file: File) -> bool {
-        role::is_test_path(file.path()) || [&PROCESSES, &LOADERS, &LISTING].iter().any(|words| words.occur_in(file))
+        // A component's style sheet imports others.
+        let has_styles = matches!(paths::extension(file.path()), "vue" | "svelte" | "astro");
+        has_styles
+            || role::is_test_path(file.path())
+            || [&PROCESSES, &LOADERS, &LISTING].iter().any(|words| words.occur_in(file))
     }
 
     fn runs_by_path(&self) -> bool {

@@ -34,6 +34,8 @@ pub struct Outline {
     pub by_name: FxHashMap<String, Vec<Site>>,
     /// Any string may be the specifier of an `import()`, a `require` or a mock.
     pub by_literal: FxHashMap<String, Vec<Site>>,
+    /// The strings that are sure to be.
+    pub specifiers: Vec<String>,
     /// Without imports and exports, what it declares may be global.
     pub is_module: bool,
 }
@@ -299,6 +301,7 @@ impl Outline {
                 None => _ = sites.insert(mention.name.to_owned(), vec![site]),
             }
         }
+        self.specifiers.extend(mentions.specifiers.iter().map(|&specifier| specifier.to_owned()));
         let Mentions { running, hidden, .. } = mentions;
         self.parts.push(Part { statement: Some(index), declares, is_type, running, hidden });
     }

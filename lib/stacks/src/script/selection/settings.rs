@@ -57,6 +57,7 @@ static LOADING_OPTIONS: Words = Words::new(&["setupFiles", "globalSetup", "modul
 static KEPT_IMPORTS: Words =
     Words::new(&["verbatimModuleSyntax", "preserveValueImports", "importsNotUsedAsValues", "onlyRemoveTypeImports"]);
 static CHECKERS: Words = Words::new(&["ts-jest", "ts-node", "jest-preset-angular"]);
+static ENVIRONMENTS: Words = Words::new(&["jest-environment", "vitest-environment"]);
 static JSX_SOURCE: Words = Words::new(&["importSource"]);
 
 #[derive(Default)]
@@ -100,7 +101,7 @@ struct Value {
 impl<'a> Settings<'a> {
     pub fn read(scene: &'a Scene<'a>) -> Self {
         let mut settings = Self::default();
-        let mut files = Vec::new();
+        let (mut files, mut with_environment) = (Vec::new(), Vec::new());
         for file in scene.graph.files() {
             let (path, name) = (file.path(), paths::file_name(file.path()));
             let is_compiler =
@@ -113,6 +114,9 @@ impl<'a> Settings<'a> {
                 files.extend(Some(file).filter(|_| !is_compiler));
             }
             settings.has_checked_types |= is_script(path) && is_type_test(path);
+            if is_script(path) && ENVIRONMENTS.occur_in_comments_of(file) {
+                with_environment.push(file);
+            }
         }
         let read: Vec<_> =
             files.into_par_iter().map(|file| (file, scene.text(file).map(|it| values(file.path(), it)))).collect();
@@ -120,6 +124,15 @@ impl<'a> Settings<'a> {
         for (file, values) in &read {
             settings.is_incomplete |= values.is_none();
             settings.add(scene, *file, values.as_deref().unwrap_or_default(), &packages);
+        }
+        for test in with_environment {
+            let after_pragmas = scene.text(test).unwrap_or_default().split("-environment ").skip(1);
+            let bases = [paths::parent(test.path()), scene.root_of(test)];
+            for name in after_pragmas.filter_map(|rest| rest.split_whitespace().next()) {
+                for loaded in named_files(scene.graph, bases, &packages, name) {
+                    settings.loaders.entry(loaded.path()).or_default().push(test);
+                }
+            }
         }
         settings.has_checked_types |= !settings.type_checked.is_empty();
         settings
@@ -175,6 +188,9 @@ impl<'a> Settings<'a> {
                 self.mappings.extend(bases.into_iter().filter_map(mapping));
             } else if !LISTING_OPTIONS.iter().any(|option| has(option)) {
                 let words = value.text.split([' ', '=', '\'', '"']).filter(|word| !word.is_empty());
+                // Any other pattern says where tests or packages are.
+                let takes_patterns = key.starts_with("setup") || matches!(key, "require" | "file");
+                let words = words.filter(|word| takes_patterns || !glob::has_wildcard(word));
                 for loaded in words.flat_map(|word| named_files(scene.graph, [directory, root], packages, word)) {
                     if loaded.id != file.id && !role::is_test_name(loaded.path()) {
                         self.loaders.entry(loaded.path()).or_default().push(file);
@@ -244,7 +260,8 @@ fn is_type_test(path: &str) -> bool {
 fn bears_on_tests(value: &Value) -> bool {
     match &value.keys[..] {
         [scripts, name] if scripts == "scripts" => {
-            ["test", "jest", "mocha", "spec", "e2e"].iter().any(|word| name.contains(word) || value.text.contains(word))
+            let starts_runner = |word| ["vitest", "jest", "mocha", "ava", "tap", "--test"].contains(&word);
+            ["test", "spec", "e2e"].iter().any(|word| name.contains(word)) || value.text.split(' ').any(starts_runner)
         }
         [option, ..] => PACKAGE_OPTIONS.contains(&&**option),
         [] => true,
@@ -270,10 +287,7 @@ fn named_files<'a>(graph: &'a Graph, bases: [&str; 2], packages: &FxHashMap<&str
     {
         if glob::has_wildcard(&path) {
             let start = paths::parent(path.split(['*', '?', '{']).next().unwrap_or_default());
-            let matching = graph
-                .files_below(start)
-                .filter(|file| role::is_test_path(file.path()) && glob::overlap(&path, file.path()));
-            files.extend(matching.filter(|file| !super::is_imported(*file) && !crate::selection::has_cases(*file)));
+            files.extend(graph.files_below(start).filter(|file| glob::overlap(&path, file.path())));
         } else if word.contains(char::is_alphanumeric) {
             // A directory is named as the root of something, more often than for its index.
             files.extend(

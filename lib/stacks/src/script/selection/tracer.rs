@@ -171,8 +171,8 @@ impl<'a> Tracer<'a> for NameTracer<'a> {
         guesses
     }
 
-    fn follow_types(&mut self) -> Vec<Use<'a>> {
-        if self.settings.has_checked_types { self.settle(Aspect::Types) } else { Vec::new() }
+    fn follow_types(&mut self, is_for_checks: bool) -> Vec<Use<'a>> {
+        if is_for_checks || self.settings.has_checked_types { self.settle(Aspect::Types) } else { Vec::new() }
     }
 
     fn checks_types_of(&self, test: File) -> bool {
