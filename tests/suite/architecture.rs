@@ -17,7 +17,9 @@ const STACK_PHRASES: [&str; 7] =
     ["Adapter::", "::script::", "::cargo::", "::go::", "node_modules", "package.json", "src/main"];
 
 /// These have such a word, and are no rule about a stack.
-const INNOCENT: [&str; 3] = [
+const INNOCENT: [&str; 4] = [
+    // That of the files which belong to no stack.
+    "Adapter::Text",
     // The address of the machine itself.
     "host.docker.internal",
     // Words that mean the same in a task.
@@ -56,7 +58,7 @@ fn names_a_stack(line: &str) -> bool {
 
 #[test]
 fn the_store_the_join_and_the_readers_name_no_stack() {
-    for line in ["let is_java = true;", r#"path.ends_with(".d.ts")"#, "enum A { TypeScript }", "Adapter::Text"] {
+    for line in ["let is_java = true;", r#"path.ends_with(".d.ts")"#, "enum A { TypeScript }", "Adapter::Any"] {
         assert!(names_a_stack(line), "{line}");
     }
     let lines = NEUTRAL_CRATES.iter().flat_map(|name| code_lines(&format!("lib/{name}/src")));

@@ -3,11 +3,9 @@
 use std::cell::OnceCell;
 
 use forge_lookup::target;
-use forge_parse::{
-    Format,
-    words::{self, Field, Parts, PathField},
-};
+use forge_parse::words::{self, Field, Parts, PathField};
 use forge_records::{
+    Adapter,
     graph::{File, Graph, Node, NodeKind, SymbolKind, Term},
     paths,
 };
@@ -135,7 +133,7 @@ impl<'a, 't> Finder<'a, 't> {
 
     fn place(&mut self, text: &str) -> bool {
         let (path, line) = traces::split_line(text);
-        let is_path = path.contains(['.', '/', '\\']) || format_of(path).adapter != Format::TEXT.adapter;
+        let is_path = path.contains(['.', '/', '\\']) || format_of(path).adapter != Adapter::Text;
         is_path && !traces::is_library(path) && self.add_files(self.files_at(path), line, false)
     }
 

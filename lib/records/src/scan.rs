@@ -6,6 +6,7 @@ use std::{
     str::FromStr,
 };
 
+use forge_wording::words;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -83,38 +84,22 @@ pub struct Skipped {
     pub reason: SkipReason,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::FromRepr,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[repr(u8)]
-pub enum SkipReason {
-    Symlink,
-    Special,
-    Unreadable,
-    Sensitive,
-    ManifestExclusion,
-    OutsideComponents,
-    Ignored,
-    Generated,
-    Minified,
-    Binary,
-    Data,
-    SizeLimit,
-    UnknownType,
+words! {
+    SkipReason in "kebab-case" {
+        Symlink,
+        Special,
+        Unreadable,
+        Sensitive,
+        ManifestExclusion,
+        OutsideComponents,
+        Ignored,
+        Generated,
+        Minified,
+        Binary,
+        Data,
+        SizeLimit,
+        UnknownType,
+    }
 }
 
 impl Skipped {
