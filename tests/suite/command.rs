@@ -56,6 +56,14 @@ fn a_mistyped_tool_and_a_launcher_on_its_own_say_what_is_wrong() {
 }
 
 #[test]
+fn a_workflow_may_install_select_checks_alone() {
+    let repo = Repo::sample();
+    let alone = repo.sh("cp \"$(command -v forge-select-checks)\" ..; ../forge-select-checks --scope web").records();
+    assert!(!alone.is_empty());
+    assert_eq!(alone, repo.sh("forge select-checks --scope web").records());
+}
+
+#[test]
 #[ignore = "compresses the whole program"]
 fn the_archive_works_with_nothing_of_the_checkout_on_the_path() {
     let (repo, script) = (Repo::sample(), project_path(".ci/release"));
