@@ -176,3 +176,25 @@ fn is_code(path: &str) -> bool {
         && extension != "json"
         && !STYLES.contains(&extension)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stack_that_links_code_has_conventions() {
+        for (place, stack) in STACKS.iter().enumerate() {
+            let links_code = !stack.linkers.is_empty() && stack.deployment.is_none();
+            assert_eq!(stack.conventions.is_some(), links_code, "the stack at place {place}");
+        }
+    }
+
+    #[test]
+    fn no_two_stacks_have_the_same_extension() {
+        for conventions in all() {
+            for extension in conventions.extensions {
+                assert!(conventions_of(&format!("a.{extension}")) == Some(conventions), "{extension}");
+            }
+        }
+    }
+}
