@@ -10,6 +10,8 @@ use forge_wording::words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use forge_roles::CheckStatus;
+
 use crate::figure::{Figure, LARGEST_COUNT};
 
 pub const MOST_READS: usize = 20_000;
@@ -110,7 +112,6 @@ words! {
     ObservationType in "kebab-case" { Observation }
     Provenance in "kebab-case" { ExecutorObserved }
     RunStatus in "kebab-case" { Completed, Failed, Cancelled }
-    CheckStatus in "kebab-case" { Passed, Failed, NotRun, Unknown }
     Outcome in "kebab-case" { Accepted, ChangesRequested, Inconclusive }
     OracleOutcome in "kebab-case" { Passed, Failed, Flaky, TimedOut, Crashed, NotStarted, NoReport, UnreadableReport, SetupFailed }
     Failure in "kebab-case" { Crashed, TimedOut, NoChange, Refused }

@@ -8,8 +8,9 @@
 
 use std::collections::BTreeMap;
 
-use forge_experiment::{observation::CheckStatus, plan::records::Arm};
-use forge_roles::{Choice, Finding, Lesson, ModelName, Role, TaskStatus, Tier, Trigger, Verdict, VerifyResult};
+use forge_roles::{
+    Arm, CheckStatus, Choice, Finding, Lesson, ModelName, Role, TaskStatus, Tier, Trigger, Verdict, VerifyResult,
+};
 use forge_wording::words;
 use jiff::Timestamp;
 use schemars::JsonSchema;

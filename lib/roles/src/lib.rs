@@ -79,6 +79,8 @@ words! {
         Unverified,
     }
 
+    CheckStatus in "kebab-case" { Passed, Failed, NotRun, Unknown }
+
     /// What a lesson tells.
     LessonKind in "snake_case" {
         /// How to test a change.
@@ -144,5 +146,30 @@ impl fmt::Display for ModelName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}", self.harness, self.model)?;
         self.effort.iter().try_for_each(|effort| write!(formatter, " ({effort})"))
+    }
+}
+
+/// The place of a run in its pair. A plan has the first two, or with `arms` the last two.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Arm {
+    WithoutMaps,
+    WithMaps,
+    Control,
+    Treatment,
+}
+
+impl Arm {
+    /// 0 for the arm that the other is compared with, and 1 for that other.
+    pub fn side(self) -> usize {
+        usize::from(matches!(self, Self::WithMaps | Self::Treatment))
+    }
+
+    /// Whether its plan defines it, so that its model need not be that of the other arm.
+    pub fn is_defined_by_plan(self) -> bool {
+        matches!(self, Self::Control | Self::Treatment)
     }
 }

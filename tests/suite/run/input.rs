@@ -94,9 +94,9 @@ fn tasks_overlap_if_both_could_edit_one_file() {
 fn the_validation_says_what_is_missing() {
     let project = Project::with_task(&[], "touch new");
     let validation = TASKS.replace(" --execute", "");
-    project.sh(&validation).fails(2, &["checks will not run without --allow-checks", "cannot be added"]);
+    project.sh(&validation).fails(2, &["checks will not run without --allow-checks"]);
     assert!(!project.expect(&format!("{validation} --allow-checks"), 2).stderr.contains("--allow-checks"));
-    project.sh("forge-run tasks ../tasks.json").fails(2, &["give --models a file"]);
+    project.sh("forge-run tasks ../tasks.json").fails(2, &["forge run init", "--models with a file"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn a_hint_reaches_the_worker_and_not_the_reviewer_of_the_latest_run() {
 fn tasks_are_edited_added_and_dropped_unless_they_have_merged() {
     let project = Project::new(&[]);
     project.tasks(json!([{"id": "done"}, {"id": "vague"}, {"id": "hopeless"}]));
-    project.job("vague.reviewer", "told 'as it is' || fail P1");
+    project.job("vague.reviewer", "told 'Leave it' || fail P1");
     project.job("hopeless.reviewer", "fail P0");
     project.run("", 1);
     let state = project.read("../run/run.json");

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use forge_experiment::observation::CheckStatus;
 use forge_recorder::{
     Blob,
     events::Start,
     record::{Envelope, Provenance},
 };
 use forge_records::digest::Hash;
-use forge_roles::{Finding, Lesson, Mode, ModelName, TaskStatus, Tier, Verdict};
+use forge_roles::{CheckStatus, Finding, Lesson, Mode, ModelName, TaskStatus, Tier, Verdict};
 use forge_wording::words;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -94,6 +94,14 @@ impl Dataset {
                 Slice::Citation => citation::pairings(runs, options.seed),
                 Slice::Lesson => lessons::judged(runs),
             };
+            // A store without lessons exports the same bytes in every release.
+            if slice == Slice::Lesson
+                && options.slices.is_empty()
+                && drafts.cases.is_empty()
+                && drafts.dropped.is_empty()
+            {
+                continue;
+            }
             slices.insert(slice, self.write_slice(drafts, options, &mut cases, &mut meta)?);
         }
         let mut assignments = Lines::new(directory, "assignments.jsonl")?;

@@ -11,18 +11,7 @@ use forge_roles::{LARGEST_DEFINITION, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The place of a run in its pair. A plan has the first two, or with `arms` the last two.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, strum::Display,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Arm {
-    WithoutMaps,
-    WithMaps,
-    Control,
-    Treatment,
-}
+pub use forge_roles::Arm;
 
 /// The control, and then the treatment that is compared with it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,18 +29,6 @@ forge_records::object! {
         instructions: String,
         /// Whether the worker gets a packet. By default it does not.
         packet: bool,
-    }
-}
-
-impl Arm {
-    /// 0 for the arm that the other is compared with, and 1 for that other.
-    pub fn side(self) -> usize {
-        usize::from(matches!(self, Self::WithMaps | Self::Treatment))
-    }
-
-    /// Whether its plan defines it, so that its model need not be that of the other arm.
-    pub fn is_defined_by_plan(self) -> bool {
-        matches!(self, Self::Control | Self::Treatment)
     }
 }
 

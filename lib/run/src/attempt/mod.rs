@@ -21,11 +21,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use forge_experiment::observation::{CheckStatus, OracleOutcome, OracleResult};
+use forge_experiment::observation::{OracleOutcome, OracleResult};
 use forge_harness::{Agent, Ending as CallEnding, Isolation};
 use forge_pack::Packet;
 use forge_records::{Result, digest::Hash, text::printable_line, values::Id};
-use forge_roles::{Finding, Model, Role, TaskStatus, Tier, Trigger, Verdict};
+use forge_roles::{CheckStatus, Finding, Model, Role, TaskStatus, Tier, Trigger, Verdict};
 use forge_select::checks::Suggestion;
 use serde::{Deserialize, Serialize};
 

@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 
-use forge_experiment::observation::CheckStatus;
 use forge_pack::{
     Packet,
     render::{self, block, code},
 };
 use forge_records::{Result, values::Word};
-use forge_roles::Finding;
+use forge_roles::{CheckStatus, Finding};
 use forge_select::checks::Suggestion;
 
 use super::{CheckResult, Feedback, bound, verdict};

@@ -99,7 +99,10 @@ pub fn retry(path: &Path, request: Retry, surroundings: &Surroundings, report: &
     Runner::drive(&directory, run, &agents, surroundings, |runner| {
         for (index, models) in chosen {
             let is_edited = edited.contains(runner.run.id(index));
-            runner.reopen(index, models, hint.as_deref(), is_edited)?;
+            // A task that was only cut off has not failed, so a hint is for it only if it is named.
+            let has_ended = runner.run.works[index].as_ref().is_some_and(Work::is_finished);
+            let hint = hint.as_deref().filter(|_| has_ended || named.contains(&index));
+            runner.reopen(index, models, hint, is_edited)?;
         }
         if has_new_tasks {
             runner.run.save_with_tasks()?;

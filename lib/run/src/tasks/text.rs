@@ -1,8 +1,7 @@
 //! The records of a run as text for people.
 
-use forge_experiment::observation::CheckStatus;
 use forge_records::text::{printable, printable_line};
-use forge_roles::{Mode, TaskStatus, VerifyResult};
+use forge_roles::{CheckStatus, Mode, TaskStatus, VerifyResult};
 use forge_wording::count;
 
 use super::{
