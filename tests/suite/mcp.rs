@@ -87,7 +87,7 @@ fn replies_are_those_of_the_commands() {
 fn checks_and_tests_are_selected_for_a_task_or_a_change() {
     let repo = Repo::sample();
     repo.commit("Start");
-    repo.sh("echo 'export const WEEK = 7' >> web/src/dates.ts").ok();
+    repo.sh("echo 'console.log(7)' >> web/src/dates.ts").ok();
     let mut client = Client::start(&repo, &[]);
     for arguments in [json!({"since": "HEAD"}), json!({"changed": ["web/src/dates.ts"]}), json!({"scope": ["web/src"]})]
     {

@@ -308,10 +308,8 @@ fn checks_are_discovered_from_scripts_and_modules() {
     let expected = [
         "test g gradle --project-dir=api test",
         "integration g gradle --project-dir=api integrationTest",
-        "test m ./mvnw --batch-mode --projects=core --also-make test",
-        "integration m ./mvnw --batch-mode --projects=core --also-make verify failsafe:integration-test failsafe:verify",
         "test g gradle test",
-        "test m ./mvnw --batch-mode test",
+        "integration m ./mvnw --batch-mode verify failsafe:integration-test failsafe:verify",
         "build old npm run build:prod",
         "build web pnpm run build",
         "lint web pnpm run lint",

@@ -69,7 +69,7 @@ pub enum Difference {
 
 /// Reviews all that differs between the merge base with `revision` and the working tree.
 pub fn review<'a>(map: &'a Map, revision: &str) -> Result<Review<'a>> {
-    let change = Change::since(&map.graph, &map.root, revision)?;
+    let change = Change::since(map, revision)?;
     let (touched, may_have_served) = checks::edits_of(&map.graph, &change)?;
     let (routes, broken) = routes::differences(map, &change, &touched, may_have_served)?;
     let reached::Reached { endpoints, pages, tests, untested } = reached::reached(&touched);

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forge_records::{
-    Adapter, Error, Result,
+    Error, Result,
     digest::Hash,
     graph::{Edge, EdgeKind, File, Graph, Node, NodeKind},
 };
@@ -15,7 +15,7 @@ use forge_select::{
     change::{Base, Before, Change, edits::is_code},
     checks::{Touched, is_test_path},
 };
-use forge_stacks::{conventions::conventions_of, format_of};
+use forge_stacks::{conventions::conventions_of, selection::role::is_parsed};
 use forge_store::{Map, sealed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub fn differences(
 
 fn may_bear_on_routes(path: &Touched) -> bool {
     let (Some(file), Some(edit)) = (path.file, &path.edit) else {
-        return format_of(path.path).adapter != Adapter::Text;
+        return is_parsed(path.path);
     };
     let has_traffic =
         |file: File| file.nodes().any(|node| matches!(node.kind(), NodeKind::Endpoint | NodeKind::HttpCall));
@@ -85,9 +85,7 @@ fn may_bear_on_routes(path: &Touched) -> bool {
 fn former_routes(map: &Map, change: &Change) -> Result<Routes> {
     let Base::Commit(_, commit) = &change.base else { return Ok(Routes::of(&map.graph)) };
     // The base is mapped with the present manifest, and without what is skipped now.
-    let skipped = Hash::of_json(&Vec::from_iter(
-        map.graph.skipped().map(|(path, _)| path).filter(|it| format_of(it).adapter != Adapter::Text),
-    ));
+    let skipped = Hash::of_json(&Vec::from_iter(map.graph.skipped().map(|(path, _)| path).filter(|it| is_parsed(it))));
     let version = format!("{} {commit} {} {skipped}", forge_stacks::VERSION, map.graph.header().manifest_hash);
     let place = map.cache_directory.as_ref().map(|directory| directory.join(SAVED));
     let saved = place.as_ref().and_then(|place| sealed::read(place, &version).ok());
@@ -95,9 +93,7 @@ fn former_routes(map: &Map, change: &Change) -> Result<Routes> {
         return Ok(routes);
     }
     let mut former = BTreeMap::new();
-    for path in
-        change.paths.iter().filter(|path| format_of(path).adapter != Adapter::Text || map.graph.file_at(path).is_some())
-    {
+    for path in change.paths.iter().filter(|path| is_parsed(path) || map.graph.file_at(path).is_some()) {
         let content = match change.base.before(path) {
             Before::Text(bytes) => Some(bytes),
             Before::Absent => None,

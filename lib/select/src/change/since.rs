@@ -3,15 +3,18 @@
 use std::{fs::File, io::Read, path::Path};
 
 use forge_git::Git;
-use forge_records::{Error, Result, graph::Graph, paths, scan::SkipReason};
+use forge_records::{Error, Result, paths, scan::SkipReason};
+use forge_store::{Freshness, Map};
 use gix::{ObjectId, Repository};
+use rustc_hash::FxHashSet;
 
 use super::{Base, Change, work_tree};
 
 impl Change {
     /// All that differs between the working tree and the commit at which `HEAD` parted from `revision`: committed,
     /// staged, unstaged and untracked. No program, filter or helper is run, and nothing is fetched.
-    pub fn since(graph: &Graph, root: &Path, revision: &str) -> Result<Self> {
+    pub fn since(map: &Map, revision: &str) -> Result<Self> {
+        let (graph, root) = (&map.graph, &map.root);
         let git = Git::require(root).map_err(|error| {
             Error::input(format!("{error}; list the paths with --changed, as `git diff --name-only` prints them"))
         })?;
@@ -20,9 +23,14 @@ impl Change {
         let generated: Vec<String> = (graph.skipped().filter(|(_, reason)| *reason == SkipReason::Generated))
             .map(|(path, _)| paths::child(&prefix, path))
             .collect();
+        let strays = Strays::of(map, &git);
         let is_wanted = |directory: &str| {
             paths::within(&prefix, directory).or(paths::within(directory, &prefix)).is_some()
                 && generated.binary_search_by(|path| (**path).cmp(directory)).is_err()
+                && strays
+                    .as_ref()
+                    .zip(paths::within(&prefix, directory))
+                    .is_none_or(|(it, inside)| it.may_lie_in(inside))
         };
         let differences = work_tree::compare(&git.repository, base, &is_wanted).map_err(|cause| {
             Error::input(format!("cannot compare the working tree with {revision}: {cause}; try --changed"))
@@ -40,6 +48,34 @@ impl Change {
         }
         let base = Base::Commit(Box::new(git), base);
         Ok(Self { paths: inside, above_root, beside_root, base, diagnostics: Vec::new() })
+    }
+}
+
+/// Where untracked files may lie. A current map lists every entry of the tree, so most directories need no second walk.
+struct Strays<'a> {
+    /// The entries that Git does not track as files. The map did not look into those that are directories.
+    entries: FxHashSet<&'a str>,
+    above: FxHashSet<&'a str>,
+}
+
+impl<'a> Strays<'a> {
+    fn of(map: &'a Map, git: &Git) -> Option<Self> {
+        let (graph, prefix) = (&map.graph, git.prefix.to_string_lossy());
+        if map.freshness != Freshness::Current || graph.header().origin.filtered {
+            return None;
+        }
+        let index = git.repository.index_or_empty().ok()?;
+        let tracked = index.entries().iter().filter(|entry| !entry.mode.is_submodule());
+        let tracked: FxHashSet<&str> =
+            tracked.filter_map(|entry| paths::within(&prefix, str::from_utf8(entry.path(&index)).ok()?)).collect();
+        let listed = graph.files().map(|file| file.path()).chain(graph.skipped().map(|(path, _)| path));
+        let entries: FxHashSet<&str> = listed.filter(|path| !tracked.contains(path)).collect();
+        Some(Self { above: entries.iter().flat_map(|path| paths::ancestors(path)).collect(), entries })
+    }
+
+    fn may_lie_in(&self, directory: &str) -> bool {
+        self.above.contains(directory)
+            || paths::ancestors(directory).chain([directory]).any(|it| self.entries.contains(it))
     }
 }
 

@@ -6,6 +6,7 @@ use forge_records::{
     Result,
     graph::{File, FileId, Graph, NodeKind},
     manifest::ProjectCheck,
+    paths,
     values::{Id, Word},
 };
 use forge_stacks::selection::Runner;
@@ -133,7 +134,13 @@ fn assign<'a>(
         let runner = runs::runner(impact.scene, &runs::directory_of(run.check), &argv);
         let manner = runner.as_ref().map_or_else(|| run.check.id.to_string(), |runner| runner.manner());
         let mut load = Load::default();
-        for &test in tests.iter().filter(|&&test| coverage.runs(run, Test::of(test))) {
+        // A check that was discovered runs nothing outside its component's directory.
+        let is_confined = impact.scene.graph.header().origin.manifest_discovered;
+        let start = paths::child(if is_confined { &impact.components.roots[run.component] } else { "" }, "");
+        let below = tests[tests.partition_point(|test| test.path() < &*start)..].iter();
+        for &test in
+            below.take_while(|test| test.path().starts_with(&start)).filter(|&&test| coverage.runs(run, Test::of(test)))
+        {
             let is_run = || runner.as_ref().is_none_or(|runner| runner.runs(test) != Some(false));
             if affected.contains(&test.id) && is_run() && taken.insert((test.id, manner.clone())) {
                 load.due.push(test);

@@ -1,15 +1,17 @@
 //! Which components depend on which, and so which a change reaches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use forge_records::{
-    Adapter,
-    graph::{EdgeKind, File, Graph, Node, NodeKind},
+    graph::{Edge, EdgeKind, File, Graph, Node, NodeKind},
     paths,
     values::{Id, entries},
 };
 
-use forge_stacks::selection::{Family, is_glue, role, words::Names};
+use forge_stacks::selection::{Family, Users, is_glue, role, words::Names};
 
 use super::lost_routes::unanswered_requests;
 
@@ -17,7 +19,7 @@ pub struct Dependents {
     /// For each component, those whose code, build or requests use it.
     users: Vec<BTreeSet<usize>>,
     /// Those of them that can load its code, as one that only requests it cannot.
-    pub loaders: Vec<BTreeSet<usize>>,
+    pub loaders: Vec<Users>,
     /// For each component, those whose images or services hold it.
     deployers: Vec<BTreeSet<usize>>,
     pub is_server: Vec<bool>,
@@ -35,7 +37,7 @@ impl Dependents {
         let count = graph.manifest().components.len();
         let mut all = Self {
             users: vec![BTreeSet::new(); count],
-            loaders: vec![BTreeSet::new(); count],
+            loaders: vec![Users::default(); count],
             deployers: vec![BTreeSet::new(); count],
             is_server: vec![false; count],
             callers: BTreeSet::new(),
@@ -45,13 +47,14 @@ impl Dependents {
         for request in unanswered_requests(graph) {
             if is_in_test(&request) { &mut all.testers } else { &mut all.callers }.extend(request.component_index());
         }
-        for edge in graph.edges().filter(|edge| edge.kind() != EdgeKind::Contains) {
-            all.add(edge.from(), edge.to(), edge.kind());
-        }
+        all.add_edges(graph);
         for unresolved in graph.unresolved().filter(|unresolved| unresolved.from().kind() == NodeKind::Package) {
             let further = Family::linked().flat_map(|(_, rules)| rules.further_candidates(graph, unresolved.reason()));
             for candidate in unresolved.candidates().chain(further.map(File::node)) {
-                all.add(unresolved.from(), candidate, EdgeKind::DependsOn);
+                if let Some((user, used)) = unresolved.from().component_index().zip(candidate.component_index()) {
+                    all.users[used].insert(user);
+                    all.loaders[used].passing_on.insert(user);
+                }
             }
         }
         let endpoints = graph.nodes().filter(|node| node.kind() == NodeKind::Endpoint && !is_in_test(node));
@@ -98,7 +101,7 @@ impl Dependents {
         for (user, component) in components.iter().enumerate() {
             for &used in entries(&component.depends_on).iter().filter_map(|id| indices.get(id)) {
                 self.users[used].insert(user);
-                self.loaders[used].insert(user);
+                self.loaders[used].passing_on.insert(user);
             }
         }
     }
@@ -109,7 +112,7 @@ impl Dependents {
         const COMMON: [&str; 9] = ["", "src", "test", "tests", "conftest", "setup", "main", "__init__", "docs"];
         let components = &graph.manifest().components;
         let mut groups: BTreeMap<&str, BTreeMap<usize, Vec<File>>> = BTreeMap::new();
-        for file in graph.files().filter(|file| file.adapter() == Adapter::Text && components.len() > 1) {
+        for file in graph.files().filter(|_| components.len() > 1) {
             let family = Family::of_code(file.path()).filter(|family| family.rules.is_none() && !is_glue(family));
             if let (Some(family), Some(component)) = (family, file.node().component_index()) {
                 groups.entry(family.key()).or_default().entry(component).or_default().push(file);
@@ -128,7 +131,7 @@ impl Dependents {
                     // A line that starts like a comment may be a directive.
                     if user != used && files.iter().any(|&file| names.occur_anywhere_in(file)) {
                         self.users[used].insert(user);
-                        self.loaders[used].insert(user);
+                        self.loaders[used].passing_on.insert(user);
                     }
                 }
             }
@@ -144,7 +147,10 @@ impl Dependents {
             graph.files().filter(starts_one).filter_map(|file| file.node().component_index()).collect();
         let (mut modules, mut requesters) =
             (vec![BTreeSet::new(); self.users.len()], vec![BTreeSet::new(); self.users.len()]);
-        for edge in graph.edges().filter(|_| !applications.is_empty()) {
+        let users = graph
+            .nodes()
+            .filter(|it| !applications.is_empty() && matches!(it.kind(), NodeKind::Package | NodeKind::HttpCall));
+        for edge in users.flat_map(Node::outgoing) {
             let ends = || edge.from().component_index().zip(edge.to().component_index());
             match edge.kind() {
                 EdgeKind::DependsOn
@@ -172,20 +178,48 @@ impl Dependents {
         }
     }
 
-    fn add(&mut self, from: Node, to: Node, kind: EdgeKind) {
-        if let (Some(user), Some(used)) = (from.component_index(), to.component_index())
-            && user != used
-        {
-            if from.file().is_some_and(is_deployment) {
-                self.deployers[used].insert(user);
-                return;
-            }
-            self.users[used].insert(user);
-            if kind != EdgeKind::Requests {
-                self.loaders[used].insert(user);
+    fn add_edges(&mut self, graph: &Graph) {
+        let mut lending_tests = BTreeSet::new();
+        for file in graph.files().filter(|_| graph.manifest().components.len() > 1) {
+            let Some(user) = file.node().component_index() else { continue };
+            let (is_test, is_deployment) = (LazyCell::new(|| role::is_test_path(file.path())), is_deployment(file));
+            let mut last = None;
+            for edge in file.nodes().flat_map(Node::outgoing) {
+                let to = edge.to();
+                let Some(used) = to.component_index().filter(|&used| used != user) else { continue };
+                // Most edges repeat the one before.
+                let key = Some((to.file().map(|file| file.id), edge.kind() == EdgeKind::Requests));
+                if edge.kind() == EdgeKind::Contains
+                    || (std::mem::replace(&mut last, key) == key && edge.kind() != EdgeKind::DependsOn)
+                {
+                    continue;
+                }
+                let users = if is_deployment { &mut self.deployers } else { &mut self.users };
+                users[used].insert(user);
+                if is_deployment || edge.kind() == EdgeKind::Requests {
+                    continue;
+                }
+                let Users { passing_on, in_tests } = &mut self.loaders[used];
+                if *is_test || has_test_scope(edge) { in_tests } else { passing_on }.insert(user);
+                if *is_test
+                    && !lending_tests.contains(&used)
+                    && to.file().is_some_and(|it| role::is_test_path(it.path()))
+                {
+                    lending_tests.insert(used);
+                }
             }
         }
+        // A helper of tests brings along what it uses.
+        for Users { passing_on, in_tests } in &mut self.loaders {
+            passing_on.extend(in_tests.intersection(&lending_tests));
+        }
     }
+}
+
+fn has_test_scope(edge: Edge) -> bool {
+    let is_test_scope = |scope: &str| Family::linked().any(|(_, rules)| rules.is_test_scope(scope));
+    edge.kind() == EdgeKind::DependsOn
+        && edge.metadata().get("scope").and_then(|it| it.as_str()).is_some_and(is_test_scope)
 }
 
 /// Whether a file puts code into images or services, and so runs none of it.

@@ -39,7 +39,8 @@ pub fn join<T>(graph: &Graph, checks: impl DoubleEndedIterator<Item = (Suggestio
 
 /// The command takes the id of the check that is nearest to the change, and the traits of the costliest.
 fn merge(mut members: Vec<Suggestion>, argv: Option<Vec<String>>) -> Suggestion {
-    let (category, cost) = members.last().map_or((None, None), |last| (last.category, last.cost));
+    let (category, cost) =
+        (members.iter().filter_map(|it| it.category).max(), members.iter().filter_map(|it| it.cost).max());
     let nearest = (0..members.len()).min_by_key(|&index| members[index].via.len()).unwrap_or_default();
     let mut command = members.remove(nearest);
     let Some(argv) = argv else { return command };

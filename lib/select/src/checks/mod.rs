@@ -78,7 +78,7 @@ pub enum Selected {
 pub fn select(map: &Map, subject: Subject, task: &Task, wanted: Wanted) -> Result<Selected> {
     let graph = &map.graph;
     let change = match subject {
-        Subject::Since(revision) => Some(Change::since(graph, &map.root, revision)?),
+        Subject::Since(revision) => Some(Change::since(map, revision)?),
         Subject::Changed { source, list } => Some(Change::from_list(&map.root, source, list)?),
         Subject::Task => None,
     };

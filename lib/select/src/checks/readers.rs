@@ -11,7 +11,7 @@ use forge_stacks::selection::{
     words::Names,
 };
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How a word may stand for a path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,6 +30,8 @@ struct Group<'a> {
     naming: Naming,
     /// Whether they are code, which only some files read or run by its path.
     is_code: bool,
+    /// Whether a component that cannot load them may read one all the same.
+    is_public: bool,
     /// Their indices among the affected.
     items: Vec<usize>,
 }
@@ -55,7 +57,14 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
     if groups.is_empty() {
         return Vec::new();
     }
-    let groups = groups.into_iter().map(|((name, naming, is_code), items)| Group { name, naming, is_code, items });
+    let is_public = |&index: &usize| affected[index].is_changed() && Family::of(affected[index].path).is_none();
+    let groups = groups.into_iter().map(|((name, naming, is_code), items)| Group {
+        name,
+        naming,
+        is_code,
+        is_public: items.iter().any(is_public),
+        items,
+    });
     let mut groups: Vec<Group> = groups.collect();
     groups.sort_by_key(|group| (group.items[0], group.naming as u8, group.name));
     let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
@@ -68,13 +77,17 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
 
     let names = Names::new(groups.iter().map(|group| group.name));
     let has_only_code = groups.iter().all(|group| group.is_code);
-    let is_data = |item: &&Affected| item.role == Role::Data && item.is_changed;
+    let has_public = groups.iter().any(|group| group.is_public);
+    let is_data = |item: &&Affected| item.role == Role::Data && item.is_changed();
     let mut data: Vec<_> =
         affected.iter().filter(is_data).map(|it| (it.component, paths::extension(it.path))).collect();
     data.sort_unstable();
     let search = Search { scene, affected, groups, by_name, is_near };
     let guesses_in = |file: File<'a>| {
         let rules = Family::rules_of_code(file.path());
+        if !has_public && file.node().component_index().is_some_and(|component| !search.is_near[component]) {
+            return Vec::new();
+        }
         let is_candidate = match scene.role(file) {
             Role::Prose => false,
             Role::Source if has_only_code && !rules.is_some_and(|rules| rules.may_name_paths(file)) => false,
@@ -84,7 +97,9 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
             {
                 true
             }
-            _ => names.found_in(file).any(|group| search.may_read(file, &search.groups[group])),
+            _ => names.found_in(file).map(|group| &search.groups[group]).any(|group| {
+                search.may_read(file, group) && scene.text(file).is_some_and(|text| has_segment(text, group.name))
+            }),
         };
         if is_candidate { search.read(file) } else { Vec::new() }
     };
@@ -99,12 +114,15 @@ fn namings<'a>(scene: &Scene, item: &Affected<'a>) -> Vec<(&'a str, Naming)> {
     let is_run_by_path = || Family::of_code(path).is_some_and(|it| it.rules.is_none_or(|rules| rules.runs_by_path()));
     let has_directories = match item.role {
         Role::Build => return Vec::new(),
-        Role::Source if !item.is_changed && (!is_run_by_path() || role::is_test_name(path)) => return Vec::new(),
-        Role::Source => item.is_changed || is_fixture(),
-        Role::Asset | Role::Data | Role::Prose => item.is_changed,
+        Role::Source if !item.is_changed() && (!is_run_by_path() || role::is_test_name(path)) => return Vec::new(),
+        Role::Source => item.is_changed() || is_fixture(),
+        Role::Asset | Role::Data | Role::Prose => item.is_changed(),
     };
     let mut namings = vec![(paths::file_name(path), Naming::FileName)];
-    if item.role != Role::Prose && (item.role != Role::Source || is_run_by_path()) {
+    if item.role == Role::Asset
+        || (item.role == Role::Data && item.is_changed())
+        || (item.role == Role::Source && is_run_by_path())
+    {
         namings.push((paths::stem(path).trim_start_matches('_'), Naming::Stem));
     }
     let root = item.component.map_or("", |component| &scene.roots[component]);
@@ -129,8 +147,10 @@ impl<'a> Search<'_, 'a> {
         let rules = Family::rules_of_code(file.path());
         match group.naming {
             Naming::Ancestor => is_near && rules.is_some_and(|rules| rules.lists_directories(file)),
+            // Its stack knows which of the paths in settings are loaded.
+            _ if group.is_code && self.scene.role(file) == Role::Build => false,
             _ if group.is_code => is_near && rules.is_some_and(|rules| rules.may_name_paths(file)),
-            Naming::FileName => self.scene.role(file) != Role::Build || is_near,
+            Naming::FileName => is_near || (group.is_public && self.scene.role(file) != Role::Build),
             Naming::Stem | Naming::Parent => is_near && self.scene.role(file) != Role::Build,
         }
     }
@@ -138,18 +158,19 @@ impl<'a> Search<'_, 'a> {
     fn read(&self, file: File<'a>) -> Vec<Guess<'a>> {
         let is_code = self.scene.role(file) == Role::Source;
         let mut guesses: Vec<Guess> = Vec::new();
-        let mut words: Vec<Word> = tokens::words(self.scene.text(file).unwrap_or_default(), is_code).collect();
-        words.retain(|word| !is_code || word.is_quoted || word.text.contains(['/', '.']));
-        words.sort_by_key(|word| (word.text, is_import(word.line)));
-        words.dedup_by_key(|word| word.text);
-        let imported: Vec<&str> = file.node().outgoing().filter_map(|edge| Some(edge.to().file()?.path())).collect();
-        for word in words.iter().filter(|word| {
-            !is_code || !is_import(word.line) || !imported.iter().any(|it| leads_to(file, word.text, it))
-        }) {
-            let Some((parent, name)) = last_segments(word.text) else { continue };
+        let words = tokens::words(self.scene.text(file).unwrap_or_default(), is_code);
+        let mut seen = FxHashSet::default();
+        for word in words.filter(|word| !is_code || word.is_quoted || word.text.contains(['/', '.'])) {
+            let Some((parent, name)) = last_segments(word.text).filter(|(_, name)| self.by_name.contains_key(name))
+            else {
+                continue;
+            };
+            if !seen.insert((word.text, word.is_quoted, is_import(word.line))) {
+                continue;
+            }
             let groups = self.by_name.get(name).into_iter().flatten().map(|&group| &self.groups[group]);
             for group in groups.filter(|group| self.may_read(file, group)) {
-                let fits = |index: &&usize| self.fits(file, word, parent, group, &self.affected[**index]);
+                let fits = |index: &&usize| self.fits(file, &word, parent, group, &self.affected[**index]);
                 let mut meant = group.items.iter().filter(fits).map(|&index| Guess::by_name(file, index));
                 match group.naming {
                     Naming::FileName | Naming::Stem => guesses.extend(meant),
@@ -181,7 +202,7 @@ impl<'a> Search<'_, 'a> {
             Naming::FileName if item.role == Role::Prose => {
                 file.node().component_index() == item.component && !means_another()
             }
-            Naming::FileName => !means_another(),
+            Naming::FileName => !means_another() && !(is_import && is_imported()),
             Naming::Stem if group.is_code => !is_import && leads_to(file, word.text, item.path) && !is_imported(),
             Naming::Stem => is_path && follows_parent(item.path) && !is_import,
             Naming::Parent | Naming::Ancestor => {
@@ -198,6 +219,13 @@ fn leads_to(file: File, word: &str, path: &str) -> bool {
     target.is_some_and(|target| path.strip_prefix(&target).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
+/// Whether the name stands in the text as a segment of a path would.
+fn has_segment(text: &str, name: &str) -> bool {
+    let is_part = |letter: char| letter.is_alphanumeric() || letter == '.' || letter == '_';
+    text.match_indices(name)
+        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part))
+}
+
 fn is_import(line: &str) -> bool {
     ["import ", "export ", "} from "].iter().any(|start| line.trim_start().starts_with(start))
         && line.contains(" from ")
@@ -208,7 +236,6 @@ fn last_segments(word: &str) -> Option<(Option<&str>, &str)> {
     let is_fixed = |segment: &&str| !segment.contains(['$', '{', '}', '*', '%']);
     let segments =
         word.split(['?', '#']).next()?.split(['/', '\\']).filter(|it| !matches!(*it, "" | "." | ".." | "~" | "@"));
-    let fixed: Vec<&str> = segments.skip_while(|it| !is_fixed(it)).take_while(is_fixed).collect();
-    let (name, above) = fixed.split_last()?;
-    Some((above.last().copied(), name))
+    let fixed = segments.skip_while(|it| !is_fixed(it)).take_while(is_fixed);
+    fixed.fold(None, |last, name| Some((last.map(|(_, parent)| parent), name)))
 }

@@ -9,7 +9,7 @@ use forge_records::{
     manifest::{self, Ownership},
     paths, text,
 };
-use forge_stacks::selection::{Affected, Family, Role, Scene, role, words::Names};
+use forge_stacks::selection::{Affected, Family, Reason, Role, Scene, Users, role, words::Names};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -36,7 +36,7 @@ pub struct Touched<'a> {
 /// Every changed path, whether or not it needs a check, and whether one of them may have declared a route before.
 pub fn edits_of<'a>(graph: &'a Graph, change: &'a Change) -> Result<(Vec<Touched<'a>>, bool)> {
     let components = Components { unchecked: Globs::default(), ..Components::new(graph) };
-    let scene = Scene::new(graph, Vec::new());
+    let scene = Scene::new(graph, vec![Users::default(); components.roots.len()]);
     let touched = touched(&components, &scene, change)?;
     let may_have_served = first_suspect(&scene, &touched).is_some();
     Ok((touched, may_have_served))
@@ -144,7 +144,7 @@ fn relocked(scene: &Scene, change: &Change, path: &str, role: Role) -> Option<Ve
 
 impl<'a> Touched<'a> {
     pub fn affected(&self) -> Affected<'a> {
-        Affected { path: self.path, file: self.file, role: self.role, component: self.owner, is_changed: true }
+        Affected { path: self.path, file: self.file, role: self.role, component: self.owner, reason: Reason::Changed }
     }
 
     /// The declarations that changed, or all that the file has if that is not known.

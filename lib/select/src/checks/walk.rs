@@ -147,7 +147,7 @@ impl<'a> Walk<'a> {
     fn lead(&self, arrival: &Arrival<'a>) -> Option<(Affected<'a>, Foothold)> {
         let file = arrival.file;
         let (role, component) = (self.scene.role(file), file.node().component_index());
-        let affected = Affected { path: file.path(), file: Some(file), role, component, is_changed: false };
+        let affected = Affected { path: file.path(), file: Some(file), role, component, reason: arrival.reason };
         (arrival.reason != Reason::RunnerSetup || !self.scene.is_test(file)).then(|| (affected, arrival.foothold()))
     }
 
@@ -194,7 +194,7 @@ impl<'a> Walk<'a> {
     /// The tests that are named after a changed path, and the code that was not read whole and holds an affected name.
     fn namesakes(&self, affected: &[Affected<'a>]) -> Vec<Guess<'a>> {
         let scene = self.scene;
-        let changed = affected.iter().zip(0..).filter(|(item, _)| item.is_changed && item.role != Role::Prose);
+        let changed = affected.iter().zip(0..).filter(|(item, _)| item.is_changed() && item.role != Role::Prose);
         let subjects: FxHashMap<_, usize> =
             changed.map(|(it, index)| ((it.component, role::module_name(it.path)), index)).collect();
         let (mut guesses, mut unread) = (Vec::new(), Vec::new());

@@ -16,7 +16,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::scene::has_cases;
-pub use self::{family::Family, others::is_glue, role::Role, scene::Scene};
+pub use self::{
+    family::Family,
+    others::is_glue,
+    role::Role,
+    scene::{Loaders, Scene, Users},
+};
 
 /// What a stack knows of its tests, builds and routes.
 pub trait Rules: Sync {
@@ -118,6 +123,11 @@ pub trait Rules: Sync {
         false
     }
 
+    /// Whether a dependency with this scope is for a module's own tests alone.
+    fn is_test_scope(&self, _scope: &str) -> bool {
+        false
+    }
+
     /// The files whose packages a dependency could mean, beyond the candidates that the map lists for it.
     fn further_candidates<'a>(&self, _graph: &'a Graph, _reason: &str) -> Vec<File<'a>> {
         Vec::new()
@@ -210,7 +220,13 @@ pub struct Affected<'a> {
     pub file: Option<File<'a>>,
     pub role: Role,
     pub component: Option<usize>,
-    pub is_changed: bool,
+    pub reason: Reason,
+}
+
+impl Affected<'_> {
+    pub fn is_changed(&self) -> bool {
+        self.reason == Reason::Changed
+    }
 }
 
 #[derive(Clone, Copy)]

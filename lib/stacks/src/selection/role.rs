@@ -1,6 +1,6 @@
 //! What a path or a command says about its part in a build. The file need not exist.
 
-use forge_records::paths;
+use forge_records::{Adapter, paths};
 
 use super::Family;
 
@@ -131,6 +131,11 @@ pub fn module_name(path: &str) -> &str {
         "index" if path.contains('/') => paths::file_name(paths::parent(path)),
         stem => stem,
     }
+}
+
+/// Whether some stack parses a file of this name as its own.
+pub fn is_parsed(path: &str) -> bool {
+    crate::format_of(path).adapter != Adapter::Text
 }
 
 /// Whether a command is told to run no test.

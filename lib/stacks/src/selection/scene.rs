@@ -13,16 +13,31 @@ pub struct Scene<'a> {
     pub graph: &'a Graph,
     /// By the component's index in the manifest. The repository's root is the empty string.
     pub roots: Vec<String>,
-    /// For each component, those whose code or build uses it. A request is no such use.
-    users: Vec<BTreeSet<usize>>,
+    users: Vec<Users>,
     files: Vec<Vec<FileId>>,
     texts: Vec<OnceLock<Option<Box<str>>>>,
     roles: Vec<OnceLock<Role>>,
     verdicts: Vec<OnceLock<bool>>,
+    build_files: OnceLock<Vec<FileId>>,
+}
+
+/// The components whose code or build uses one component. A request is no such use.
+#[derive(Clone, Default)]
+pub struct Users {
+    pub passing_on: BTreeSet<usize>,
+    /// These use it in their tests, which gives nothing to their own users.
+    pub in_tests: BTreeSet<usize>,
+}
+
+/// The components that can load some code.
+#[derive(Default)]
+pub struct Loaders {
+    pub all: BTreeSet<usize>,
+    passing_on: BTreeSet<usize>,
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(graph: &'a Graph, users: Vec<BTreeSet<usize>>) -> Self {
+    pub fn new(graph: &'a Graph, users: Vec<Users>) -> Self {
         let roots: Vec<String> = graph.manifest().components.iter().map(|it| it.root.normalized()).collect();
         let mut files = vec![Vec::new(); roots.len()];
         for file in graph.files() {
@@ -31,7 +46,16 @@ impl<'a> Scene<'a> {
             }
         }
         let count = graph.files().len();
-        Self { graph, roots, users, files, texts: cells(count), roles: cells(count), verdicts: cells(count) }
+        Self {
+            graph,
+            roots,
+            users,
+            files,
+            texts: cells(count),
+            roles: cells(count),
+            verdicts: cells(count),
+            build_files: OnceLock::new(),
+        }
     }
 
     pub fn role(&self, file: File) -> Role {
@@ -56,18 +80,23 @@ impl<'a> Scene<'a> {
         self.files[component].iter().map(|&id| self.graph.file(id))
     }
 
+    pub fn build_files(&self) -> impl Iterator<Item = File<'a>> {
+        let find = || self.graph.files().filter(|&file| self.role(file) == Role::Build).map(|file| file.id).collect();
+        self.build_files.get_or_init(find).iter().map(|&id| self.graph.file(id))
+    }
+
     pub fn root_of(&self, file: File) -> &str {
         file.node().component_index().map_or("", |component| &self.roots[component])
     }
 
     /// The component and all that can load its code, apart from those in `seen`, to which they are added.
-    pub fn new_loaders(&self, component: usize, seen: &mut BTreeSet<usize>) -> Vec<usize> {
-        let mut loaders = Vec::new();
-        let mut pending = vec![component];
+    pub fn new_loaders(&self, component: usize, seen: &mut Loaders) -> Vec<usize> {
+        let (mut loaders, mut pending) = (Vec::new(), vec![component]);
         while let Some(next) = pending.pop() {
-            if seen.insert(next) {
-                loaders.push(next);
-                pending.extend(self.users.get(next).into_iter().flatten());
+            if seen.passing_on.insert(next) {
+                let users = &self.users[next];
+                loaders.extend([next].iter().chain(&users.in_tests).filter(|&&loader| seen.all.insert(loader)));
+                pending.extend(&users.passing_on);
             }
         }
         loaders
@@ -75,11 +104,11 @@ impl<'a> Scene<'a> {
 
     /// The components and all that can load their code.
     pub fn loaders(&self, components: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
-        let mut seen = BTreeSet::new();
+        let mut seen = Loaders::default();
         for component in components {
             self.new_loaders(component, &mut seen);
         }
-        seen
+        seen.all
     }
 
     /// Whether the file has cases, inherits some, or looks as if it had cases that were not recognised.

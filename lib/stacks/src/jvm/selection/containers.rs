@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::is_code;
-use crate::selection::{Affected, Guess, Reason, Role, Scene, has_cases, role, words::Words};
+use crate::selection::{Affected, Guess, Loaders, Reason, Role, Scene, has_cases, role, words::Words};
 
 static SPRING: Words = Words::new(&["springframework"]);
 static CONTEXTS: Words = Words::new(&[
@@ -57,7 +57,7 @@ static CUCUMBER: Words = Words::new(&["cucumber"]);
 pub struct Containers<'a> {
     scene: &'a Scene<'a>,
     /// The components all of whose containers are known to be affected.
-    whole: BTreeSet<usize>,
+    whole: Loaders,
     /// Those whose containers among the tests are.
     in_tests: BTreeSet<usize>,
     with_steps: BTreeSet<usize>,
@@ -65,7 +65,7 @@ pub struct Containers<'a> {
 
 impl<'a> Containers<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        Self { scene, whole: BTreeSet::new(), in_tests: BTreeSet::new(), with_steps: BTreeSet::new() }
+        Self { scene, whole: Loaders::default(), in_tests: BTreeSet::new(), with_steps: BTreeSet::new() }
     }
 
     pub fn users(&mut self, affected: &[Affected<'a>], reached: &FxHashSet<FileId>) -> Vec<Guess<'a>> {
@@ -79,10 +79,16 @@ impl<'a> Containers<'a> {
                 let suites = tests().filter(|&file| CUCUMBER.occur_in(file) && scene.is_test(file));
                 guesses.extend(suites.map(|suite| Guess { reason: Reason::Opaque, ..Guess::by_name(suite, index) }));
             }
-            if !role::is_in_test_directory(item.path) {
+            if item.reason >= Reason::SpringContext {
+                // It is affected only as far as it scans, and those who can load what it finds are known.
+                continue;
+            } else if !role::is_in_test_directory(item.path) {
                 let loaders = scene.new_loaders(component, &mut self.whole);
                 exposed.extend(loaders.into_iter().flat_map(|it| scene.files_of(it)).map(|file| (file, index)));
-            } else if may_be_scanned_for(item) && !self.whole.contains(&component) && self.in_tests.insert(component) {
+            } else if may_be_scanned_for(item)
+                && !self.whole.all.contains(&component)
+                && self.in_tests.insert(component)
+            {
                 exposed.extend(tests().map(|file| (file, index)));
             }
         }

@@ -45,9 +45,9 @@ impl<'a> Gradle<'a> {
             _ => return None,
         };
         let sources = paths::child(&project, &format!("src/{task}"));
-        let builds = || scene.graph.files().filter(|file| file.adapter() == Adapter::Gradle);
-        let has = |place: &str, start: &str| builds().any(|it| it.path().starts_with(&paths::child(place, start)));
-        let is_root = has(&project, "settings.gradle");
+        let builds = || scene.build_files().filter(|file| file.adapter() == Adapter::Gradle);
+        let has = |name: &&str| scene.graph.file_at(&paths::child(&project, name)).is_some();
+        let is_root = ["settings.gradle", "settings.gradle.kts"].iter().any(has);
         let has_subprojects = || {
             builds().any(|it| paths::within(&project, paths::parent(it.path())).is_some_and(|below| !below.is_empty()))
         };

@@ -127,6 +127,10 @@ impl Rules for Jvm {
         path.split('/').any(|name| name == "buildSrc")
     }
 
+    fn is_test_scope(&self, scope: &str) -> bool {
+        (scope.starts_with("test") || scope.contains("Test")) && !scope.starts_with("testFixtures")
+    }
+
     fn further_candidates<'a>(&self, graph: &'a Graph, reason: &str) -> Vec<File<'a>> {
         if !matches!(reason, "computed-project" | "unknown-project") {
             return Vec::new();
@@ -210,18 +214,25 @@ fn class_names(scene: &Scene, file: File) -> Vec<String> {
 
 /// The classes of a test file that a runner is given. A helper beside a suite is none, and nor is an abstract class.
 fn test_classes(scene: &Scene, test: File) -> Vec<String> {
-    let mut classes = class_names(scene, test);
-    let declared = |class: &str| test.nodes().find(|node| Some(node.key()) == class.rsplit('.').next());
-    classes.retain(|class| {
-        declared(class).is_none_or(|node| {
-            let is_abstract = node.signature().split(' ').any(|word| matches!(word, "abstract" | "interface"));
-            let is_suite = node.kind() == NodeKind::TestSuite
-                || node.name() == paths::stem(test.path())
-                || subject(&format!("{}.java", node.name())).is_some();
-            is_suite && !is_abstract
-        })
-    });
-    classes
+    let is_run = |class: &Node| {
+        let is_abstract = class.signature().split(' ').any(|word| matches!(word, "abstract" | "interface"));
+        let is_suite = class.kind() == NodeKind::TestSuite
+            || class.name() == paths::stem(test.path())
+            || subject(&format!("{}.java", class.name())).is_some();
+        is_suite && !is_abstract
+    };
+    let top = test.node().outgoing().filter(|edge| edge.kind() == EdgeKind::Contains).map(|edge| edge.to());
+    let (run, others): (Vec<Node>, Vec<Node>) = top.partition(is_run);
+    // The map has the qualified name of a class whose cases it knows.
+    let qualified = |class: &Node| Some(class.metadata().get("className")?.as_str()?.to_owned());
+    match run.iter().map(qualified).collect::<Option<Vec<String>>>() {
+        Some(classes) if test.status() == FileStatus::Analyzed => classes,
+        _ => {
+            let mut classes = class_names(scene, test);
+            classes.retain(|class| others.iter().all(|other| Some(other.name()) != class.rsplit('.').next()));
+            classes
+        }
+    }
 }
 
 /// A Spring context takes far longer to start than a case takes to run.

@@ -1,7 +1,5 @@
 //! The uses of a class that are written as text, or that the map could not resolve.
 
-use std::collections::BTreeSet;
-
 use forge_records::{
     Adapter,
     graph::{EdgeKind, File, FileId, FileStatus, Node, NodeKind, SymbolKind},
@@ -12,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Jvm, is_code, is_on_class_path};
 use crate::selection::{
-    Affected, Guess, Reason, Role, Rules, Scene, role, tokens,
+    Affected, Guess, Loaders, Reason, Role, Rules, Scene, role, tokens,
     words::{Names, Words},
 };
 
@@ -29,10 +27,10 @@ pub struct Named<'a> {
     /// By the simple name of a class, the resources that name it, each with the package that it gives.
     in_resources: FxHashMap<&'a str, Vec<(File<'a>, &'a str)>>,
     /// The components that can load something affected. Their resources have been read.
-    loaders: BTreeSet<usize>,
+    loaders: Loaders,
     /// The types whose reflective users have been sought.
     bases: FxHashSet<FileId>,
-    set_up: BTreeSet<usize>,
+    set_up: Loaders,
 }
 
 impl<'a> Named<'a> {
@@ -112,7 +110,13 @@ impl<'a> Named<'a> {
             let is_linked = class.file.is_some_and(|file| file.status() == FileStatus::Analyzed);
             sought.extend(Jvm.names_of(scene, class.path).into_iter().map(|name| (name, index, class.path, is_linked)));
         }
-        let names = Names::new(sought.iter().map(|(name, ..)| &**name));
+        // A string that names a class has the last name of its package too.
+        let spelled = |(name, _, path, is_linked): &(String, usize, &str, bool)| match is_linked {
+            true if !is_in_package(path, "") => format!("{} {name}", paths::file_name(paths::parent(path))),
+            _ => name.clone(),
+        };
+        let spellings: Vec<String> = sought.iter().map(spelled).collect();
+        let names = Names::new(spellings.iter().map(String::as_str));
         let namer = |file: File<'a>| {
             let mut quoted = None;
             let found = names.found_in(file).map(|at| &sought[at]).find(|(name, _, path, is_linked)| {
@@ -124,7 +128,7 @@ impl<'a> Named<'a> {
             });
             found.map(|&(_, index, ..)| Guess::by_name(file, index))
         };
-        let files = self.loaders.iter().flat_map(|&component| scene.files_of(component));
+        let files = self.loaders.all.iter().flat_map(|&component| scene.files_of(component));
         let files: Vec<File> = files.filter(|it| it.adapter() == Adapter::Java && !reached.contains(&it.id)).collect();
         files.into_par_iter().with_min_len(64).filter_map(namer).collect()
     }
@@ -146,7 +150,7 @@ impl<'a> Named<'a> {
                 pending.push(base);
             }
         }
-        users.retain(|user| user.node().component_index().is_none_or(|it| self.loaders.contains(&it)));
+        users.retain(|user| user.node().component_index().is_none_or(|it| self.loaders.all.contains(&it)));
         users
     }
 }
@@ -167,10 +171,10 @@ fn is_member(node: Node) -> bool {
 }
 
 fn quoted_classes(text: &str) -> Vec<(&str, &str)> {
-    // Most lines hold no string.
-    let lines = text.lines().filter(|line| line.contains('"'));
-    let strings = lines.flat_map(tokens::of_code).filter(|(_, token)| token.starts_with('"'));
-    strings.flat_map(|(_, string)| tokens::words(string, false)).filter_map(|word| class_in(word.text)).collect()
+    // An escaped quote makes it unsure which pieces of a line are strings, so all after the first quote count.
+    let strings = text.lines().filter_map(|line| line.split_once('"')).map(|(_, rest)| rest);
+    let strings = strings.filter(|rest| rest.contains('.') || rest.starts_with(char::is_uppercase));
+    strings.flat_map(|string| tokens::words(string, false)).filter_map(|word| class_in(word.text)).collect()
 }
 
 /// The package and the class in `shop.Cart`, `shop.Cart$Line`, `shop.Cart#rows` or `shop.Cart.total`.

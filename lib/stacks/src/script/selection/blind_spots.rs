@@ -1,7 +1,5 @@
 //! The places where a script may be loaded without an edge, and guesses at who loads it.
 
-use std::collections::BTreeSet;
-
 use forge_records::{
     graph::{Edge, File, NodeKind, Resolution},
     paths,
@@ -16,7 +14,7 @@ use super::{
     settings::{Settings, file_at, is_runner_settings},
 };
 use crate::selection::{
-    Affected, Guess, Reason, Role, Rules, Scene, role,
+    Affected, Guess, Loaders, Reason, Role, Rules, Scene, role,
     words::{Names, Words},
 };
 
@@ -36,7 +34,7 @@ pub struct BlindSpots<'a> {
     /// By a directory, the scripts that import what a build would write below it.
     built: FxHashMap<String, Vec<File<'a>>>,
     /// The components whose computing scripts have been handed out.
-    loaders: BTreeSet<usize>,
+    loaders: Loaders,
     /// The directories whose tests have been handed out, with whether only those that drive a browser were.
     set_up: FxHashSet<(&'a str, bool)>,
     /// The components whose scripts with patterns have been handed out.
@@ -101,7 +99,7 @@ impl<'a> BlindSpots<'a> {
             let named = self.by_name.remove(role::module_name(item.path));
             self.add_unsure(named.into_iter().flatten(), index, &Seeds::whole());
         }
-        if role::is_test_name(item.path) || !(item.is_changed || is_script(item.path)) {
+        if role::is_test_name(item.path) || !(item.is_changed() || is_script(item.path)) {
             return;
         }
         if !role::is_test_path(item.path) && !self.built.is_empty() {
@@ -175,7 +173,9 @@ impl<'a> BlindSpots<'a> {
         let (scene, name) = (self.scene, paths::file_name(loaded.path()));
         let package =
             paths::ancestors(loaded.path()).find(|it| scene.graph.file_at(&paths::child(it, "package.json")).is_some());
-        let directory = package.unwrap_or(scene.root_of(loaded));
+        // Vite looks for its settings only where it starts, so those below a package are of an application there.
+        let own = Some(paths::parent(loaded.path())).filter(|_| name.starts_with("vite.config."));
+        let directory = own.or(package).unwrap_or(scene.root_of(loaded));
         let is_for_browsers = name.starts_with("playwright.") || name.starts_with("cypress.");
         if self.set_up.insert((directory, is_for_browsers)) {
             let tests =
