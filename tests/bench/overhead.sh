@@ -7,7 +7,7 @@ set -euo pipefail
 forge=$(realpath "$1") tasks=${3:-20}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-git clone --quiet "$2" "$work/repository"
+git -c advice.detachedHead=false clone --quiet "$2" "$work/repository"
 cd "$work/repository"
 export FORGE_HOME=$work FORGE_DATA_HOME=$work/data FORGE_CACHE_DIR=$work/cache
 

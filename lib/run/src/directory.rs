@@ -3,6 +3,7 @@
 //! Every file is replaced by a rename, so a reader or a repeat sees a whole state, however the writer ended.
 
 use std::{
+    cmp::Reverse,
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
@@ -14,6 +15,7 @@ use forge_records::{Error, Result, digest::Hash};
 use forge_system::private;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 /// The version of every state file.
 const VERSION: u32 = 1;
@@ -185,8 +187,27 @@ pub fn create(path: &Path) -> Result<()> {
 /// Removes a file or a directory, if it is there. Links are not followed.
 pub fn remove(path: &Path) -> Result<()> {
     let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
-    let removed = if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    let removed = if metadata.is_dir() { remove_tree(path) } else { fs::remove_file(path) };
     removed.map_err(|cause| Error::failed(format!("cannot remove {}: {cause}", path.display())))
+}
+
+/// Many directories at a time, the deepest first. On a disk that discards each freed block, removing a checkout is
+/// nearly all waiting.
+fn remove_tree(path: &Path) -> io::Result<()> {
+    const THREADS: usize = 32;
+    let walk = WalkDir::new(path).min_depth(1).into_iter().flatten();
+    let mut directories: Vec<DirEntry> = walk.filter(|entry| entry.file_type().is_dir()).collect();
+    directories.sort_by_key(|entry| Reverse(entry.depth()));
+    for level in directories.chunk_by(|one, other| one.depth() == other.depth()) {
+        thread::scope(|scope| {
+            for share in level.chunks(level.len().div_ceil(THREADS)) {
+                let remove = || share.iter().try_for_each(|entry| fs::remove_dir_all(entry.path()));
+                // Whatever is left, for whatever reason, goes below or gives the error there.
+                thread::Builder::new().spawn_scoped(scope, remove).ok();
+            }
+        });
+    }
+    fs::remove_dir_all(path)
 }
 
 pub fn unwritable(path: &Path, cause: &io::Error) -> Error {

@@ -75,11 +75,16 @@ fn reach_the_goal(program: Program, verification: &str) -> String {
         // npm needs the machine's own settings and cache. Maven finds its own whatever `HOME` says.
         let home = std::env::home_dir().unwrap();
         prelude += &format!("export npm_config_userconfig='{0}/.npmrc' npm_config_cache='{0}/.npm'", home.display());
+        for name in ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR"] {
+            if let Ok(value) = std::env::var(name) {
+                prelude += &format!(" {name}='{value}'");
+            }
+        }
     }
     let forge_run = |arguments: &str| repo.sh(&format!("{prelude}\nforge-run {arguments} < /dev/null")).records();
     assert_eq!(forge_run(&format!("init {init}"))[0]["planner"]["harness"], program.name());
     assert_eq!(forge_run("plan 'members can renew a loan once' --execute").len(), 3);
-    let done = forge_run(&format!("tasks --execute {verification}"));
+    let done = forge_run(&format!("tasks --execute {verification} --command-timeout 5m"));
     let results: Vec<String> = of_type(&done, "result").map(|result| words(result, "id status drift")).collect();
     assert_eq!(results, ["rule MERGED []", "button MERGED []"]);
     let integration = forge_run("integrate --execute --apply").remove(0);

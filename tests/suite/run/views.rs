@@ -34,6 +34,7 @@ fn show_has_the_findings_on_their_lines_and_every_call() {
     let detail = project.verb("show bad", 0).one("detail").clone();
     assert_eq!(words(&detail["attempts"][1]["calls"][1], "role model verdict"), "reviewer script/judge FAIL");
     assert_holds(&words(&detail, "next"), &["forge run retry --execute bad"]);
+    project.sh("mkfifo ../pipe; forge-run report ../pipe").fails(2, &["no regular file"]);
     project.sh("forge-run show").fails(2, &["name a task"]);
 }
 

@@ -167,7 +167,8 @@ impl Subject<'_> {
         let git = Git::at(launcher, &root).without_configuration();
         git.command(&["init", "--quiet", "--template=", "--initial-branch=review", object_format(&after)]).run()?;
         let pack = root.join(".git/objects/pack/pack-review.pack");
-        let objects = self.source.command(&["pack-objects", "--quiet", "--revs", "--stdout", "--window=0"]);
+        let objects =
+            self.source.command(&["pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0"]);
         objects.input(format!("{after}\n")).output(File::create(&pack).map_err(unwritable)?).run()?;
         git.command(&["index-pack"]).argument(&pack).run()?;
         git.command(&["reset", "--quiet", "--hard", &after]).run()?;

@@ -30,7 +30,8 @@ use crate::launch::{self, Launcher};
 /// A filter may have to fetch large files.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 
-const SETTINGS: [&str; 15] = [
+const SETTINGS: [&str; 16] = [
+    "checkout.workers=0",
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.ignoreStat=false",

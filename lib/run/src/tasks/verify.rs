@@ -220,7 +220,9 @@ impl Runner<'_> {
             Ok(Guide::of(session.surroundings, prover.place, true).and_then(|it| it.catalogue(&[])))
         })?;
         let due = match catalogue {
-            Ok(catalogue) => prover.with_checkout(&commit, || Ok(catalogue.due(session, prover.place, start, &changed)))?,
+            Ok(catalogue) => {
+                prover.with_checkout(&commit, || Ok(catalogue.due(session, prover.place, start, &changed)))?
+            }
             Err(error) => {
                 tries.verification.reason = Some(format!("the checks cannot be found: {error}"));
                 return Ok(());

@@ -45,7 +45,11 @@ pub fn show(path: &Path, id: Option<&str>, report: &mut Report) -> Result<Exit> 
 pub fn report(path: &Path, file: Option<PathBuf>, watch: Option<&Interrupt>, report: &mut Report) -> Result<Exit> {
     let path = Run::require(path)?.directory;
     let file = file.unwrap_or_else(|| path.join("report.html"));
-    let file = std::path::absolute(&file).map_err(|cause| directory::unwritable(&file, &cause))?;
+    // The page is replaced by a rename, which must not take the place of a link or a device.
+    if file == Path::new("-") || file.starts_with("/dev") || (file.exists() && !file.is_file()) {
+        return Err(Error::input(format!("{} is no regular file; name one for the page", file.display())));
+    }
+    let file = forge_recorder::resolved(&file);
     let mut written = String::new();
     let mut write = |reloads: bool| {
         let page = page::of(&Run::require(&path)?, reloads)?;
