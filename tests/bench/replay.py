@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Replays the last commits of any Git repository in a clone, and compares each updated map with a cold one.
 
-A map is compared as the bytes of its file in the cache, and a packet for the commit's subject stands for the cached
+A map is compared as the bytes of its graph stream, and a packet for the commit's subject stands for the cached
 history. Uses the forge tools on the PATH. Exits 1 at the first difference or warning about the cache.
 """
 
@@ -12,6 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from timing import base_of
+
 
 def run(*command: str | Path) -> str:
     result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
@@ -20,10 +22,9 @@ def run(*command: str | Path) -> str:
     return result.stdout
 
 
-def answer(clone: Path, cache: Path, task: str) -> tuple[bytes, str]:
+def answer(clone: Path, cache: Path, task: str) -> tuple[str, str]:
     packet = run("forge-pack", "--root", clone, "--cache-dir", cache, "--", task)
-    (saved,) = cache.glob("roots/*/map")
-    return saved.read_bytes(), packet
+    return run("forge-link", "--current", "--root", clone, "--cache-dir", cache), packet
 
 
 def size(directory: Path) -> int:
@@ -35,7 +36,7 @@ def replay(repository: Path, count: int, scratch: Path) -> None:
     run("git", "clone", "--quiet", "--shared", "--no-checkout", repository, clone)
     log = run("git", "-C", clone, "log", "--first-parent", "--reverse", f"--max-count={count + 1}", "--format=%H %s")
     commits = log.removesuffix("\n").split("\n")
-    maps, growth = set(), 1.0
+    maps, bases, growth = set(), set(), 1.0
     for line in commits:
         commit = line.split()[0]
         run("git", "-C", clone, "checkout", "--quiet", "--force", "--detach", commit)
@@ -45,9 +46,11 @@ def replay(repository: Path, count: int, scratch: Path) -> None:
         if updated_packet != cold_packet:
             sys.exit(f"at {commit}, the packet differs from one made without a cache")
         maps.add(hash(cold_map))
+        bases.add(base_of(updated))
         growth = max(growth, size(updated) / size(cold))
         shutil.rmtree(cold)
     print(f"{len(commits) - 1} updates gave {len(maps) - 1} new maps, and each equals a cold one.")
+    print(f"{len(bases) - 1} of them linked the whole repository again.")
     print(f"The cache was at most {growth:.2f} times its fresh size.")
 
 

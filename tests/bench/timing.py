@@ -44,3 +44,9 @@ def build_forge() -> Path:
     messages = subprocess.run(command, cwd=PROJECT, check=True, stdout=subprocess.PIPE, text=True).stdout
     programs = [json.loads(line).get("executable") for line in messages.splitlines()]
     return Path(next(program for program in programs if program)).parent
+
+
+def base_of(cache: Path) -> int:
+    """When the one root of a cache was last linked whole."""
+    (base,) = cache.glob("roots/*/map")
+    return base.stat().st_mtime_ns

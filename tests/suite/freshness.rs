@@ -75,6 +75,8 @@ pub fn files_below(directory: PathBuf) -> Vec<PathBuf> {
 fn the_one_command_makes_the_map_of_the_stages() {
     let repo = Repo::sample();
     assert_eq!(refresh(&repo).bytes, repo.sh("forge-scan | forge-parse | forge-link").ok());
+    repo.sh("echo 'export function added() {}' >> web/src/dates.ts").ok();
+    assert_eq!(repo.sh("forge link --current").ok(), repo.sh("forge-scan | forge-parse | forge-link").ok());
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl Version {
     }
 
     /// Also returns the files whose facts `work` read.
-    fn parsed<T>(&self, work: impl FnOnce(&Parsed) -> T) -> (T, BTreeSet<String>) {
+    fn parsed<T>(&self, work: impl FnOnce(Parsed) -> T) -> (T, BTreeSet<String>) {
         let files: Vec<FileRecord> = self.files.iter().map(|(record, _)| record.clone()).collect();
         let scan_id = snapshot_id(&self.header.origin.manifest, files.iter().map(|file| (&*file.path, file.hash)));
         let scan = Scan { header: ScanHeader { scan_id, ..self.header.clone() }, files, skipped: Vec::new() };
@@ -67,7 +67,7 @@ impl Version {
             read.lock().unwrap().insert(record.path.clone());
             format_of(&record.path).parse(text.as_bytes())
         };
-        let result = work(&Parsed::on_demand(&scan, &load));
+        let result = work(Parsed::on_demand(&scan, &load));
         (result, read.into_inner().unwrap())
     }
 
@@ -77,7 +77,7 @@ impl Version {
     }
 
     fn update(&self, base: &Base) -> Option<Update> {
-        let (graph, read) = self.parsed(|parsed| linkers().update(base, parsed));
+        let (graph, read) = self.parsed(|parsed| linkers().update(base, &parsed));
         Some(Update { bytes: bytes_of(&graph?), read })
     }
 }

@@ -2,18 +2,12 @@
 
 use std::{borrow::Cow, collections::hash_map::Entry};
 
-use forge_records::graph::{
-    Builder, Diagnostic, Evidence, FileId, Graph, NewEdge, NewNode, NodeId, Notes, Renumbering, metadata_text,
-};
+use forge_records::graph::{Builder, Diagnostic, Evidence, FileId, Graph, NewEdge, NewNode, NodeId, Notes, Renumbering, metadata_text, Tables};
 use rustc_hash::FxHashMap;
 
-use crate::{
-    Fragment, Repository, UnresolvedUse,
-    changes::State,
-    declarations::{Ids, changed_components, containment},
-    http::instances::Report,
-    parts::{self, NodeRow, Part, Rows},
-};
+use crate::{Fragment, Repository, UnresolvedUse, changes::State, declarations::{Ids, changed_components, containment}, http::instances::Report, parts::{self, NodeRow, Part, Rows}};
+
+
 
 pub struct Assembly<'r, 'a> {
     repository: &'r Repository<'a>,
@@ -74,15 +68,9 @@ impl<'r, 'a> Assembly<'r, 'a> {
         report
     }
 
-    pub fn finish(mut self, notes: Notes) -> Graph {
-        let counts = (self.repository.file_count(), self.node_count);
-        let Some(base) = self.base else {
-            return self.top.into_graph(self.repository.changes.base.tables.clone(), self.moves, counts, notes);
-        };
-        self.moves = Renumbering::new(counts.0, counts.1);
-        (0..counts.0 as u32).map(FileId).for_each(|file| self.moves.move_file(file, file));
-        (0..counts.1 as u32).map(NodeId).for_each(|node| self.moves.move_node(node, node, false));
-        self.top.into_graph(base.into_base(counts.1), self.moves, counts, notes)
+    pub fn finish(self, notes: Notes) -> Unsorted {
+        let (counts, former) = ((self.repository.file_count(), self.node_count), self.repository.changes.base.tables.clone());
+        Unsorted { base: self.base, former, top: self.top, moves: self.moves, counts, notes }
     }
 
     fn add_nodes(&mut self, part: &'r Part<'a>) -> Placed<'r, 'a> {
@@ -141,6 +129,29 @@ impl<'r, 'a> Assembly<'r, 'a> {
                 file,
             });
         }
+    }
+}
+
+/// All rows of a graph. They need no facts any more, so those can be freed before the rows are sorted.
+pub struct Unsorted {
+    base: Option<Builder>,
+    /// The base, if there is no new one.
+    former: Tables,
+    top: Builder,
+    moves: Renumbering,
+    /// Of files and of nodes.
+    counts: (usize, usize),
+    notes: Notes,
+}
+
+impl Unsorted {
+    pub fn into_graph(self) -> Graph {
+        let Self { base, former, top, moves, counts: counts @ (files, nodes), notes } = self;
+        let Some(base) = base else { return top.into_graph(former, moves, counts, notes) };
+        let mut unmoved = Renumbering::new(files, nodes);
+        (0..files as u32).map(FileId).for_each(|file| unmoved.move_file(file, file));
+        (0..nodes as u32).map(NodeId).for_each(|node| unmoved.move_node(node, node, false));
+        top.into_graph(base.into_base(nodes), unmoved, counts, notes)
     }
 }
 

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 use crate::{
     Base, Fragment, Key, Limitations, Memory, Repository,
-    assembly::Assembly,
+    assembly::{Assembly, Unsorted},
     changes::{Changes, State},
     declarations::{self, Ids},
     http::{self, Hosting, Traffic, instances},
@@ -75,7 +75,7 @@ struct Output<'a> {
 
 /// What one go at linking gives.
 struct Outcome {
-    graph: Graph,
+    rows: Unsorted,
     /// The encoded account, if the reads were recorded.
     account: Vec<u8>,
     /// Whether every linker came to its end, and all that was prepared for the base still holds.
@@ -87,24 +87,28 @@ impl Linkers {
     pub fn link(&self, parsed: &Parsed, traffic: Traffic) -> Graph {
         let empty = Base::default();
         let changes = Changes::since(&empty, parsed, &self.all);
-        self.run(&Repository::new(parsed, &changes, None, None), &Account::default(), traffic, None).graph
+        self.run(&Repository::new(parsed, &changes, None, None), &Account::default(), traffic, None).rows.into_graph()
     }
 
     /// Like [`Self::link`], and gives what makes the graph's base fit for [`Self::update`].
-    pub fn link_for_updates(&self, parsed: &Parsed) -> (Graph, Memory) {
+    pub fn link_for_updates(&self, parsed: Parsed) -> (Graph, Memory) {
         let (empty, recorder) = (Base::default(), Recorder::new(parsed.scan.files.len()));
-        let changes = Changes::since(&empty, parsed, &self.all);
-        let repository = Repository::new(parsed, &changes, None, Some(&recorder));
-        let outcome = self.run(&repository, &Account::default(), Traffic::default(), Some(&recorder));
-        if !outcome.is_sound {
-            return (outcome.graph, Memory::default());
-        }
-        let (reads, reads_on_behalf) =
-            rayon::join(|| ReadLists::new(recorder.reads), || ReadLists::new(recorder.reads_on_behalf));
-        (
-            outcome.graph,
-            Memory { offers: changes.into_offers(), reads, reads_on_behalf, account: outcome.account.into() },
-        )
+        let changes = Changes::since(&empty, &parsed, &self.all);
+        let repository = Repository::new(&parsed, &changes, None, Some(&recorder));
+        let Outcome { rows, account, is_sound } =
+            self.run(&repository, &Account::default(), Traffic::default(), Some(&recorder));
+        drop(repository);
+        parsed.free();
+        let (graph, memory) = rayon::join(
+            || rows.into_graph(),
+            || Memory {
+                offers: changes.into_offers(),
+                reads: ReadLists::new(recorder.reads),
+                reads_on_behalf: ReadLists::new(recorder.reads_on_behalf),
+                account: account.into(),
+            },
+        );
+        (graph, if is_sound { memory } else { Memory::default() })
     }
 
     /// The graph that [`Self::link`] would give, as a new top layer over the base. `None` if a new base is due.
@@ -123,7 +127,7 @@ impl Linkers {
         }
         let repository = Repository::new(parsed, &changes, Some(&account.sifts), None);
         let outcome = self.run(&repository, &account, Traffic::default(), None);
-        outcome.is_sound.then_some(outcome.graph)
+        outcome.is_sound.then(|| outcome.rows.into_graph())
     }
 
     fn run<'a>(
@@ -168,7 +172,7 @@ impl Linkers {
             };
             postcard::to_stdvec(&account).expect("every list has a known length")
         });
-        Outcome { graph: assembly.finish(notes), account, is_sound }
+        Outcome { rows: assembly.finish(notes), account, is_sound }
     }
 
     fn notes(&self, scan: &Scan, problems: &[(FileId, Vec<Problem>)], of_linkers: Vec<Diagnostic>) -> Notes {

@@ -3,20 +3,17 @@
 //! Facts are cached with postcard, which has no field names. So no type in them may use serde's `flatten`,
 //! `untagged`, `tag` or `skip_serializing_if`, and none may hold a map whose order can vary.
 
-use std::{
-    any::Any,
-    ops::{Index, Range},
-    sync::OnceLock,
-};
+use std::{any::Any, ops::{Index, Range}, sync::{OnceLock, Mutex, PoisonError}};
 
-use forge_records::graph::{
-    Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Table, Term, metadata_text,
-};
+use forge_records::graph::{Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Table, Term, metadata_text};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_bytes::ByteBuf;
 
 use crate::{Format, Lines, Str, Strings, strings::Interner, words};
+
+
 
 /// The part that all languages share, and a body in its stack's own terms.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -41,9 +38,10 @@ pub trait Body: Serialize + DeserializeOwned + Send + Sync + 'static {
 struct EncodedBody {
     /// Empty if the file gives only its words.
     kind: Str,
-    #[serde(with = "serde_bytes")]
+    /// Taken when the body is decoded, since the bodies of a whole repository are much to hold twice. Facts are saved
+    /// before that.
     #[schemars(with = "Vec<u8>")]
-    bytes: Vec<u8>,
+    bytes: Mutex<ByteBuf>,
     #[serde(skip)]
     decoded: OnceLock<Box<dyn Any + Send + Sync>>,
 }
@@ -105,7 +103,10 @@ impl Facts {
         if !self.has::<T>() {
             return None;
         }
-        let decode = || postcard::from_bytes::<T>(&self.body.bytes).expect("this build encoded the body");
+        let decode = || {
+            let bytes = std::mem::take(&mut *self.body.bytes.lock().unwrap_or_else(PoisonError::into_inner));
+            postcard::from_bytes::<T>(&bytes).expect("this build encoded the body")
+        };
         self.body.decoded.get_or_init(|| Box::new(decode())).downcast_ref()
     }
 
@@ -208,7 +209,8 @@ impl<'a> FactsBuilder<'a> {
 
     pub fn set_body<T: Body>(&mut self, body: T) {
         self.body.kind = self.intern(T::KIND);
-        self.body.bytes = postcard::to_stdvec(&body).expect("every list in a body has a known length");
+        let bytes = postcard::to_stdvec(&body).expect("every list in a body has a known length");
+        self.body.bytes = Mutex::new(bytes.into());
     }
 
     pub fn set_metadata(&mut self, id: DeclarationId, metadata: Metadata) {

@@ -3,8 +3,11 @@
 use std::sync::OnceLock;
 
 use forge_records::{graph::FileId, scan::Scan};
+use rayon::prelude::*;
 
 use crate::Facts;
+
+
 
 /// A scan, with the facts of its files.
 pub struct Parsed<'a> {
@@ -25,9 +28,9 @@ impl<'a> Parsed<'a> {
         Self { scan, facts, load: &|_| unreachable!("all facts are given") }
     }
 
-    /// What it holds, so that another thread can free it.
-    pub fn into_loaded(self) -> impl Send + use<> {
-        self.facts
+    /// Frees the facts on every core.
+    pub fn free(self) {
+        self.facts.into_par_iter().for_each(drop);
     }
 
     #[inline]

@@ -34,7 +34,7 @@ impl Store<'_> {
         for (file, encoded) in scan.files.iter().zip(encoded) {
             packs.add(Key::of(file), encoded);
         }
-        let (graph, memory) = forge_stacks::linkers().link_for_updates(&Parsed::new(scan, facts));
+        let (graph, memory) = forge_stacks::linkers().link_for_updates(Parsed::new(scan, facts));
         let saving = cache.prepare(tree).and_then(|()| packs.save_all(&directory, &scan.files));
         match saving.and_then(|()| saved::write_whole(&directory, scan, &graph, &memory)) {
             Ok(()) => Ok(graph),
@@ -105,6 +105,7 @@ impl Session<'_> {
     fn link_whole(&self, scan: &mut Scan, mut packs: Packs) -> Result<Graph> {
         let all: Vec<usize> = (0..scan.files.len()).collect();
         self.parse_unknown(scan, &all, &mut packs)?;
+        rayon::broadcast(|_| forge_parse::words::forget());
         let decode = |file| packs.get(Key::of(file)).ok().and_then(Encoded::decode);
         let ((), facts) = rayon::join(
             || self.write(|directory| packs.save_all(directory, &scan.files)),
@@ -115,11 +116,8 @@ impl Session<'_> {
         if self.writable_cache().is_none() {
             return Ok(forge_stacks::link(&parsed));
         }
-        let (graph, memory) = forge_stacks::linkers().link_for_updates(&parsed);
+        let (graph, memory) = forge_stacks::linkers().link_for_updates(parsed);
         self.write(|directory| saved::write_whole(directory, scan, &graph, &memory));
-        // Freeing the facts takes about as long as saving the map, and nothing waits for it.
-        let facts = parsed.into_loaded();
-        rayon::spawn(move || drop(facts));
         Ok(graph)
     }
 

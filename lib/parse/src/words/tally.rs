@@ -34,6 +34,11 @@ pub fn count(fill: impl FnOnce(&mut Tally)) -> Vec<Term> {
     terms
 }
 
+/// Frees what this thread remembers.
+pub fn forget() {
+    TALLY.take();
+}
+
 #[derive(Default)]
 pub struct Tally {
     /// Each term that this thread has met, with its counts in the current text.
