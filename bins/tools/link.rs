@@ -1,10 +1,14 @@
-use std::{mem::ManuallyDrop, panic::{self, AssertUnwindSafe}, path::{Path, PathBuf}, process::ExitCode};
+use std::{
+    mem::ManuallyDrop,
+    panic::{self, AssertUnwindSafe},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use clap::Parser;
-use forge_cli::{CacheArgs, Invocation, OutputArgs, STDIN, Console};
+use forge_cli::{CacheArgs, Console, Invocation, OutputArgs, STDIN};
 use forge_parse::Parsed;
-use forge_records::{Error, Exit, stream::Stream, Result, graph::Graph};
-
+use forge_records::{Error, Exit, Result, graph::Graph, stream::Stream};
 
 /// Reads the facts streams of all shards and writes a graph stream: the map
 #[derive(Parser)]
@@ -57,22 +61,22 @@ pub fn main(invocation: &Invocation) -> ExitCode {
 }
 
 fn link_stream(args: &Args, console: &Console) -> Result<Graph> {
-        let (mut scan, facts) = forge_stacks::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
-        if let Some(root) = &args.root {
-            scan.header.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
+    let (mut scan, facts) = forge_stacks::stream::read(&mut forge_cli::stdin_stream(Stream::Facts)?, STDIN)?;
+    if let Some(root) = &args.root {
+        scan.header.origin.root = forge_scan::find_root(Some(root))?.to_string_lossy().into_owned();
+    }
+    let origin = &scan.header.origin;
+    let link = || {
+        if !args.write {
+            // The process ends soon, and freeing the facts one by one would only delay that.
+            return Ok(forge_stacks::link(&ManuallyDrop::new(Parsed::new(&scan, facts))));
         }
-        let origin = &scan.header.origin;
-        let link = || {
-            if !args.write {
-                // The process ends soon, and freeing the facts one by one would only delay that.
-                return Ok(forge_stacks::link(&ManuallyDrop::new(Parsed::new(&scan, facts))));
-            }
-            let root = Path::new(&origin.root);
-            let manifest = origin.manifest_path.as_ref().map(|path| root.join(path));
-            args.cache.store(console).link_and_save(&forge_cli::tree(Some(root), manifest.as_deref())?, &scan, facts)
-        };
-        // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
-        panic::catch_unwind(AssertUnwindSafe(link)).map_err(|_| {
-            Error::input("the linker failed on these facts; give them to it exactly as `forge parse` wrote them")
-        })?
+        let root = Path::new(&origin.root);
+        let manifest = origin.manifest_path.as_ref().map(|path| root.join(path));
+        args.cache.store(console).link_and_save(&forge_cli::tree(Some(root), manifest.as_deref())?, &scan, facts)
+    };
+    // The linker trusts the indexes inside facts, and whoever edits a stream can also mend its digest.
+    panic::catch_unwind(AssertUnwindSafe(link)).map_err(|_| {
+        Error::input("the linker failed on these facts; give them to it exactly as `forge parse` wrote them")
+    })?
 }

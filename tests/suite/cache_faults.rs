@@ -150,8 +150,9 @@ fn a_kill_during_a_save_leaves_nothing_that_misleads() {
 #[test]
 fn a_full_disk_costs_the_cache_one_warning_and_leaves_no_litter() {
     let repo = cached_sample();
-    for blocks in [0, 1, 8, 40] {
-        for before in ["echo >> README.md", "rm -r ../cache"] {
+    // All that an edit writes fits in the largest of these limits.
+    for (before, limits) in [("echo >> README.md", &[0, 1, 8][..]), ("rm -r ../cache", &[0, 1, 8, 40])] {
+        for blocks in limits {
             let warnings = ask_under(&repo, &format!("{before}; ulimit -f {blocks};"));
             assert!(warnings.contains("cannot write the cache") && warnings.lines().count() == 1, "{warnings}");
             assert_eq!(repo.sh("find ../cache -name 'unfinished-*'").ok(), "");

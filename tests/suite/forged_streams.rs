@@ -34,8 +34,8 @@ fn a_graph_that_does_not_hold_together_is_refused() {
 #[test]
 fn facts_that_no_parser_made_are_refused() {
     for (edit, phrase) in [
-        (r#"s/"parent":0/"parent":99/"#, "exactly as `forge-parse` wrote them"),
-        (r#"s/"starts":\[0,0,/"starts":[0,99,/"#, "exactly as `forge-parse` wrote them"),
+        (r#"s/"parent":0/"parent":99/"#, "exactly as `forge parse` wrote them"),
+        (r#"s/"starts":\[0,0,/"starts":[0,99,/"#, "exactly as `forge parse` wrote them"),
         (r#"s|"path":"b.ts"|"path":"../b.ts"|"#, "not a path inside"),
         (r#"s|"path":"b.ts"|"path":"a.ts"|"#, "listed twice"),
     ] {

@@ -17,11 +17,11 @@ fn collect(repo: &Repo, hours: u64, write: bool) -> [u64; 4] {
 fn a_root_that_is_gone_is_freed_only_after_the_journal_has_shown_it_unused() {
     let repo = Repo::sample();
     repo.sh("cp -r . ../copy; forge-query; forge-query --root ../copy; rm -r ../copy").ok();
-    assert_eq!(collect(&repo, 0, false), [4, 0, 0, 0]);
-    assert_eq!(collect(&repo, 100, true), [4, 0, 0, 0], "a preview starts no grace period");
-    assert_eq!(collect(&repo, 123, true), [4, 0, 0, 0]);
-    assert_eq!(collect(&repo, 125, false), [0, 4, 0, 0]);
-    assert_eq!(collect(&repo, 125, true), [0, 0, 4, 0]);
+    assert_eq!(collect(&repo, 0, false), [6, 0, 0, 0]);
+    assert_eq!(collect(&repo, 100, true), [6, 0, 0, 0], "a preview starts no grace period");
+    assert_eq!(collect(&repo, 123, true), [6, 0, 0, 0]);
+    assert_eq!(collect(&repo, 125, false), [0, 6, 0, 0]);
+    assert_eq!(collect(&repo, 125, true), [0, 0, 6, 0]);
     assert_eq!(repo.sh("forge-query --frozen > /dev/null; ls -d ../cache/roots/*/").ok().lines().count(), 1);
 }
 
@@ -30,7 +30,7 @@ fn a_root_that_comes_back_starts_its_grace_period_again() {
     let repo = Repo::sample();
     repo.sh("cp -r . ../copy; forge-query --root ../copy; mv ../copy ../away; forge-gc --write").ok();
     repo.sh("mv ../away ../copy; forge-gc --write; rm -r ../copy").ok();
-    assert_eq!(collect(&repo, 30, true), [4, 0, 0, 0]);
+    assert_eq!(collect(&repo, 30, true), [6, 0, 0, 0]);
 }
 
 #[test]
@@ -41,8 +41,8 @@ fn leftovers_and_damage_go_but_strangers_and_links_stay() {
              ln -s ../../mine ../0123456789abcdef0123456789abcdef")
         .ok();
     let reasons = repo.sh("forge-gc --write --jq '.reason // empty' -r").ok();
-    assert_eq!(reasons, "no-map\ndamaged\nunfinished\n");
-    assert_eq!(collect(&repo, 30, true), [0, 0, 3, 3]);
+    assert_eq!(reasons, "no-map\nno-map\ndamaged\nno-map\nunfinished\n");
+    assert_eq!(collect(&repo, 30, true), [0, 0, 5, 3]);
     repo.sh("cat ../mine/unfinished-2 ../cache/roots/*/notes.txt").ok();
 }
 
@@ -71,7 +71,7 @@ fn a_save_stands_and_nothing_is_deleted_when_the_journal_cannot_be_written() {
 fn on_a_full_disk_what_is_unused_goes_at_once() {
     let repo = Repo::sample();
     repo.sh("cp -r . ../copy; forge-query; forge-query --root ../copy; rm -r ../copy").ok();
-    assert_eq!(repo.sh("ulimit -f 0; forge-gc --write --jq '.deleted.entries // empty'").ok(), "4\n");
+    assert_eq!(repo.sh("ulimit -f 0; forge-gc --write --jq '.deleted.entries // empty'").ok(), "6\n");
     repo.sh("forge-query --frozen").ok();
 }
 
@@ -106,7 +106,7 @@ fn a_preview_changes_nothing_and_counts_every_file_and_byte() {
 
     let tallies =
         |field| ["live", "inGrace", "eligible", "deleted", "unrecognised"].map(|it| summary[it][field].as_u64());
-    assert_eq!(tallies("entries"), [5, 5, 0, 0, 2].map(Some));
+    assert_eq!(tallies("entries"), [7, 7, 0, 0, 2].map(Some));
     let mut files = files_below(repo.cache());
     files.retain(|path| !path.ends_with("journal") && !path.ends_with("CACHEDIR.TAG"));
     assert_eq!(

@@ -2,12 +2,18 @@
 
 use std::{borrow::Cow, collections::hash_map::Entry};
 
-use forge_records::graph::{Builder, Diagnostic, Evidence, FileId, Graph, NewEdge, NewNode, NodeId, Notes, Renumbering, metadata_text, Tables};
+use forge_records::graph::{
+    Builder, Diagnostic, Evidence, FileId, Graph, NewEdge, NewNode, NodeId, Notes, Renumbering, Tables, metadata_text,
+};
 use rustc_hash::FxHashMap;
 
-use crate::{Fragment, Repository, UnresolvedUse, changes::State, declarations::{Ids, changed_components, containment}, http::instances::Report, parts::{self, NodeRow, Part, Rows}};
-
-
+use crate::{
+    Fragment, Repository, UnresolvedUse,
+    changes::State,
+    declarations::{Ids, changed_components, containment},
+    http::instances::Report,
+    parts::{self, NodeRow, Part, Rows},
+};
 
 pub struct Assembly<'r, 'a> {
     repository: &'r Repository<'a>,
@@ -46,7 +52,7 @@ impl<'r, 'a> Assembly<'r, 'a> {
     pub fn pour(&mut self, parts: impl Iterator<Item = &'r Part<'a>>) -> Vec<Placed<'r, 'a>> {
         let placed: Vec<Placed> = parts.map(|part| self.add_nodes(part)).collect();
         let layer = self.base.as_mut().unwrap_or(&mut self.top);
-        layer.reserve(0, placed.iter().map(|placed| placed.part.own_edges.len()).sum(), 0);
+        layer.reserve(0, placed.iter().map(|placed| placed.part.own_edges.len()).sum());
         for Placed { part, node_ids, .. } in &placed {
             let moved = |node| Fragment::local_index(node).map_or(node, |index| node_ids[index]);
             for edge in &part.own_edges {
@@ -69,7 +75,8 @@ impl<'r, 'a> Assembly<'r, 'a> {
     }
 
     pub fn finish(self, notes: Notes) -> Unsorted {
-        let (counts, former) = ((self.repository.file_count(), self.node_count), self.repository.changes.base.tables.clone());
+        let (counts, former) =
+            ((self.repository.file_count(), self.node_count), self.repository.changes.base.tables.clone());
         Unsorted { base: self.base, former, top: self.top, moves: self.moves, counts, notes }
     }
 

@@ -19,12 +19,8 @@ use crate::{Repository, changes::State};
 pub fn of_files(repository: &Repository, ids: &Ids) -> Builder {
     let (changes, mut layer) = (repository.changes, Builder::default());
     let changed: Vec<FileId> = changes.files_that_are(State::Changed).collect();
-    let (mut nodes, mut terms) = (changed.len(), 0);
-    for facts in changed.iter().map(|&file| repository.parsed.facts(file)) {
-        nodes += facts.declarations.len();
-        terms += facts.terms.len();
-    }
-    layer.reserve(nodes, nodes, terms);
+    let nodes = changed.iter().map(|&file| 1 + repository.declaration_nodes(file).len()).sum();
+    layer.reserve(nodes, nodes);
     for &file in &changed {
         add_file(repository, file, &mut layer);
     }
@@ -66,7 +62,7 @@ pub fn containment(from: NodeId, to: NodeId, evidence: Evidence) -> NewEdge<'sta
 fn add_file(repository: &Repository, file: FileId, layer: &mut Builder) {
     let (record, facts) = (&repository.parsed.scan.files[file.index()], repository.parsed.facts(file));
     layer.file(file, record, facts.status());
-    layer.terms(file, &facts.terms, &words::path_terms(&record.path));
+    layer.terms(file, facts.terms.clone(), &words::path_terms(&record.path));
     let location = Some(Location::new(Position { line: 1, column: 1 }, 1, facts.lines));
     let node = NewNode::new(NodeKind::File, "", paths::file_name(&record.path), Evidence::SYNTACTIC);
     layer.node(

@@ -3,17 +3,21 @@
 //! Facts are cached with postcard, which has no field names. So no type in them may use serde's `flatten`,
 //! `untagged`, `tag` or `skip_serializing_if`, and none may hold a map whose order can vary.
 
-use std::{any::Any, ops::{Index, Range}, sync::{OnceLock, Mutex, PoisonError}};
+use std::{
+    any::Any,
+    ops::{Index, Range},
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
-use forge_records::graph::{Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Table, Term, metadata_text};
+use forge_records::graph::{
+    Diagnostic, FileStatus, Location, Metadata, NodeKind, Severity, SymbolKind, Table, Term, metadata_text,
+};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_bytes::ByteBuf;
 
 use crate::{Format, Lines, Str, Strings, strings::Interner, words};
-
-
 
 /// The part that all languages share, and a body in its stack's own terms.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -7,8 +7,6 @@ use rayon::prelude::*;
 
 use crate::Facts;
 
-
-
 /// A scan, with the facts of its files.
 pub struct Parsed<'a> {
     pub scan: &'a Scan,

@@ -108,8 +108,7 @@ impl Cache {
             journal.insert(unused.path.clone(), sighting);
         }
         if write {
-            let journal = postcard::to_stdvec(&journal).map_err(io::Error::other)?;
-            match sealed::write(&roots.join(JOURNAL), JOURNAL_VERSION, &[journal]) {
+            match write_journal(&roots, &journal) {
                 // No grace period can begin without a journal, and space is worth more now than a map that may return.
                 Err(cause) if is_disk_full(&cause) => {
                     collection.unused.iter_mut().for_each(|unused| unused.state = State::Eligible);
@@ -132,6 +131,10 @@ impl Cache {
     /// Collects, unless that was done within the default grace period.
     pub(crate) fn collect_if_due(&self) -> io::Result<()> {
         let last = self.roots().join(JOURNAL).metadata().and_then(|journal| journal.modified());
+        // A cache that was just made has nothing to clean, and checking its files would read them all again.
+        if last.is_err() && self.directories().len() == 1 {
+            return write_journal(&self.roots(), &BTreeMap::new());
+        }
         if !last.is_ok_and(|last| last.elapsed().is_ok_and(|age| age < DEFAULT_GRACE)) {
             self.collect(SystemTime::now(), DEFAULT_GRACE, true)?;
         }
@@ -163,9 +166,9 @@ impl Collection {
             .is_none_or(|root| unix::path_from_bytes(&root).try_exists().is_ok_and(|exists| !exists));
         let has_map = file(saved::BASE).is_some_and(|map| sealed::inspect(map).is_ok());
         for (name, path, metadata) in &files {
-            let is_facts = [facts::BASE, facts::RECENT].contains(&name.as_str());
+            let needs_map = [facts::BASE, facts::RECENT, saved::TOP, saved::MEMORY].contains(&name.as_str());
             let is_ours =
-                is_facts || [LABEL, saved::BASE, saved::TOP, saved::MEMORY, refresh::SURVEY].contains(&name.as_str());
+                needs_map || [LABEL, saved::BASE, refresh::SURVEY].contains(&name.as_str());
             let soundness = if name == LABEL || name == crate::RUNTIME_REPORT { Ok(()) } else { sealed::inspect(path) };
             let reason = match soundness {
                 _ if name.starts_with(sealed::UNFINISHED_PREFIX) => Reason::Unfinished,
@@ -175,7 +178,7 @@ impl Collection {
                 }
                 _ if is_gone => Reason::RootGone,
                 Err(_) => Reason::Damaged,
-                Ok(()) if is_facts && !has_map => Reason::NoMap,
+                Ok(()) if needs_map && !has_map => Reason::NoMap,
                 Ok(()) => {
                     self.live.add(metadata.len());
                     continue;
@@ -233,6 +236,10 @@ fn list(directory: &Path) -> io::Result<Vec<(String, PathBuf, Metadata)>> {
 }
 
 /// Without a sound journal, every grace period starts again.
+fn write_journal(roots: &Path, journal: &BTreeMap<String, Sighting>) -> io::Result<()> {
+    sealed::write(&roots.join(JOURNAL), JOURNAL_VERSION, &[postcard::to_stdvec(journal).map_err(io::Error::other)?])
+}
+
 fn read_journal(roots: &Path) -> BTreeMap<String, Sighting> {
     let sections = sealed::read(&roots.join(JOURNAL), JOURNAL_VERSION).unwrap_or_default();
     sections.first().and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()

@@ -58,7 +58,7 @@ pub fn write(path: &Path, version: &str, sections: &[impl AsRef<[u8]>]) -> io::R
     }
     let header = Header {
         magic: MAGIC,
-        version: xxh3_64(version.as_bytes()),
+        version: stamp(path, version),
         checksum: xxh3_64(bytemuck::cast_slice(&entries)),
         sections: sections.len() as u64,
     };
@@ -80,6 +80,11 @@ pub fn write_plain(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())
+}
+
+/// The name counts too, so that no file of the cache passes for another.
+fn stamp(path: &Path, version: &str) -> u64 {
+    xxh3_64(&[version.as_bytes(), path.file_name().unwrap_or_default().as_encoded_bytes()].concat())
 }
 
 /// A private file that can be renamed to `path`. If its writer is killed, cleaning the cache removes it.
@@ -139,7 +144,7 @@ impl Sealed {
         let mut take =
             |length: usize| if length <= rest.len() { Ok(rest.split_to(length)) } else { Err(Fault::Damaged) };
         let header: Header = bytemuck::pod_read_unaligned(&take(size_of::<Header>())?);
-        if version.is_some_and(|version| header.version != xxh3_64(version.as_bytes())) {
+        if version.is_some_and(|version| header.version != stamp(path, version)) {
             return Err(Fault::Foreign);
         }
         let entries = take((header.sections as usize).saturating_mul(size_of::<Entry>()))?;

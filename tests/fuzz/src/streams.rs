@@ -4,21 +4,24 @@
 
 use std::{collections::HashSet, io, path::Path, sync::LazyLock};
 
+use forge_parse::Parsed;
+use forge_records::{
+    digest::{Hash, Hasher},
+    graph::Graph,
+    scan::{self, FileRecord, Scan, Shard},
+};
 use forge_stacks::stream as facts;
-use forge_records::{digest::{Hash, Hasher}, graph::Graph, scan::{self, FileRecord, Scan, Shard}};
 use serde_json::{Value, json};
 
 use crate::{answers, trees};
-
-
 
 pub fn scan(mut input: &[u8]) {
     let mut stream = Vec::new();
     if let Ok(scan) = Scan::read(&mut input, "scan")
         && facts::write(&scan, &trees::sample().root, &mut stream, &|| ()).is_ok()
-        && let Ok(parsed) = facts::read(&mut &stream[..], "facts")
+        && let Ok((scan, facts)) = facts::read(&mut &stream[..], "facts")
     {
-        forge_stacks::link(&parsed).write(&mut io::sink()).unwrap();
+        forge_stacks::link(&Parsed::new(&scan, facts)).write(&mut io::sink()).unwrap();
     }
 }
 
@@ -27,13 +30,13 @@ pub fn scan(mut input: &[u8]) {
 pub fn facts(input: &[u8]) {
     static GENUINE: LazyLock<HashSet<Hash>> = LazyLock::new(|| {
         let parsed = facts_seeds().into_iter().map(|seed| facts::read(&mut &seed[..], "seed").unwrap());
-        parsed.flat_map(|parsed| parsed.files).map(|file| Hash::of_json(&file.facts)).collect()
+        parsed.flat_map(|(_, facts)| facts).map(|facts| Hash::of_json(&facts)).collect()
     });
     let stream = resealed(input, |header, _| header["parser"] = forge_stacks::VERSION.into());
-    if let Ok(parsed) = facts::read(&mut &stream[..], "facts")
-        && parsed.files.iter().all(|file| GENUINE.contains(&Hash::of_json(&file.facts)))
+    if let Ok((scan, facts)) = facts::read(&mut &stream[..], "facts")
+        && facts.iter().all(|facts| GENUINE.contains(&Hash::of_json(facts)))
     {
-        forge_stacks::link(&parsed).write(&mut io::sink()).unwrap();
+        forge_stacks::link(&Parsed::new(&scan, facts)).write(&mut io::sink()).unwrap();
     }
 }
 

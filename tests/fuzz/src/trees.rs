@@ -2,13 +2,14 @@
 
 use std::{collections::HashSet, fs, path::Path};
 
-use forge_parse::{ParsedFile, Parsed};
-use forge_records::{graph::{Graph, Node}, scan::Scan};
+use forge_parse::Parsed;
+use forge_records::{
+    graph::{Graph, Node},
+    scan::Scan,
+};
 use forge_scan::{Survey, Tree};
 
 use crate::{answers, project_path, scratch};
-
-
 
 pub fn case(input: &[u8]) {
     if let Some(scan) = scan(&unpack(input)) {
@@ -71,9 +72,8 @@ pub fn scan(tree: &Tree) -> Option<Scan> {
 
 pub fn link(scan: Scan) -> Graph {
     let root = Path::new(&scan.header.origin.root);
-    let parse = |record| ParsedFile { facts: forge_stacks::parse_file(root, &record).unwrap(), record };
-    let files = scan.files.into_iter().map(parse).collect();
-    forge_stacks::link(&Parsed { origin: scan.header.origin, files, skipped: scan.skipped })
+    let facts = scan.files.iter().map(|record| forge_stacks::parse_file(root, record).unwrap()).collect();
+    forge_stacks::link(&Parsed::new(&scan, facts))
 }
 
 pub fn stream_of(graph: &Graph) -> Vec<u8> {

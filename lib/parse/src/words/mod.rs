@@ -11,10 +11,11 @@ use forge_records::{graph::Term, paths};
 use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub use self::{split::{Parts, is_ideographic, token_around, tokens}, tally::forget};
+pub use self::{
+    split::{Parts, is_ideographic, token_around, tokens},
+    tally::forget,
+};
 use crate::{FactsBuilder, Format};
-
-
 
 /// The fields of a file's terms.
 #[derive(Clone, Copy, PartialEq, Eq)]

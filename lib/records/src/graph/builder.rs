@@ -4,7 +4,7 @@ use super::{
     EdgeKind, Evidence, FileId, FileStatus, Graph, Location, NodeId, NodeKind, Notes, Position, Renumbering,
     SymbolKind, Term,
     splice::Splice,
-    tables::{EdgeRow, FileRow, NONE, NodeRow, SkippedRow, Span, Tables, UnresolvedRow},
+    tables::{EdgeRow, FileRow, NONE, NodeRow, SkippedRow, Span, Table, Tables, UnresolvedRow},
     words,
 };
 use crate::scan::{FileRecord, Skipped};
@@ -17,7 +17,9 @@ pub struct Builder {
     files: Vec<FileRow>,
     file_ids: Vec<FileId>,
     skipped: Vec<SkippedRow>,
-    terms: Vec<Term>,
+    /// The terms of each file. They are large, so they are joined only once the facts that share them are gone.
+    terms: Vec<Table<Term>>,
+    term_count: usize,
     path_terms: Vec<Term>,
     nodes: Vec<NodeRow>,
     node_ids: Vec<NodeId>,
@@ -65,12 +67,11 @@ pub struct NewEdge<'a> {
 
 impl Builder {
     /// Makes room, so that large tables are not copied as they grow.
-    pub fn reserve(&mut self, nodes: usize, edges: usize, terms: usize) {
+    pub fn reserve(&mut self, nodes: usize, edges: usize) {
         const USUAL_TEXT_OF_A_NODE: usize = 160;
         self.pool.reserve(nodes * USUAL_TEXT_OF_A_NODE);
         self.nodes.reserve(nodes);
         self.edges.reserve(edges);
-        self.terms.reserve(terms);
     }
 
     pub fn file(&mut self, id: FileId, record: &FileRecord, status: FileStatus) {
@@ -90,11 +91,13 @@ impl Builder {
     }
 
     /// Gives its words to a file that was added.
-    pub fn terms(&mut self, file: FileId, terms: &[Term], path_terms: &[Term]) {
+    pub fn terms(&mut self, file: FileId, terms: Table<Term>, path_terms: &[Term]) {
         let row = &mut self.files[self.file_ids.partition_point(|&id| id < file)];
-        row.terms = Span::append(&mut self.terms, terms);
+        row.terms = Span::default().part(self.term_count..self.term_count + terms.len());
         row.path_terms = Span::append(&mut self.path_terms, path_terms);
-        row.field_lengths = words::field_lengths(terms);
+        row.field_lengths = words::field_lengths(&terms);
+        self.term_count += terms.len();
+        self.terms.push(terms);
     }
 
     pub fn skipped(&mut self, skipped: &Skipped) {
@@ -168,7 +171,7 @@ impl Builder {
     }
 
     fn into_tables(mut self, file_count: usize, node_count: usize) -> Tables {
-        let ((outgoing_starts, edges, (incoming_starts, incoming)), (member_starts, members)) = rayon::join(
+        let ((outgoing_starts, edges, (incoming_starts, incoming)), (member_starts, members, terms)) = rayon::join(
             || {
                 let (starts, order) = group(node_count, &self.edges, |edge| edge.from.0);
                 let edges: Vec<EdgeRow> = order.iter().map(|&index| self.edges[index as usize]).collect();
@@ -179,7 +182,10 @@ impl Builder {
             || {
                 self.unresolved.sort_by_key(|row| row.from);
                 let (starts, order) = group(file_count + 1, &self.nodes, |node| node.file.min(file_count as u32));
-                (starts, order.iter().map(|&row| self.node_ids[row as usize]).collect::<Vec<NodeId>>())
+                let members: Vec<NodeId> = order.iter().map(|&row| self.node_ids[row as usize]).collect();
+                let mut terms: Vec<Term> = Vec::with_capacity(self.term_count);
+                self.terms.drain(..).for_each(|of_file| terms.extend_from_slice(&of_file));
+                (starts, members, terms)
             },
         );
         Tables {
@@ -187,7 +193,7 @@ impl Builder {
             rare_texts: self.rare_texts.into(),
             files: self.files.into(),
             skipped: self.skipped.into(),
-            terms: self.terms.into(),
+            terms: terms.into(),
             path_terms: self.path_terms.into(),
             nodes: self.nodes.into(),
             edges: edges.into(),

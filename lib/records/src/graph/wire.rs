@@ -270,7 +270,11 @@ impl Loader {
                 self.files.insert(file.path, id);
             }
             GraphRecord::Words(words) => {
-                self.builder.terms(earlier(&self.files, &words.file)?, &words.terms, &words.path_terms);
+                self.builder.terms(
+                    earlier(&self.files, &words.file)?,
+                    words.terms.into_owned().into(),
+                    &words.path_terms,
+                );
             }
             GraphRecord::Skipped(skipped) => self.entries.admit().map(|()| self.builder.skipped(&skipped))?,
             GraphRecord::Node(node) => self.node(node)?,

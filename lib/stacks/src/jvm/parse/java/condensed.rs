@@ -61,7 +61,10 @@ impl Condensed {
             },
             [first, ..] if is_in_word(*first) => {
                 let word = &rest[..rest.iter().take_while(|&&byte| is_in_word(byte)).count()];
-                if first.is_ascii_digit() || !word.is_ascii() || (!first.is_ascii_uppercase() && KEYWORDS.contains(word)) {
+                if first.is_ascii_digit()
+                    || !word.is_ascii()
+                    || (!first.is_ascii_uppercase() && KEYWORDS.contains(word))
+                {
                     self.keep(word, at)
                 } else if self.bytes.ends_with(b"import ") || self.bytes.ends_with(b"import static ") {
                     self.replace(b'X', at, qualifier_length(rest).unwrap_or(word.len()))
