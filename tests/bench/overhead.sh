@@ -24,8 +24,9 @@ git ls-files '*.java' '*.ts' | grep -iv test | awk -v tasks="$tasks" 'NR % 13 ==
   printf "{\"id\": \"t%d\", \"prompt\": \"Add a comment to %s\", \"files\": [\"%s\"]}\n", count, $0, $0
 }' > "$work/tasks.jsonl"
 
-start=$EPOCHREALTIME
-"$forge" run tasks "$work/tasks.jsonl" --worker instant:worker --reviewer instant:reviewer --execute > "$work/results"
-end=$EPOCHREALTIME
-merged=$(grep -c '"status":"MERGED"' "$work/results")
-awk "BEGIN { printf \"%d tasks merged, %.2f s each\n\", $merged, ($end - $start) / $merged }"
+TIMEFORMAT='%R %U %S'
+{ time "$forge" run tasks "$work/tasks.jsonl" --worker instant:worker --reviewer instant:reviewer --execute \
+  > "$work/results" 2>&3; } 3>&2 2> "$work/times"
+awk -v merged="$(grep -c '"status":"MERGED"' "$work/results")" '{
+  printf "%d tasks merged; each took %.2f s, and %.2f s of processor time\n", merged, $1 / merged, ($2 + $3) / merged
+}' "$work/times"

@@ -144,9 +144,9 @@ fn the_real_programs_list_the_server_and_get_their_files_back() {
     assert!(line("claude mcp list").contains("/forge mcp"));
     assert!(line("opencode mcp list").contains("connected"));
     assert!(line("codex mcp list").contains("enabled"));
-    for command in ["opencode debug skill", "codex debug prompt-input"] {
-        assert!(sh(command).contains("Hands a goal or a list of tasks"), "{command}");
-    }
+    assert!(sh("opencode debug skill").contains("Hands a goal or a list of tasks"));
+    let prompt = sh("codex debug prompt-input");
+    assert!(prompt.contains("forge-run/SKILL.md") && prompt.contains("mcp__forge: forge maps"));
     sh("forge install --remove --write");
     assert_eq!(files(), before);
     assert!(!sh("claude mcp list; codex mcp list; opencode mcp list").contains("forge"));

@@ -97,3 +97,15 @@ fn a_dataset_and_the_journals_of_its_runs_give_every_event() {
     let again = "rm -r ../data/dataset; forge-dataset import ../run ../bench-run --include-temp > /dev/null";
     assert_prints(&repo, &format!("{again}; forge-dataset dump"), "../printed/dump.jsonl");
 }
+
+#[test]
+fn a_stored_run_can_be_shown_and_cleaned_with_its_linked_worktree() {
+    let repo = unpacked();
+    let verb = |words: &str| repo.sh(&format!("{HOMES}; forge-run {words} --run-dir ../run"));
+    let page = verb("report -r --jq .file").ok();
+    assert!(std::fs::read_to_string(page.trim()).unwrap().contains("1 fail"));
+    assert_eq!(verb("clean --execute").status, 1);
+    verb("clean --execute --discard").ok();
+    assert_eq!(repo.sh("git branch --list 'forge/*'; git worktree list | wc -l").ok(), "1\n");
+    assert!(!repo.outside("run").exists());
+}

@@ -95,7 +95,8 @@ impl Models {
     pub fn read(path: Option<&Path>) -> Result<Self> {
         let file = path.map(|path| Document::read(path, LARGEST_DEFINITION)?.value()).transpose()?;
         // A pipe has no directory of its own.
-        let directory = path.filter(|path| path.is_file() && !path.starts_with("/dev")).and_then(Path::parent);
+        let is_descriptor = |path: &Path| ["/dev/stdin", "/dev/fd"].iter().any(|name| path.starts_with(name));
+        let directory = path.filter(|path| path.is_file() && !is_descriptor(path)).and_then(Path::parent);
         let here = Path::new(".").join(directory.unwrap_or(Path::new("")));
         let here = here.canonicalize().map_err(|cause| Error::unreadable(here.display(), &cause))?;
         Ok(Self { file: file.unwrap_or_else(ModelsFile::new), here })

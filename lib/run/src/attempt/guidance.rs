@@ -1,6 +1,6 @@
 //! Packets and checks, from the map of the checkout that they are for. Start at [`Guide::of`].
 
-use std::path::Path;
+use std::{mem, path::Path};
 
 use forge_observe::runtime::Report;
 use forge_pack::{Packer, Packet, Phase};
@@ -13,7 +13,10 @@ use forge_select::{
 use forge_store::{Map, Store, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::session::{Session, Surroundings};
+use crate::{
+    directory,
+    session::{Session, Surroundings},
+};
 
 /// The map of one checkout, as it stands.
 pub struct Guide(Map);
@@ -45,16 +48,29 @@ impl Guide {
         store.current(&Tree::at(forge_scan::find_root(Some(root))?)).map(Self)
     }
 
-    pub fn packet(&self, session: &Session, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
+    pub fn packet(&mut self, session: &Session, task: &str, files: &[String], phase: Phase) -> Result<Packet> {
         let task = forge_pack::Task { id: None, query: task.to_owned(), scope: files.to_vec() };
         let options = forge_pack::Options { phase: Some(phase), ..forge_pack::Options::default() };
-        let history = History::of(&self.0, session.progress());
+        let history = self.history(session, phase);
         let report = if phase == Phase::Source { self.users_runtime_report(session) } else { None };
         Packer::new(&self.0, &history).or_runtime_report(report).pack(&task, options)
     }
 
     pub fn graph(&self) -> &Graph {
         &self.0.graph
+    }
+
+    /// The worktrees of a run have nearly all their commits in common, so they share what is read of those.
+    fn history(&mut self, session: &Session, phase: Phase) -> History {
+        let (map, shared) = (&mut self.0, session.directory.join("cache"));
+        let is_worktree = phase == Phase::Source && map.root != session.root;
+        if !is_worktree || session.surroundings.cache.is_none() || directory::create(&shared).is_err() {
+            return History::of(map, session.progress());
+        }
+        let own = (map.cache_directory.replace(shared), mem::take(&mut map.is_cache_read_only));
+        let history = History::of(map, session.progress());
+        (map.cache_directory, map.is_cache_read_only) = own;
+        history
     }
 
     /// The report that is saved for the user's own tree, as long as this checkout has the same files.

@@ -29,7 +29,7 @@ use crate::{
 pub const REMOVING: &str = "removing";
 
 /// All that forge puts in a run's directory, in the order of its removal. Anything else is the user's.
-const PARTS: [&str; 16] = [
+const PARTS: [&str; 17] = [
     "worktrees",
     "checks",
     "verify",
@@ -37,6 +37,7 @@ const PARTS: [&str; 16] = [
     "resolve",
     "planner",
     "final-review",
+    "cache",
     "journal",
     "report.html",
     "tasks.json",

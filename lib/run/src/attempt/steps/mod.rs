@@ -184,7 +184,7 @@ impl<'a> Execution<'a> {
             return prompts::worker(&Request { task, files, checks, packet, ..Request::default() });
         }
         let guide = Guide::of(self.session.surroundings, &self.checkout().root, false);
-        let packet = guide.and_then(|guide| guide.packet(self.session, task, files, Phase::Source));
+        let packet = guide.and_then(|mut guide| guide.packet(self.session, task, files, Phase::Source));
         let packet = packet.map_err(|error| self.note(format!("the worker has no packet: {error}"))).ok();
         let notes = self.session.memory.as_ref().map(|_| self.session.notes(&self.checkout().root));
         prompts::worker(&Request {

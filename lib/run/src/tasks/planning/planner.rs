@@ -68,8 +68,8 @@ impl Planner<'_> {
         let files: Vec<String> = fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
         let planned = prover.with_checkout(commit, || {
             session.progress().stage(LABEL, "mapping the repository");
-            let guide = Guide::of(session.surroundings, &place, true)?;
-            let prompt = self.prompt(&guide, &place, question)?;
+            let mut guide = Guide::of(session.surroundings, &place, true)?;
+            let prompt = self.prompt(&mut guide, &place, question)?;
             self.converse(prompt, &place, &Ground { graph: guide.graph(), files: &files, question })
         });
         session.progress().finish(LABEL);
@@ -116,7 +116,7 @@ impl Planner<'_> {
         }
     }
 
-    fn prompt(&self, guide: &Guide, checkout: &Path, question: &Question) -> Result<String> {
+    fn prompt(&self, guide: &mut Guide, checkout: &Path, question: &Question) -> Result<String> {
         let Question { goal, circumstances, level, tiers, .. } = question;
         let number = match level {
             Tier::Low => "2 or 3",

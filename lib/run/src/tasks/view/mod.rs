@@ -46,7 +46,7 @@ pub fn report(path: &Path, file: Option<PathBuf>, watch: Option<&Interrupt>, rep
     let path = Run::require(path)?.directory;
     let file = file.unwrap_or_else(|| path.join("report.html"));
     // The page is replaced by a rename, which must not take the place of a link or a device.
-    if file == Path::new("-") || file.starts_with("/dev") || (file.exists() && !file.is_file()) {
+    if file == Path::new("-") || (file.exists() && !file.is_file()) {
         return Err(Error::input(format!("{} is no regular file; name one for the page", file.display())));
     }
     let file = forge_recorder::resolved(&file);
