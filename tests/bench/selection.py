@@ -4,6 +4,7 @@
 `record` puts a probe into a sample of functions, runs the suite once, and prints which test files execute which.
 `related` prints what the runner's own mode selects for the same functions. `score` makes each function throw in turn,
 asks forge, and exits 1 if an executing test file was left out. `commits` runs the printed commands on past commits.
+`review` prints the broken requests that `forge query changes` finds in past commits.
 All of them edit the project and put it back, so give them an installed copy with nothing uncommitted.
 """
 
@@ -64,8 +65,8 @@ public class Probe implements AfterAllCallback {
 # Prints the test files of each changed file, or of the whole suite for an empty name.
 VITEST_RELATED = """
 import { createVitest } from "vitest/node";
-const vitest = await createVitest("test", { watch: false, run: true });
-for (const file of process.argv.slice(1)) {
+const vitest = await createVitest("test", { watch: false, run: true, project: JSON.parse(process.argv[1]) });
+for (const file of process.argv.slice(2)) {
   vitest.config.related = file ? [file] : undefined;
   const found = vitest.getRelevantTestSpecifications?.() ?? vitest.filterTestsBySource(await vitest.globTestFiles());
   const tests = (await found).filter((test) => test.pool !== "typescript");
@@ -165,7 +166,8 @@ def related(project: Path, args: argparse.Namespace) -> None:
     def ask(files: list[str]) -> list[list[str]]:
         paths = [file and str(top / file) for file in files]
         if args.jest is None:
-            output = output_of(["node", "--input-type=module", "--eval", VITEST_RELATED, "--", *paths], project)
+            node = ["node", "--input-type=module", "--eval", VITEST_RELATED, "--"]
+            output = output_of([*node, json.dumps(args.projects), *paths], project)
             answers = [json.loads(line[8:]) for line in output.splitlines() if line.startswith("related ")]
         else:
             jest = ["node_modules/.bin/jest", *args.jest, "--listTests", "--json"]
@@ -188,7 +190,7 @@ def select(top: Path, *options: str) -> list[Any]:
     return [json.loads(line) for line in output.splitlines()]
 
 
-def score(project: Path, args: argparse.Namespace) -> bool:
+def score(project: Path, args: argparse.Namespace) -> None:
     top = top_of(project)
     header, *functions = read_lines(args.truth)
     rival = read_lines(args.related)[0] if args.related else None
@@ -215,41 +217,65 @@ def score(project: Path, args: argparse.Namespace) -> bool:
         lost = sum(len(wanted - tests) for tests, wanted in answers)
         print(f"the runner selects {chosen / whole:.1%} and misses {lost}, in {rival['seconds']:.3f} s")
         print(f"forge selects {selected / chosen:.2f} of that")
-    return missed == 0
+    sys.exit(missed > 0)
+
+
+def run_checks(top: Path, checks: list[Any]) -> tuple[float, float, str]:
+    """The seconds on the clock and on the processor, and the outcome."""
+    before, outcome = os.times(), "passed"
+    for check in checks:
+        environment = os.environ | {"CI": "true"}
+        if subprocess.call(check["argv"], cwd=top / check["cwd"], env=environment, stdout=sys.stderr) != 0:
+            outcome = "failed"
+    after = os.times()
+    processor = after.children_user + after.children_system - before.children_user - before.children_system
+    return after.elapsed - before.elapsed, processor, outcome
 
 
 def commits(project: Path, args: argparse.Namespace) -> None:
-    def run(checks: list[Any]) -> tuple[float, bool]:
-        start, passed = time.perf_counter(), True
-        for check in checks:
-            environment = os.environ | {"CI": "true"}
-            ended = subprocess.run(check["argv"], cwd=top / check["cwd"], env=environment, stdout=sys.stderr, check=False)
-            passed &= ended.returncode == 0
-        return time.perf_counter() - start, passed
-
     top = top_of(project)
     head, *_ = history = output_of(["git", "rev-list", "--first-parent", f"-{args.count}", "HEAD"], top).split()
-    whole, passed = run([{"argv": args.suite, "cwd": project}])
-    print(f"the whole suite: {whole:.1f} s, {'passed' if passed else 'failed'}", flush=True)
-    total = 0.0
+    whole = run_checks(top, [{"argv": args.suite, "cwd": project}])
+    print(f"the whole suite: {whole[0]:.1f} s, {whole[1]:.1f} s of processor, {whole[2]}", flush=True)
+    runs = []
     try:
         for commit in history:
             output_of(["git", "checkout", "--quiet", commit], top)
             records = select(top, "--commands", f"--since={commit}^")
             checks = [check for check in records if check["type"] == "check" and re.search(args.only, check["id"])]
-            seconds, passed = run(checks)
-            total += seconds
-            print(f"{commit[:8]}: {len(checks)} commands, {seconds:.1f} s, {'passed' if passed else 'failed'}", flush=True)
+            runs.append(run := run_checks(top, checks))
+            files = [len(check["tests"]) if "tests" in check else "all" for check in checks]
+            print(f"{commit[:8]}: {files} files, {run[0]:.1f} s, {run[1]:.1f} s of processor, {run[2]}", flush=True)
     finally:
         output_of(["git", "checkout", "--quiet", head], top)
-    print(f"the selections took {total / len(history) / whole:.0%} of the whole suite's time")
+    wall, processor = statistics.mean(run[0] for run in runs), statistics.mean(run[1] for run in runs)
+    print(
+        f"a selection took {wall:.1f} s ({wall / whole[0]:.0%}), and {processor / whole[1]:.0%} of the processor time"
+    )
 
 
-def main() -> int:
+def review(project: Path, args: argparse.Namespace) -> None:
+    history = output_of(["git", "rev-list", "--first-parent", f"-{args.count}", "HEAD"], project).split()
+    records = []
+    try:
+        for commit in history:
+            output_of(["git", "checkout", "--quiet", commit], project)
+            output = output_of(["forge", "query", "changes", f"--since={commit}^"], project)
+            records += [{"commit": commit[:8], **json.loads(line)} for line in output.splitlines()]
+    finally:
+        output_of(["git", "checkout", "--quiet", history[0]], project)
+    for record in records:
+        if record["type"] in ("broken-request", "route"):
+            print(record["commit"], record.get("change", "broken"), record["name"], record["file"])
+    print(f"{len(history)} commits, {sum(record['type'] == 'broken-request' for record in records)} broken requests")
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     verbs = parser.add_subparsers(dest="verb", required=True)
-    recording, asking, scoring, replaying = map(verbs.add_parser, ("record", "related", "score", "commits"))
-    for verb in (recording, asking, scoring, replaying):
+    actions = {"record": record, "related": related, "score": score, "commits": commits, "review": review}
+    recording, asking, scoring, replaying, reviewing = map(verbs.add_parser, actions)
+    for verb in (recording, asking, scoring, replaying, reviewing):
         verb.add_argument("project", type=Path, help="the directory in which the suite runs")
     for verb, count in ((recording, 100), (replaying, 20)):
         verb.add_argument("--count", type=int, default=count)
@@ -258,15 +284,14 @@ def main() -> int:
         verb.add_argument("truth", type=Path, help="what `record` printed")
     recording.add_argument("--source", nargs="+", default=["src"], help="the directories whose functions are probed")
     recording.add_argument("--seed", type=int, default=1)
+    asking.add_argument("--projects", nargs="+", default=[], help="the projects of a Vitest workspace to ask about")
     asking.add_argument("--jest", nargs=argparse.REMAINDER, help="ask Jest, with these arguments, and not Vitest")
     scoring.add_argument("--related", type=Path, help="what `related` printed")
     replaying.add_argument("--only", default="", help="a pattern for the ids of the checks to run")
+    reviewing.add_argument("--count", type=int, default=100)
     args = parser.parse_args()
-    if args.verb == "score":
-        return 0 if score(args.project.resolve(), args) else 1
-    {"record": record, "related": related, "commits": commits}[args.verb](args.project.resolve(), args)
-    return 0
+    actions[args.verb](args.project.resolve(), args)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -70,7 +70,9 @@ fn narrow<'a>(impact: &'a Impact<'a>, mut selection: Selection, wanted: Commands
     let declared: FxHashMap<&Id, (&ProjectCheck, usize)> =
         checks_of(graph).into_iter().map(|it| (&it.0.id, it)).collect();
     let selected: Vec<&ProjectCheck> = selection.items.iter().map(|item| declared[&item.id].0).collect();
-    let gathers = |check| runs::rules_of(check).is_some_and(|rules| rules.only_gathers(impact.scene, check, &selected));
+    let gathers = |check| {
+        runs::rules_of(check).is_some_and(|rules| rules.only_gathers(impact.scene, check, &selected, wanted.only_tests))
+    };
     let all_runs: Vec<TestRun> = checks_of(graph)
         .into_iter()
         .filter_map(|(check, component)| TestRun::of(impact.components, check, component))
@@ -199,7 +201,8 @@ impl<'a> Job<'a> {
                 .filter(|other| tests.binary_search_by_key(&other.id, |it| it.id).is_err())
                 .collect()
         };
-        if others(tests).is_empty() && !runner.runs_more_than_its_own() {
+        if others(tests).into_iter().all(|other| runner.runs(other) == Some(false)) && !runner.runs_more_than_its_own()
+        {
             return vec![self.check.clone()];
         }
         let bytes: usize = tests.iter().map(|test| test.path().len() + 1).sum();

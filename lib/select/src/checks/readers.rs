@@ -202,7 +202,7 @@ impl<'a> Search<'_, 'a> {
             Naming::FileName if item.role == Role::Prose => {
                 file.node().component_index() == item.component && !means_another()
             }
-            Naming::FileName => !means_another() && !(is_import && is_imported()),
+            Naming::FileName => !(means_another() || (is_import && is_imported())),
             Naming::Stem if group.is_code => !is_import && leads_to(file, word.text, item.path) && !is_imported(),
             Naming::Stem => is_path && follows_parent(item.path) && !is_import,
             Naming::Parent | Naming::Ancestor => {

@@ -145,8 +145,8 @@ pub trait Rules: Sync {
         None
     }
 
-    /// Whether a check only starts others among `all`.
-    fn only_gathers(&self, _scene: &Scene, _check: &ProjectCheck, _all: &[&ProjectCheck]) -> bool {
+    /// Whether a check only starts others among `all`, or with `only_tests` runs no test that those do not.
+    fn only_gathers(&self, _scene: &Scene, _check: &ProjectCheck, _all: &[&ProjectCheck], _only_tests: bool) -> bool {
         false
     }
 

@@ -157,8 +157,8 @@ impl Rules for Scripts {
         Box::new(tracer::NameTracer::new(scene))
     }
 
-    fn only_gathers(&self, scene: &Scene, check: &ProjectCheck, all: &[&ProjectCheck]) -> bool {
-        runners::only_gathers(scene, check, all)
+    fn only_gathers(&self, scene: &Scene, check: &ProjectCheck, all: &[&ProjectCheck], only_tests: bool) -> bool {
+        runners::only_gathers(scene, check, all, only_tests)
     }
 
     fn runner<'a>(&self, scene: &'a Scene<'a>, directory: &str, argv: &[String]) -> Option<Box<dyn Runner<'a> + 'a>> {

@@ -118,8 +118,21 @@ impl<'a> Command<'a> {
         {
             return None;
         }
-        let (options, operands) =
-            if program == Program::Mocha { (arguments.to_vec(), Vec::new()) } else { divide(arguments)? };
+        let (mut options, mut operands) = match program {
+            Program::Mocha => (arguments.to_vec(), Vec::new()),
+            _ => divide(arguments)?,
+        };
+        if program == Program::Vitest && operands.first() == Some(&"run") {
+            options.push(operands.remove(0));
+        }
+        // A word that is in no path must have been something else.
+        let is_in_a_path = |operand: &&str| {
+            let start = operand.trim_start_matches("./").split(['*', '?', '{']).next().unwrap_or_default();
+            scene.graph.files_below(directory).any(|file| file.path().contains(start) && scene.is_test(file))
+        };
+        if !operands.iter().all(is_in_a_path) {
+            return None;
+        }
         if !operands.is_empty() {
             let is_plain = |operand: &&str| {
                 !operand.contains(['(', '[', '|', '^', '\\', '!'])
@@ -152,6 +165,14 @@ impl<'a> Command<'a> {
         self.options.iter().any(|word| word.starts_with(option))
     }
 
+    /// Other runners may borrow Playwright's `expect`, but cannot load its `test`.
+    fn is_for_playwright(&self, test: File<'a>) -> bool {
+        let takes_test = |line: &str| {
+            line.contains("@playwright/test") && line.split([' ', ',', '{', '}']).any(|word| word == "test")
+        };
+        PLAYWRIGHT.occur_in(test) && self.scene.text(test).is_some_and(|text| text.lines().any(takes_test))
+    }
+
     fn uses_playwright(&self, test: File<'a>) -> bool {
         let names_it = |file| self.scene.spells(file, &PLAYWRIGHT);
         names_it(test) || super::imported(test).any(names_it)
@@ -180,7 +201,7 @@ impl<'a> Runner<'a> for Command<'a> {
             }
             Program::Node => operands.flat_map(glob::with_contents).any(|pattern| glob::overlap(&pattern, path)),
             Program::Playwright => is_listed() && (self.uses_playwright(test) || Scripts.starts_programs(test)),
-            Program::Vitest | Program::Jest | Program::Mocha => is_listed(),
+            Program::Vitest | Program::Jest | Program::Mocha => is_listed() && !self.is_for_playwright(test),
         })
     }
 
@@ -240,7 +261,7 @@ impl<'s> Call<'s> {
             [manager @ ("npm" | "pnpm" | "yarn" | "bun"), "run" | "run-script", name, rest @ ..] => {
                 (*manager, *name, rest)
             }
-            [manager @ ("npm" | "pnpm" | "yarn"), name, rest @ ..] => (*manager, *name, rest),
+            [manager @ ("npm" | "pnpm" | "yarn" | "nr"), name, rest @ ..] => (*manager, *name, rest),
             _ => return None,
         };
         let arguments = match (manager, arguments) {
@@ -258,8 +279,9 @@ impl<'s> Call<'s> {
     }
 }
 
-/// Whether a check's script does nothing but call scripts that are checks themselves.
-pub fn only_gathers(scene: &Scene, check: &ProjectCheck, all: &[&ProjectCheck]) -> bool {
+/// Whether a check's script does nothing but call scripts that are checks themselves. With `only_tests`, the steps
+/// that run no test do not count.
+pub fn only_gathers(scene: &Scene, check: &ProjectCheck, all: &[&ProjectCheck], only_tests: bool) -> bool {
     let directory = |check: &ProjectCheck| check.cwd.as_ref().map(|cwd| cwd.normalized()).unwrap_or_default();
     let scripts = scripts_in(scene, &directory(check));
     let called = |words: &[String]| Call::of(words, &scripts).filter(|it| it.arguments.is_empty() && it.is_first);
@@ -267,7 +289,11 @@ pub fn only_gathers(scene: &Scene, check: &ProjectCheck, all: &[&ProjectCheck]) 
     let Some(own) = script_of(check).filter(|call| !call.has_hooks) else { return false };
     let neighbours = all.iter().filter(|other| other.id != check.id && directory(other) == directory(check));
     let checked: Vec<&str> = neighbours.filter_map(|other| Some(script_of(other)?.script)).collect();
-    split(own.script).iter().all(|(_, words)| called(words).is_some_and(|call| checked.contains(&call.script)))
+    let is_checked = |words: &[String]| called(words).is_some_and(|call| checked.contains(&call.script));
+    let steps = split(own.script);
+    let runs_tests = |words: &[String]| may_run_tests(words, &scripts, MOST_CALLS);
+    steps.iter().all(|(_, words)| is_checked(words) || (only_tests && called(words).is_some() && !runs_tests(words)))
+        && steps.iter().any(|(_, words)| is_checked(words) && (!only_tests || runs_tests(words)))
 }
 
 fn scripts_in(scene: &Scene, directory: &str) -> Value {
@@ -279,7 +305,10 @@ fn scripts_in(scene: &Scene, directory: &str) -> Value {
 /// Whether a command before the runner's runs tests of its own, or moves to another directory.
 fn may_run_tests(words: &[String], scripts: &Value, calls: usize) -> bool {
     if let Some(call) = Call::of(words, scripts) {
-        return calls == 0 || split(call.script).iter().any(|(_, words)| may_run_tests(words, scripts, calls - 1));
+        let is_named_so = words.iter().any(|word| word.contains("e2e") || word.contains("integration"));
+        return calls == 0
+            || is_named_so
+            || split(call.script).iter().any(|(_, words)| may_run_tests(words, scripts, calls - 1));
     }
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match without_launchers(&words) {
@@ -287,7 +316,7 @@ fn may_run_tests(words: &[String], scripts: &Value, calls: usize) -> bool {
         ["cd", ..] => true,
         own => match Step::of(own).work {
             Work::Checks(category) => matches!(category, Category::Test | Category::Integration),
-            Work::Delegates | Work::Unknown => own.iter().any(|word| word.contains("test")),
+            Work::Delegates | Work::Unknown => own.iter().any(|word| word.contains("test") || word.contains("e2e")),
             Work::Nothing => false,
         },
     }
@@ -300,9 +329,9 @@ fn divide<'w>(arguments: &[&'w str]) -> Option<(Vec<&'w str>, Vec<&'w str>)> {
     for &word in arguments {
         if word.starts_with('-') || is_among(WITH_VALUES, before) {
             options.push(word);
-        } else if before.starts_with('-') && !before.contains('=') && !is_among(SWITCHES, before) {
-            return None;
-        } else if matches!(before, "") && matches!(word, "watch" | "dev" | "bench" | "related" | "list") {
+        } else if (before.starts_with('-') && !before.contains('=') && !is_among(SWITCHES, before))
+            || (operands.is_empty() && matches!(word, "watch" | "dev" | "bench" | "related" | "list"))
+        {
             return None;
         } else {
             operands.push(word);
