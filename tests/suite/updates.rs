@@ -146,7 +146,7 @@ fn any_edit_of_a_case_gives_the_bytes_of_a_whole_link() {
     assert!(updates.into_inner().unwrap() > count / 3, "most edits needed a new base");
 }
 
-const PROJECT: [(&str, &str); 20] = [
+const PROJECT: [(&str, &str); 21] = [
     ("README.md", "# Shed"),
     ("api/pom.xml", "<project><groupId>shed</groupId><artifactId>api</artifactId></project>"),
     ("api/src/Apart.java", "package shed; class Apart { void rest() { rest(); } }"),
@@ -167,18 +167,19 @@ const PROJECT: [(&str, &str); 20] = [
     ),
     ("api/src/other/Rake.java", "package other; public class Rake {}"),
     ("web/apart.ts", "export function rest() { rest() }"),
-    ("web/barrel/index.ts", "export * from '../first'"),
+    ("web/barrel/index.ts", "export * from '../first'; export * from '../unused'"),
     ("web/first.ts", "export function pick() {}"),
     ("web/main.ts", "import { pick } from './barrel'; import { load } from './wrap'; pick(); load('/tools'); shared()"),
     ("web/package.json", "{\"dependencies\": {\"axios\": \"1\"}}"),
     ("web/resource.ts", "export class Resource { constructor(private path: string) {} all() { fetch(this.path) } }"),
     ("web/second.ts", "export function pick() {}"),
     ("web/tools.ts", "import { Resource } from './resource'; new Resource('/tools').all()"),
+    ("web/unused.ts", "export function wait() {}"),
     ("web/wrap.ts", "export function load(url: string) { return fetch(url) }"),
 ];
 
 /// Each changes what another file means: a name, a path, what to replace in it or nothing for a new file, and with what.
-const ACROSS_FILES: [(&str, &str, &str, &str); 13] = [
+const ACROSS_FILES: [(&str, &str, &str, &str); 14] = [
     ("a return type", "api/src/Base.java", "Saw tool", "Drill tool"),
     ("an overload", "api/src/Base.java", "void take", "void take(String text) {} void take"),
     ("an override", "api/src/Middle.java", "{}", "{ Drill tool() { return null; } }"),
@@ -188,6 +189,7 @@ const ACROSS_FILES: [(&str, &str, &str, &str); 13] = [
     ("a class that shadows another", "api/src/Rake.java", "", "package shed; class Rake {}"),
     ("a namesake", "api/test/Saw.java", "", "package shed; class Saw { void use() {} }"),
     ("a barrel", "web/barrel/index.ts", "first", "second"),
+    ("an export that a barrel passes on", "web/first.ts", "pick", "other"),
     ("a module that shadows another", "web/barrel.ts", "", "export function pick() {}"),
     ("a global", "web/globals.d.ts", "", "declare function shared(): void"),
     ("the body of a wrapper", "web/wrap.ts", "fetch(url)", "fetch('/v2' + url)"),
@@ -210,4 +212,12 @@ fn an_edit_of_prose_reads_nothing_else() {
     let before = Version::new(&PROJECT);
     let update = check_both_ways("prose", &before, &before.with("README.md", Some("# Tool shed"))).unwrap();
     assert_eq!(update.read, BTreeSet::from(["README.md".to_owned()]));
+}
+
+#[test]
+fn an_edit_behind_a_barrel_spares_those_who_use_its_other_names() {
+    let before = Version::new(&PROJECT);
+    let after = before.with("web/unused.ts", Some("function first() {}\nexport function wait() { first() }"));
+    let read = check_both_ways("behind a barrel", &before, &after).unwrap().read;
+    assert!(!read.contains("web/main.ts"), "{read:?}");
 }

@@ -136,6 +136,14 @@ impl<'a> Repository<'a> {
         self.parsed.facts(file)
     }
 
+    /// The facts of a file, for a caller that looks only at what one of the file's offers is a digest of. It then depends on
+    /// that offer and not on the rest of the file. `digest` gives the offer's key, if the file makes one.
+    pub fn facts_by_digest(&self, file: FileId, digest: fn(&Facts) -> Option<Key>) -> &'a Facts {
+        let facts = self.parsed.facts(file);
+        self.note(|| digest(facts).map_or(Read::facts(file), Read::offers));
+        facts
+    }
+
     /// Notes that something which was kept of a file's facts is used again.
     #[inline]
     pub fn touch(&self, file: FileId) {

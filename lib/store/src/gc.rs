@@ -167,8 +167,7 @@ impl Collection {
         let has_map = file(saved::BASE).is_some_and(|map| sealed::inspect(map).is_ok());
         for (name, path, metadata) in &files {
             let needs_map = [facts::BASE, facts::RECENT, saved::TOP, saved::MEMORY].contains(&name.as_str());
-            let is_ours =
-                needs_map || [LABEL, saved::BASE, refresh::SURVEY].contains(&name.as_str());
+            let is_ours = needs_map || [LABEL, saved::BASE, refresh::SURVEY].contains(&name.as_str());
             let soundness = if name == LABEL || name == crate::RUNTIME_REPORT { Ok(()) } else { sealed::inspect(path) };
             let reason = match soundness {
                 _ if name.starts_with(sealed::UNFINISHED_PREFIX) => Reason::Unfinished,

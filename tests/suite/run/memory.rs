@@ -53,7 +53,8 @@ fn a_finding_needs_two_runs_equal_texts_merge_and_an_entry_goes_with_its_path() 
     project.job("three.worker", "touch three; teach trap Unheard. ''");
     run(&project, "three", "--no-memory", 0);
     assert!(
-        !project.prompt("three.worker.1").contains("Run make") && !project.prompt("three.reviewer.1").contains("Lesson")
+        !project.prompt("three.worker.1").contains("Run make")
+            && !project.prompt("three.reviewer.1").contains("Lesson")
     );
     project.git("rm -q b.txt");
     project.commit("Remove");

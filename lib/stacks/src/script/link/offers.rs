@@ -7,6 +7,7 @@ use super::http;
 use crate::script::parse::Script;
 
 const GLOBALS: Scope = Scope::named("script globals");
+const EXPORTS: Scope = Scope::named("script exports");
 const ROLES: Scope = Scope::named("script roles");
 
 /// Each offer has the expression that declares the name.
@@ -19,8 +20,21 @@ pub fn servers() -> Key {
     ROLES.key("servers")
 }
 
+/// A digest of the names that a script exports, and of whether it may export others.
+pub fn exports(facts: &Facts) -> Option<Key> {
+    let script = facts.body::<Script>()?;
+    let mut digest = format!("{} {}", script.star_exports.len(), script.assigned_export.is_some());
+    for &(name, _) in &script.exports {
+        digest.extend(["\0", &facts[name]]);
+    }
+    Some(EXPORTS.key(&digest))
+}
+
 pub fn of(facts: &Facts, offer: &mut dyn FnMut(Key, u32)) {
     let Some(script) = facts.body::<Script>() else { return };
+    if let Some(key) = exports(facts) {
+        offer(key, 0);
+    }
     for &(name, expr) in &script.globals {
         offer(global(&facts[name]), expr.0);
     }

@@ -166,9 +166,15 @@ impl<'r, 'a> Program<'r, 'a> {
                 continue;
             };
             if seen.insert(file) {
-                let script = self.script(file);
+                // A barrel's users do not depend on all that it passes on, only on the names.
+                let facts = if file == self.prelude {
+                    &PRELUDE
+                } else {
+                    self.repository.facts_by_digest(file, offers::exports)
+                };
+                let script: &Script = facts.body().unwrap_or(&EMPTY);
                 for &(name, expr) in &script.exports {
-                    starred.names.entry(self.text(file, name)).or_insert((file, expr));
+                    starred.names.entry(&facts[name]).or_insert((file, expr));
                 }
                 starred.opaque.extend(script.assigned_export.is_some().then_some(target));
                 pending.extend(script.star_exports.iter().rev().map(|&import| self.target(file, import)));
