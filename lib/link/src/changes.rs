@@ -149,23 +149,34 @@ impl<'a> Changes<'a> {
 
     /// If `B` extends `A`, a change of `A` shakes `B`, and so makes stale the files that read `B`.
     fn spread(&mut self) {
-        let memory = &self.base.memory;
-        let mut is_spreading = true;
-        while std::mem::take(&mut is_spreading) {
-            for (former, reads) in memory.reads_on_behalf.iter().enumerate() {
-                if !self.is_shaken[former] && self.affect(reads) {
-                    self.is_shaken[former] = true;
-                    is_spreading = true;
-                }
+        /// Each round reads all lists, so a longer chain is cheaper to link whole.
+        const MOST_ROUNDS: usize = 32;
+        let mut rounds = 0;
+        while self.shake_once_more() {
+            rounds += 1;
+            if rounds == MOST_ROUNDS {
+                self.is_shaken.fill(true);
             }
         }
-        for (former, reads) in memory.reads.iter().enumerate() {
+        for (former, reads) in self.base.memory.reads.iter().enumerate() {
             if let Some(file) = self.if_unchanged(FileId(former as u32))
                 && self.affect(reads)
             {
                 self.states[file.index()] = State::Stale;
             }
         }
+    }
+
+    /// Returns whether a file was shaken that had not been.
+    fn shake_once_more(&mut self) -> bool {
+        let mut has_spread = false;
+        for (former, reads) in self.base.memory.reads_on_behalf.iter().enumerate() {
+            if !self.is_shaken[former] && self.affect(reads) {
+                self.is_shaken[former] = true;
+                has_spread = true;
+            }
+        }
+        has_spread
     }
 }
 
