@@ -17,12 +17,14 @@ impl Round {
     const LAST: Self = Self(4);
 }
 
+type ClassIds = SmallVec<[ClassId; 2]>;
+
 /// The direct supertypes of a class that are known as classes.
 #[derive(Default)]
 pub struct Parents {
     /// After one round, and whether more rounds could change them.
-    first: OnceLock<(SmallVec<[ClassId; 2]>, bool)>,
-    later: OnceLock<Box<[OnceLock<SmallVec<[ClassId; 2]>>; Round::LAST.0 - 1]>>,
+    first: OnceLock<(ClassIds, bool)>,
+    later: OnceLock<Box<[OnceLock<ClassIds>; Round::LAST.0 - 1]>>,
 }
 
 #[derive(Default)]
@@ -137,7 +139,7 @@ impl<'a> Model<'a> {
     }
 
     /// The direct supertypes, and whether they could change as more inheritance becomes known.
-    fn find_parents(&self, round: Round, class: ClassId) -> (SmallVec<[ClassId; 2]>, bool) {
+    fn find_parents(&self, round: Round, class: ClassId) -> (ClassIds, bool) {
         if self.is_library(class) {
             return (self.library.supertypes(class).iter().filter_map(|supertype| supertype.class()).collect(), false);
         }
@@ -248,7 +250,7 @@ impl<'a> Model<'a> {
     }
 
     /// The top-level classes of a name in a package. Several modules may declare the same one.
-    fn top_level(&self, package: Scope, name: &str) -> SmallVec<[ClassId; 2]> {
+    fn top_level(&self, package: Scope, name: &str) -> ClassIds {
         let key = package.key(name);
         let declared = self.repository.offers(key).map(|offer| ClassId::in_file(offer.file, offer.place as usize));
         self.library_offers.get(&key).copied().into_iter().chain(declared).collect()
