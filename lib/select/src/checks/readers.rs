@@ -146,9 +146,9 @@ impl<'a> Search<'_, 'a> {
         let is_near = file.node().component_index().is_none_or(|component| self.is_near[component]);
         let rules = Family::rules_of_code(file.path());
         match group.naming {
-            Naming::Ancestor => is_near && rules.is_some_and(|rules| rules.lists_directories(file)),
             // Its stack knows which of the paths in settings are loaded.
             _ if group.is_code && self.scene.role(file) == Role::Build => false,
+            Naming::Ancestor => is_near && rules.is_some_and(|rules| rules.lists_directories(file)),
             _ if group.is_code => is_near && rules.is_some_and(|rules| rules.may_name_paths(file)),
             Naming::FileName => is_near || (group.is_public && self.scene.role(file) != Role::Build),
             Naming::Stem | Naming::Parent => is_near && self.scene.role(file) != Role::Build,

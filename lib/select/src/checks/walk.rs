@@ -22,6 +22,8 @@ use super::{
     touched::Touched,
 };
 
+const LONGEST_SURE_NAME: usize = 24;
+
 pub fn spread<'a>(scene: &'a Scene<'a>, touched: &'a [Touched<'a>]) -> Spread<'a> {
     let tracers = Family::linked().map(|(family, rules)| (family, rules.tracer(scene))).collect();
     let spread = Spread::empty(scene, touched);
@@ -220,7 +222,12 @@ impl<'a> Walk<'a> {
         let names = Names::new(sought.iter().map(|(name, _)| &**name));
         for file in unread {
             let is_akin = |&index: &usize| Family::of_code(affected[index].path) == Family::of_code(file.path());
-            let used = names.found_in(file).map(|at| sought[at].1).filter(is_akin);
+            // A very long name is taken for a key and gives no term, so it seems to be in every file.
+            let is_spelled = |&at: &usize| {
+                let name = &*sought[at].0;
+                name.len() <= LONGEST_SURE_NAME || scene.text(file).is_none_or(|text| text.contains(name))
+            };
+            let used = names.found_in(file).filter(is_spelled).map(|at| sought[at].1).filter(is_akin);
             guesses.extend(used.map(|index| Guess::by_name(file, index)));
         }
         guesses

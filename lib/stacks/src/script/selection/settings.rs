@@ -261,7 +261,9 @@ fn bears_on_tests(value: &Value) -> bool {
     match &value.keys[..] {
         [scripts, name] if scripts == "scripts" => {
             let starts_runner = |word| ["vitest", "jest", "mocha", "ava", "tap", "--test"].contains(&word);
-            ["test", "spec", "e2e"].iter().any(|word| name.contains(word)) || value.text.split(' ').any(starts_runner)
+            let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+            (says(&["test", "spec", "e2e"]) && !says(&["dev", "serve", "build"]))
+                || value.text.split(' ').any(starts_runner)
         }
         [option, ..] => PACKAGE_OPTIONS.contains(&&**option),
         [] => true,
