@@ -5,7 +5,7 @@ use std::{hash::BuildHasher, ops::Index};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A string of one file. Within that file, equal strings are equal numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -21,7 +21,22 @@ impl Str {
 pub struct Strings {
     text: String,
     /// The byte offset at which each string starts, then the length of the text.
+    #[serde(serialize_with = "save_steps", deserialize_with = "load_steps")]
     starts: Vec<u32>,
+}
+
+/// The steps from each offset to the next are small, and so take half the room.
+fn save_steps<S: Serializer>(starts: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut previous = 0;
+    serializer.collect_seq(starts.iter().map(|&start| start - std::mem::replace(&mut previous, start)))
+}
+
+fn load_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
+    let mut starts = Vec::<u32>::deserialize(deserializer)?;
+    for index in 1..starts.len() {
+        starts[index] = starts[index].saturating_add(starts[index - 1]);
+    }
+    Ok(starts)
 }
 
 impl Strings {
