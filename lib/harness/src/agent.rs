@@ -214,7 +214,7 @@ impl Agent {
 
     fn reply(&self, events: Events, process: Option<Process>, records: &Path) -> Reply {
         let completed = self.harness.field(|layer| layer.completed_exits.as_deref()).unwrap_or(&[0]);
-        let is_completed = |code: i32| completed.iter().any(|known| i32::from(*known) == code);
+        let is_completed = |code: i32| events.has_recovered || completed.iter().any(|known| i32::from(*known) == code);
         let ending = match (&process, events.failure) {
             (Some(Process { cut_short: Some(ending), .. }), _) => ending.clone(),
             (_, Some(failure)) => failure.ending(),

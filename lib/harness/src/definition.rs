@@ -133,6 +133,8 @@ forge_records::object! {
         refusal: String,
         /// `{message, status, class, retryAfter}`, each optional. `status` is the provider's HTTP status.
         failure: String,
+        /// True for an event which shows that the agent got over an earlier failure. Its exit code then does not count.
+        recovery: String,
         /// True for the last event of a run.
         end: String,
     }
@@ -150,6 +152,7 @@ impl Filters {
             ("tool", &self.tool),
             ("refusal", &self.refusal),
             ("failure", &self.failure),
+            ("recovery", &self.recovery),
             ("end", &self.end),
         ];
         all.into_iter().filter_map(|(name, filter)| Some((name, filter.as_deref()?)))

@@ -37,6 +37,7 @@ pub(crate) struct Events {
     pub reads: Option<Vec<Read>>,
     pub refusals: Vec<String>,
     pub failure: Option<Failure>,
+    pub has_recovered: bool,
     pub has_ended: bool,
     pub has_used_tools: bool,
     has_searched: bool,
@@ -133,6 +134,7 @@ impl Events {
                 let as_text = Failure { message: Some(text_of(&result)), ..Failure::default() };
                 self.failure = Some(decode(result).unwrap_or(as_text));
             }
+            "recovery" => self.has_recovered |= self.failure.take().is_some(),
             _ => self.has_ended = true,
         }
         Ok(())

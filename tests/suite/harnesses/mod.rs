@@ -2,6 +2,7 @@
 
 mod calls;
 mod filters;
+mod overflow;
 pub mod programs;
 
 use std::{fs, os::unix::fs::PermissionsExt};
