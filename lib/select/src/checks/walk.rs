@@ -220,14 +220,23 @@ impl<'a> Walk<'a> {
             sought.extend(names.into_iter().flatten().map(|name| (name, index)));
         }
         let names = Names::new(sought.iter().map(|(name, _)| &**name));
+        let mut loaders = FxHashMap::default();
         for file in unread {
+            // Outside a workspace, code cannot name what its component does not depend on.
+            let is_confined = Family::rules_of_code(file.path()).is_some_and(|rules| !rules.has_workspaces());
+            let can_load = |&index: &usize| match affected[index].component.zip(file.node().component_index()) {
+                Some((used, own)) if is_confined => {
+                    loaders.entry(used).or_insert_with(|| scene.loaders([used])).contains(&own)
+                }
+                _ => true,
+            };
             let is_akin = |&index: &usize| Family::of_code(affected[index].path) == Family::of_code(file.path());
             // A very long name is taken for a key and gives no term, so it seems to be in every file.
             let is_spelled = |&at: &usize| {
                 let name = &*sought[at].0;
                 name.len() <= LONGEST_SURE_NAME || scene.text(file).is_none_or(|text| text.contains(name))
             };
-            let used = names.found_in(file).filter(is_spelled).map(|at| sought[at].1).filter(is_akin);
+            let used = names.found_in(file).filter(is_spelled).map(|at| sought[at].1).filter(is_akin).filter(can_load);
             guesses.extend(used.map(|index| Guess::by_name(file, index)));
         }
         guesses

@@ -94,6 +94,8 @@ impl Rules for Jvm {
             names.push(format!("{stem}Kt"));
             names.extend(top_level_names(scene.text(file).unwrap_or_default(), &["fun", "val", "var", "typealias"]));
         }
+        // Only the launcher calls this.
+        names.retain(|name| name != "main");
         names
     }
 

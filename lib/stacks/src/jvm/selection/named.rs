@@ -117,11 +117,19 @@ impl<'a> Named<'a> {
         };
         let spellings: Vec<String> = sought.iter().map(spelled).collect();
         let names = Names::new(spellings.iter().map(String::as_str));
+        // The plain name of a class is common, so it counts only where that class is on the class path.
+        let mut loaders = FxHashMap::default();
+        for &(index, class) in
+            classes.iter().filter(|(_, it)| it.file.is_none_or(|it| it.status() != FileStatus::Analyzed))
+        {
+            loaders.extend(class.component.map(|component| (index, scene.loaders([component]))));
+        }
         let namer = |file: File<'a>| {
             let mut quoted = None;
-            let found = names.found_in(file).map(|at| &sought[at]).find(|(name, _, path, is_linked)| {
+            let found = names.found_in(file).map(|at| &sought[at]).find(|(name, index, path, is_linked)| {
                 if !is_linked {
-                    return true;
+                    let own = file.node().component_index();
+                    return loaders.get(index).zip(own).is_none_or(|(loaders, own)| loaders.contains(&own));
                 }
                 let quoted = quoted.get_or_insert_with(|| quoted_classes(scene.text(file).unwrap_or_default()));
                 quoted.iter().any(|(package, class)| class == name && is_in_package(path, package))
