@@ -13,7 +13,7 @@ fn the_arms_differ_only_by_the_packet() {
     trials.script(
         "worker",
         &format!(
-            "(compiler true && ls $(echo $PATH | tr : ' ') | grep ^forge) > $call/tools; echo $? >> $call/tools\n{WORK}"
+            "(compiler true && ls $(echo $PATH | tr : ' ') | grep -E '^forge(-|$)') > $call/tools; echo $? >> $call/tools\n{WORK}"
         ),
     );
     trials.repo.sh(&format!("PATH=$PWD/../bin:$PATH {BENCH} --allow-checks ../plan.jsonl")).ok();
