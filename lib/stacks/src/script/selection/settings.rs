@@ -261,8 +261,9 @@ fn bears_on_tests(value: &Value) -> bool {
     match &value.keys[..] {
         [scripts, name] if scripts == "scripts" => {
             let starts_runner = |word| ["vitest", "jest", "mocha", "ava", "tap", "--test"].contains(&word);
+            // Tests that drive a browser are affected by any change to their package.
             let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
-            (says(&["test", "spec", "e2e"]) && !says(&["dev", "serve", "build"]))
+            (says(&["test", "spec"]) && !says(&["dev", "serve", "build", "e2e"]))
                 || value.text.split(' ').any(starts_runner)
         }
         [option, ..] => PACKAGE_OPTIONS.contains(&&**option),
