@@ -145,7 +145,7 @@ fn bad_inputs_are_refused_with_their_place() {
     };
     let many: Value = (0..51).map(|index| (format!("k{index}"), index)).collect();
     let faults = [
-        ("/settings", json!(ABSENT), "missing field `settings`"),
+        ("/name", json!(ABSENT), "missing field `name`"),
         ("/seed", json!(1), "unknown field `seed`"),
         ("/provider", json!("p".repeat(129)), ":2: provider: must be 1 to 128"),
         ("/name", json!("a\nb"), ":3: name: must be 1 to 256"),
@@ -161,6 +161,7 @@ fn bad_inputs_are_refused_with_their_place() {
         run.fails(2, &[key, "names a credential"]);
         assert!(!run.stderr.contains("hunter2"));
     }
+    with_model("/settings", json!(ABSENT)).ok();
     with_model("/settings", json!({"stop_token": "", "user": null, "seed": 9_007_199_254_740_993_u64})).ok();
 }
 
