@@ -172,6 +172,12 @@ pub enum ScanRecord {
 }
 
 impl Scan {
+    /// Makes the id that of the files again, after they have changed.
+    pub fn renew_id(&mut self) {
+        let files = self.files.iter().map(|file| (&*file.path, file.hash));
+        self.header.scan_id = snapshot_id(&self.header.origin.manifest, files);
+    }
+
     /// Keeps one slice of a whole scan.
     pub fn shard(mut self, shard: Shard) -> Self {
         self.files.retain(|file| shard.holds(&file.path));

@@ -10,7 +10,7 @@ use std::{
 
 use forge_records::{
     digest::Hash,
-    scan::{LARGEST_FILE, Scan, SkipReason, snapshot_id},
+    scan::{LARGEST_FILE, Scan, SkipReason},
 };
 use forge_system::unix;
 use rayon::prelude::*;
@@ -73,8 +73,7 @@ impl Edits {
                 (scan.files[index].hash, scan.files[index].size) = (hash, size);
             }
         }
-        let files = scan.files.iter().map(|file| (&*file.path, file.hash));
-        scan.header.scan_id = snapshot_id(&scan.header.origin.manifest, files);
+        scan.renew_id();
         scan
     }
 }

@@ -7,7 +7,7 @@ use forge_records::{
     Error, Result,
     digest::Hash,
     graph::{FileId, Graph},
-    scan::{FileRecord, Scan, snapshot_id},
+    scan::{FileRecord, Scan},
 };
 use forge_stacks::format_of;
 use itertools::{EitherOrBoth, Itertools};
@@ -85,8 +85,7 @@ impl Session<'_> {
         let fault = OnceLock::new();
         let load = |file: FileId| {
             let record = &scan.files[file.index()];
-            let encoded = packs.get(Key::of(record));
-            encoded.ok().and_then(Encoded::decode).unwrap_or_else(|| {
+            packs.facts(record).unwrap_or_else(|| {
                 fault.get_or_init(|| ());
                 format_of(&record.path).parse(b"")
             })
@@ -106,10 +105,9 @@ impl Session<'_> {
         let all: Vec<usize> = (0..scan.files.len()).collect();
         self.parse_unknown(scan, &all, &mut packs)?;
         rayon::broadcast(|_| forge_parse::words::forget());
-        let decode = |file| packs.get(Key::of(file)).ok().and_then(Encoded::decode);
         let ((), facts) = rayon::join(
             || self.write(|directory| packs.save_all(directory, &scan.files)),
-            || scan.files.par_iter().map(decode).collect::<Option<Vec<Facts>>>(),
+            || scan.files.par_iter().map(|file| packs.facts(file)).collect::<Option<Vec<Facts>>>(),
         );
         drop(packs);
         let parsed = Parsed::new(scan, facts.ok_or_else(|| Error::failed("the cache changed while it was read"))?);
@@ -149,8 +147,7 @@ impl Session<'_> {
             packs.add(Key::of(&scan.files[at]), encoded);
         }
         if has_moved_on {
-            let files = scan.files.iter().map(|file| (&*file.path, file.hash));
-            scan.header.scan_id = snapshot_id(&scan.header.origin.manifest, files);
+            scan.renew_id();
         }
         Ok(())
     }

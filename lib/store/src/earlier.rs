@@ -10,17 +10,12 @@ use forge_records::{
     graph::{FileId, Graph},
     manifest::Ownership,
     paths,
-    scan::{FileRecord, snapshot_id},
+    scan::FileRecord,
     values::entries,
 };
 use forge_stacks::format_of;
 
-use crate::{
-    Map,
-    facts::{Encoded, Key, Packs},
-    refresh::scan_of,
-    saved,
-};
+use crate::{Map, facts::Packs, refresh::scan_of, saved};
 
 impl Map {
     /// Links the mapped files again with some of them replaced: each path has its former content, or `None` if it did
@@ -41,7 +36,7 @@ impl Map {
             scan.files.push(FileRecord { path: path.to_owned(), hash, size, component, adapter });
         }
         scan.files.sort_by(|a, b| a.path.cmp(&b.path));
-        scan.header.scan_id = snapshot_id(manifest, scan.files.iter().map(|file| (&*file.path, file.hash)));
+        scan.renew_id();
 
         let directory = self.cache_directory.as_deref();
         let base = directory.and_then(saved::read_for_update);
@@ -50,7 +45,7 @@ impl Map {
         let failure = OnceLock::new();
         let load = |file: FileId| {
             let record = &scan.files[file.index()];
-            let facts = match (packs.get(Key::of(record)).ok().and_then(Encoded::decode), former.get(&*record.path)) {
+            let facts = match (packs.facts(record), former.get(&*record.path)) {
                 (Some(facts), _) => Ok(facts),
                 (None, Some(Some(bytes))) => Ok(format_of(&record.path).parse(bytes)),
                 (None, _) => forge_stacks::parse_file(&self.root, record),

@@ -67,7 +67,7 @@ impl Encoded {
         Self { rest: in_shared_block(&lz4_flex::block::compress_prepend_size(&plain)), terms }
     }
 
-    pub fn decode(self) -> Option<Facts> {
+    fn decode(self) -> Option<Facts> {
         let mut facts: Facts =
             postcard::from_bytes(&lz4_flex::block::decompress_size_prepended(&self.rest).ok()?).ok()?;
         facts.terms = self.terms;
@@ -163,6 +163,11 @@ impl Packs {
         }
         let mut packs = self.recent.iter().chain(&self.base);
         packs.find(|pack| pack.find(key).is_some()).ok_or(Fault::Missing)?.get(key)
+    }
+
+    /// The facts of a file, if they are here and undamaged.
+    pub fn facts(&self, file: &FileRecord) -> Option<Facts> {
+        self.get(Key::of(file)).ok()?.decode()
     }
 
     pub fn add(&mut self, key: Key, encoded: Encoded) {
