@@ -56,6 +56,11 @@ pub fn within<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
     if directory.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// How many of their first segments two paths share.
+pub fn nearness(one: &str, other: &str) -> usize {
+    one.split('/').zip(other.split('/')).take_while(|(own, theirs)| own == theirs).count()
+}
+
 /// Whether a directory is, or lies in, one that by convention holds the input of tests or a template of a project.
 pub fn is_test_data(directory: &str) -> bool {
     directory.split('/').any(|name| matches!(name, "fixtures" | "__fixtures__" | "testdata" | "archetype-resources"))

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use forge_parse::{Facts, Format, NOT_UTF_8, Purpose};
+use forge_parse::{Facts, FactsBuilder, Format, NOT_UTF_8, Purpose};
 use forge_records::{
     DataFormat, Result,
     graph::{Diagnostic, Severity},
@@ -10,14 +10,16 @@ use forge_records::{
     scan::FileRecord,
 };
 
-use crate::STACKS;
+use crate::{STACKS, docker, jvm};
+
+type Reader = fn(&mut FactsBuilder);
 
 /// The names of a stack's files.
 pub struct Files {
     /// The format of a path, if its name shows that it is the stack's.
     pub(crate) format_of: fn(&str) -> Option<&'static Format>,
-    /// How to read the files of a general format whose content may show that they are the stack's.
-    pub(crate) data_formats: &'static [(DataFormat, &'static Format)],
+    /// Each is given every file of a general format, and passes over those whose content is not the stack's.
+    pub(crate) data_readers: &'static [(DataFormat, Reader)],
     /// Beside one of these, an untracked directory such as `build` or `dist` is a build's output.
     pub build_descriptors: &'static [&'static str],
     /// Other files that show the root of a project.
@@ -33,7 +35,7 @@ pub struct Files {
 impl Files {
     pub(crate) const NONE: Self = Self {
         format_of: |_| None,
-        data_formats: &[],
+        data_readers: &[],
         build_descriptors: &[],
         other_roots: &[],
         is_written_by_hand: |_| false,
@@ -46,9 +48,30 @@ pub fn format_of(path: &str) -> &'static Format {
     if let Some(format) = STACKS.iter().find_map(|stack| (stack.files.format_of)(path)) {
         return format;
     }
-    let Some(data) = DataFormat::of(path) else { return &Format::TEXT };
-    let mut claims = STACKS.iter().flat_map(|stack| stack.files.data_formats);
-    claims.find(|(claimed, _)| *claimed == data).map_or(Format::of_data(data), |(_, format)| format)
+    match DataFormat::of(path) {
+        None => &Format::TEXT,
+        Some(DataFormat::Json) => &ANY_JSON,
+        Some(DataFormat::Yaml) => &ANY_YAML,
+        Some(DataFormat::Xml) => &ANY_XML,
+        Some(DataFormat::Ini) => &ANY_INI,
+        Some(data) => Format::of_data(data),
+    }
+}
+
+static ANY_JSON: Format = Format { read: |it| offer(DataFormat::Json, it), ..*Format::of_data(DataFormat::Json) };
+static ANY_INI: Format = Format { read: |it| offer(DataFormat::Ini, it), ..*Format::of_data(DataFormat::Ini) };
+static ANY_YAML: Format = Format {
+    read: |it| offer(DataFormat::Yaml, it),
+    shown: docker::formats::SHOWN_OF_YAML,
+    ..*Format::of_data(DataFormat::Yaml)
+};
+static ANY_XML: Format =
+    Format { read: |it| offer(DataFormat::Xml, it), shown: jvm::formats::SHOWN_OF_XML, ..*Format::of_data(DataFormat::Xml) };
+
+/// Lets each stack see whether a file of a general format is its own.
+fn offer(format: DataFormat, builder: &mut FactsBuilder) {
+    let readers = STACKS.iter().flat_map(|stack| stack.files.data_readers);
+    readers.filter(|(read, _)| *read == format).for_each(|(_, read)| read(builder));
 }
 
 /// Reads and parses a file of a scan. It is stale if the content is no longer what the scan saw.

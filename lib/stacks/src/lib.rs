@@ -11,6 +11,8 @@ mod files;
 mod go;
 pub mod jvm;
 mod linking;
+mod nginx;
+mod openapi;
 mod python;
 pub mod script;
 pub mod selection;
@@ -28,8 +30,8 @@ pub use crate::{
 };
 
 /// Where two claim a file, or name a project, the earlier one wins.
-pub static STACKS: [&Stack; 7] =
-    [&script::STACK, &jvm::STACK, &python::STACK, &go::STACK, &cargo::STACK, &dotnet::STACK, &docker::STACK];
+pub static STACKS: [&Stack; 9] =
+    [&script::STACK, &jvm::STACK, &python::STACK, &go::STACK, &cargo::STACK, &dotnet::STACK, &docker::STACK, &openapi::STACK, &nginx::STACK];
 
 pub struct Stack {
     pub files: Files,

@@ -3,6 +3,7 @@
 //! A stack reports its endpoints, requests and [`Applications`] as [`Traffic`].
 
 mod applications;
+mod descriptions;
 pub mod detours;
 pub mod gateway;
 pub mod instances;
@@ -13,6 +14,7 @@ pub mod url;
 
 pub use self::{
     applications::{Applications, Dependency, Hosting, Place, Setup, Standing, Unit, Values},
+    descriptions::{Descriptions, Implementation, NamedRoute, Operation},
     join::join,
     traffic::*,
     url::{HOLES, bracketed, flatten},

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use forge_records::graph::{Evidence, FileId, Location, NodeId};
 use serde::{Deserialize, Serialize};
 
-use super::Applications;
+use super::{Applications, Descriptions};
 
 pub use super::{
     detours::{Detour, Source, Stage, Target},
@@ -21,6 +21,9 @@ pub struct Traffic {
     pub endpoints: Vec<Endpoint>,
     pub requests: Vec<Request>,
     pub proxies: Vec<Proxy>,
+    /// Those of a deployment, each file's in the order in which they are tried.
+    pub reverse_proxies: Vec<Proxy>,
+    pub descriptions: Descriptions,
     pub listeners: Vec<Listener>,
     pub services: Vec<DeployedService>,
     /// Each with the file that makes it, for the applications that this is in.
@@ -62,6 +65,12 @@ pub struct Endpoint {
     pub rules: Rules,
     /// The way from its application to it, where the order of declaration counts.
     pub turns: Vec<Turn>,
+}
+
+impl Endpoint {
+    pub(super) fn renumber(&mut self, file: &impl Fn(FileId) -> FileId, node: &impl Fn(NodeId) -> NodeId) {
+        (self.file, self.handler) = (file(self.file), self.handler.map(node));
+    }
 }
 
 /// What the code of an application changes in how all its paths are matched.
@@ -109,6 +118,10 @@ pub enum Hook {
     Prefixes(Url),
     /// Changes each URL that holds this text, which may be empty.
     Rewrites(String),
+    /// Puts this after the URL. A request with such hooks gets exactly one of them, which may be empty.
+    Appends(Url),
+    /// A wrapper sends the URL as its caller wrote it, or so it is assumed, since its steps were not all followed.
+    Unread,
 }
 
 impl Request {
@@ -163,10 +176,10 @@ pub enum UrlPart {
     Unknown,
 }
 
-/// A development server's rule that forwards the requests of its package.
+/// A rule by which a development server or a reverse proxy forwards requests.
 #[derive(Serialize, Deserialize)]
 pub struct Proxy {
-    /// The configuration file. The rule holds for the files in and below its directory.
+    /// The configuration file. A development server's rule holds for the files in and below its directory.
     pub file: FileId,
     /// What a path must start with, which may be a regular expression. With `is_route`, the pattern of the whole path.
     pub prefix: Url,
@@ -175,7 +188,7 @@ pub struct Proxy {
     pub rewrite: Rewrite,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Rewrite {
     Keep,
     /// Replaces `from` at the start of the path.
@@ -198,11 +211,13 @@ pub struct Listener {
 
 impl Traffic {
     pub(crate) fn absorb(&mut self, other: Self) {
-        let Self { applications, endpoints, requests, proxies, listeners, services, adjustments } = other;
+        let Self { applications, endpoints, requests, proxies, reverse_proxies, descriptions, listeners, services, adjustments } = other;
         self.applications.extend(applications);
         self.endpoints.extend(endpoints);
         self.requests.extend(requests);
         self.proxies.extend(proxies);
+        self.reverse_proxies.extend(reverse_proxies);
+        self.descriptions.absorb(descriptions);
         self.listeners.extend(listeners);
         self.services.extend(services);
         self.adjustments.extend(adjustments);
@@ -210,12 +225,11 @@ impl Traffic {
 
     /// Gives every file and node that it names another id.
     pub(crate) fn renumber(&mut self, file: &impl Fn(FileId) -> FileId, node: &impl Fn(NodeId) -> NodeId) {
-        let Self { applications: _, endpoints, requests, proxies, listeners, services: _, adjustments } = self;
-        for endpoint in endpoints {
-            (endpoint.file, endpoint.handler) = (file(endpoint.file), endpoint.handler.map(node));
-        }
+        let Self { applications: _, endpoints, requests, proxies, reverse_proxies, descriptions, listeners, services: _, adjustments } = self;
+        endpoints.iter_mut().for_each(|endpoint| endpoint.renumber(file, node));
+        descriptions.renumber(file, node);
         requests.iter_mut().for_each(|request| request.renumber(file, node));
-        proxies.iter_mut().for_each(|proxy| proxy.file = file(proxy.file));
+        proxies.iter_mut().chain(reverse_proxies).for_each(|proxy| proxy.file = file(proxy.file));
         listeners.iter_mut().for_each(|listener| listener.file = file(listener.file));
         adjustments.iter_mut().for_each(|(made_in, _)| *made_in = file(*made_in));
     }

@@ -94,6 +94,16 @@ pub fn join<'a>(paths: impl IntoIterator<Item = &'a str>) -> String {
     paths.into_iter().flat_map(segments).flat_map(|segment| ["/", segment]).collect()
 }
 
+/// A path in the form in which routes are compared: tidy, and with a hole for each variable.
+pub fn shape(path: &str) -> String {
+    join([&*open_template(path)]).replace(ENVIRONMENT, "\u{1}")
+}
+
+/// Each way to cut a tidy path in two at a slash, from the shortest start on. No part is empty.
+pub fn cuts(path: &str) -> impl Iterator<Item = (&str, &str)> {
+    path.match_indices('/').skip(1).map(|(at, _)| path.split_at(at))
+}
+
 /// Like [`join`], for the path of a request, which keeps its final slash.
 pub fn extend(base: &str, rest: &str) -> String {
     let has_final_slash = if rest.is_empty() { base } else { rest }.ends_with('/');

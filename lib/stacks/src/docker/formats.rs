@@ -44,10 +44,4 @@ pub static COMPOSE: Format = Format {
 };
 
 /// Any other YAML may turn out to be a Compose file.
-pub static ANY_YAML: Format = Format {
-    name: "compose-or-yaml",
-    adapter: Adapter::Text,
-    purpose: Purpose::Other,
-    read: |builder| parse::parse_compose(builder, false),
-    shown: Shown::Only(shown::any_yaml),
-};
+pub const SHOWN_OF_YAML: Shown = Shown::Only(shown::any_yaml);

@@ -12,7 +12,7 @@ use crate::{Deployment, Files, Stack, traces::Traces};
 pub static STACK: Stack = Stack {
     files: Files {
         format_of: formats::of,
-        data_formats: &[(DataFormat::Yaml, &formats::ANY_YAML)],
+        data_readers: &[(DataFormat::Yaml, |builder| parse::parse_compose(builder, false))],
         other_roots: &["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"],
         ..Files::NONE
     },

@@ -90,10 +90,4 @@ pub static SPRING_PROPERTIES: Format = Format {
 };
 
 /// Any other XML may turn out to be a MyBatis mapper.
-pub static ANY_XML: Format = Format {
-    name: "mapper-or-xml",
-    adapter: Adapter::Text,
-    purpose: Purpose::Other,
-    read: mybatis::parse,
-    shown: Shown::Only(mybatis::reveal),
-};
+pub const SHOWN_OF_XML: Shown = Shown::Only(mybatis::reveal);

@@ -18,7 +18,7 @@ use crate::{Files, Stack};
 pub static STACK: Stack = Stack {
     files: Files {
         format_of: formats::of,
-        data_formats: &[(DataFormat::Xml, &formats::ANY_XML)],
+        data_readers: &[(DataFormat::Xml, parse::mybatis::parse)],
         build_descriptors: &["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
         generated_directories: &[".gradle"],
         ..Files::NONE

@@ -1,6 +1,6 @@
 //! The files of the script stack.
 
-use forge_parse::{Format, Purpose, Shown, config::json};
+use forge_parse::{Format, Purpose, Shown};
 use forge_records::{Adapter, paths, secrets::Syntax};
 use oxc_span::SourceType;
 
@@ -83,13 +83,4 @@ pub static TS_CONFIG: Format = Format {
     purpose: Purpose::Build,
     read: parse::ts_config,
     shown: Shown::AllBut(Syntax::Code),
-};
-
-/// Any other JSON may turn out to hold the compiler's options.
-pub static ANY_JSON: Format = Format {
-    name: "tsconfig-or-json",
-    adapter: Adapter::Text,
-    purpose: Purpose::Other,
-    read: parse::any_json,
-    shown: Shown::Only(json::reveal_keys),
 };

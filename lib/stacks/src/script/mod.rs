@@ -16,7 +16,7 @@ use crate::{Files, Stack};
 pub static STACK: Stack = Stack {
     files: Files {
         format_of: formats::of,
-        data_formats: &[(DataFormat::Json, &formats::ANY_JSON)],
+        data_readers: &[(DataFormat::Json, parse::any_json)],
         build_descriptors: &["package.json"],
         other_roots: &[],
         generated_directories: &["node_modules", ".nuxt", ".output", ".next"],

@@ -1,6 +1,9 @@
 //! Joins requests to the endpoints that serve them. Start at [`join`].
 
 mod backends;
+mod clients;
+mod described;
+mod documents;
 mod gateway;
 mod hints;
 mod homes;
@@ -58,10 +61,10 @@ impl From<Failure> for Miss {
 
 /// Makes the nodes of all endpoints and requests, and an edge or an unresolved record for each request.
 pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: Traffic) -> Fragment<'a> {
+    documents::add_implementations(repository, &mut traffic);
     traffic.endpoints.sort_by_key(|endpoint| endpoint.file);
     let applications = std::mem::take(&mut traffic.applications);
     let backends = Backends::new(repository, Homes::new(repository, stacks, &applications), &traffic);
-    let mut patterns = Vec::new();
     for of_file in traffic.endpoints.chunk_by_mut(|one, next| one.file == next.file) {
         let home = backends.home(of_file[0].file);
         for endpoint in of_file {
@@ -69,12 +72,18 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
                 endpoint.path = backends.fill_in(home, &endpoint.path);
             }
             backends.adjust(endpoint, home);
-            patterns.push(Patterns::take_from(&mut endpoint.path));
-            if endpoint.path.is_empty() {
-                endpoint.path.push('/');
-            }
         }
     }
+    documents::complete_prefixes(&traffic.descriptions, &mut traffic.endpoints);
+    let mut patterns = Vec::new();
+    for endpoint in &mut traffic.endpoints {
+        patterns.push(Patterns::take_from(&mut endpoint.path));
+        if endpoint.path.is_empty() {
+            endpoint.path.push('/');
+        }
+    }
+    let operations = std::mem::take(&mut traffic.descriptions.operations);
+    let operations = documents::unserved(operations, &traffic.endpoints, &backends);
     for (file, _) in traffic.adjustments.iter().filter(|(_, it)| *it == Adjustment::HooksClients) {
         let home = backends.home(*file);
         for request in traffic.requests.iter_mut().filter(|it| it.caller == Caller::Server && it.hooks.is_empty()) {
@@ -84,12 +93,16 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
         }
     }
     let mut fragment = Fragment::default();
-    let endpoints: Vec<NodeId> = traffic.endpoints.iter().map(|it| add_endpoint(&mut fragment, it)).collect();
+    let mut endpoints: Vec<NodeId> = traffic.endpoints.iter().map(|it| add_endpoint(&mut fragment, it)).collect();
+    endpoints.extend(operations.iter().map(|it| add_operation(&mut fragment, it)));
     let router = Router::new(repository, &backends, &traffic, patterns);
     let tails = tails::Tails::new(&traffic.endpoints);
-    let outcomes: Vec<Outcome> =
-        traffic.requests.par_iter().map(|request| tails.suggest(request.method, router.route(request))).collect();
-    for (request, outcome) in traffic.requests.iter().zip(outcomes) {
+    let described = described::Described::new(&operations, traffic.endpoints.len());
+    let mut outcomes: Vec<Outcome> = traffic.requests.par_iter().map(|request| router.route(request)).collect();
+    clients::reconsider(&router, &traffic.requests, &mut outcomes);
+    for (request, mut outcome) in traffic.requests.iter().zip(outcomes) {
+        described.take(request.method, &mut outcome);
+        tails.suggest(request.method, &mut outcome);
         add_request(repository, &mut fragment, request, outcome, &endpoints);
     }
     fragment
@@ -97,15 +110,24 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
 
 fn add_endpoint(fragment: &mut Fragment, endpoint: &Endpoint) -> NodeId {
     let Endpoint { file, location, method, path, handler, framework, evidence, .. } = endpoint;
-    let name = format!("{method} {path}");
     let node_evidence = if path.contains("${") { evidence.with(Resolution::Partial) } else { *evidence };
-    let node = LinkedNode::new(NodeKind::Endpoint, &name, &name, node_evidence).in_file(*file, Some(*location));
-    let node =
-        fragment.node(node.with("method", method.to_string()).with("path", &**path).with("framework", &**framework));
+    let node = fragment.node(endpoint_node(*method, path, framework, node_evidence).in_file(*file, Some(*location)));
     if let Some(handler) = handler {
         fragment.edge(EdgeKind::HandledBy, node, *handler, location.position(), *evidence);
     }
     node
+}
+
+fn add_operation(fragment: &mut Fragment, operation: &Operation) -> NodeId {
+    let Operation { file, location, method, base, path, format, .. } = operation;
+    let path = Address::parse(&url::join([&**base, path])).shown_path();
+    fragment.node(endpoint_node(*method, &path, format, Evidence::DECLARED).in_file(*file, Some(*location)))
+}
+
+fn endpoint_node(method: Method, path: &str, framework: &str, evidence: Evidence) -> LinkedNode {
+    let name = format!("{method} {path}");
+    let node = LinkedNode::new(NodeKind::Endpoint, &name, &name, evidence);
+    node.with("method", method.to_string()).with("path", path).with("framework", framework)
 }
 
 fn add_request(
@@ -123,8 +145,13 @@ fn add_request(
             let evidence =
                 if outcome.is_hinted { Evidence::DECLARED } else { Evidence::INFERRED }.with(Resolution::Partial);
             let mut metadata = Metadata::from_iter([("runtimeRoutingVerified".to_owned(), false.into())]);
-            if outcome.is_base_unknown {
-                metadata.insert("baseUnknown".to_owned(), true.into());
+            let doubts = [
+                ("baseUnknown", outcome.is_base_unknown),
+                ("byMajority", outcome.is_by_majority),
+                ("wrapperUnread", request.hooks.contains(&Hook::Unread)),
+            ];
+            for (doubt, _) in doubts.into_iter().filter(|(_, holds)| *holds) {
+                metadata.insert(doubt.to_owned(), true.into());
             }
             let edge =
                 fragment.edge(EdgeKind::Requests, node, endpoints[endpoint], request.location.position(), evidence);

@@ -1,4 +1,4 @@
-//! The rules by which development servers forward requests.
+//! The rules by which development servers and reverse proxies forward requests.
 
 use forge_records::paths;
 use regex::Regex;
@@ -16,6 +16,9 @@ use crate::{
 /// The rules of each directory, in the order in which they are tried.
 pub struct Proxies<'r>(FxHashMap<&'r str, Vec<Rule<'r>>>);
 
+/// The rules of each file, by its path.
+pub struct ReverseProxies<'r>(Vec<(&'r str, Vec<Rule<'r>>)>);
+
 struct Rule<'r> {
     paths: Paths,
     target: Address,
@@ -32,20 +35,53 @@ enum Paths {
 impl<'r> Proxies<'r> {
     pub fn new(repository: &Repository<'r>, proxies: &'r [Proxy]) -> Self {
         let mut rules: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for Proxy { file, prefix, is_route, target, rewrite } in proxies {
-            let rule = Rule {
-                paths: Paths::new(&url::flatten(prefix), *is_route),
-                target: Address::parse(&url::flatten(target)),
-                rewrite,
-            };
-            rules.entry(paths::parent(repository.path(*file))).or_default().push(rule);
+        for proxy in proxies {
+            rules.entry(paths::parent(repository.path(proxy.file))).or_default().push(Rule::new(proxy));
         }
         Self(rules)
     }
 
     /// Where the first rule that takes a relative path sends it.
     pub fn forward(&self, caller: &str, path: &str) -> Option<Result<Address, Failure>> {
-        let rule = self.rules(caller).iter().find(|rule| rule.paths.have(path))?;
+        forward(self.rules(caller), path)
+    }
+
+    /// The target of the only rule whose prefix comes from the environment, as the base of a client then does too.
+    pub fn environment_target(&self, caller: &str) -> Option<&Address> {
+        let mut rules = self
+            .rules(caller)
+            .iter()
+            .filter(|rule| matches!(&rule.paths, Paths::Starting(it) if it.starts_with(ENVIRONMENT)));
+        rules.next().filter(|_| rules.next().is_none()).map(|rule| &rule.target)
+    }
+
+    fn rules(&self, caller: &str) -> &[Rule<'r>] {
+        paths::ancestors(caller).find_map(|directory| self.0.get(directory)).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'r> ReverseProxies<'r> {
+    pub fn new(repository: &Repository<'r>, proxies: &'r [Proxy]) -> Self {
+        let files = proxies.chunk_by(|one, next| one.file == next.file);
+        Self(files.map(|all| (repository.path(all[0].file), all.iter().map(Rule::new).collect())).collect())
+    }
+
+    /// Where the files that lie nearest to the caller send a relative path.
+    pub fn forward(&self, caller: &str, path: &str) -> Vec<Address> {
+        let nearest = self.0.iter().map(|(file, _)| paths::nearness(file, caller)).max();
+        let files = self.0.iter().filter(|(file, _)| Some(paths::nearness(file, caller)) == nearest);
+        files.filter_map(|(_, rules)| forward(rules, path)?.ok()).collect()
+    }
+}
+
+impl<'r> Rule<'r> {
+    fn new(Proxy { prefix, is_route, target, rewrite, .. }: &'r Proxy) -> Self {
+        Self { paths: Paths::new(&url::flatten(prefix), *is_route), target: Address::parse(&url::flatten(target)), rewrite }
+    }
+}
+
+fn forward(rules: &[Rule], path: &str) -> Option<Result<Address, Failure>> {
+        let rule = rules.iter().find(|rule| rule.paths.have(path))?;
         let path = match rule.rewrite {
             Rewrite::Keep => path.to_owned(),
             Rewrite::Replace { from, to } => match url::flatten(from) {
@@ -64,20 +100,6 @@ impl<'r> Proxies<'r> {
         };
         Some(Ok(Address { origin, path: url::extend(&rule.target.path, &path) }))
     }
-
-    /// The target of the only rule whose prefix comes from the environment, as the base of a client then does too.
-    pub fn environment_target(&self, caller: &str) -> Option<&Address> {
-        let mut rules = self
-            .rules(caller)
-            .iter()
-            .filter(|rule| matches!(&rule.paths, Paths::Starting(it) if it.starts_with(ENVIRONMENT)));
-        rules.next().filter(|_| rules.next().is_none()).map(|rule| &rule.target)
-    }
-
-    fn rules(&self, caller: &str) -> &[Rule<'r>] {
-        paths::ancestors(caller).find_map(|directory| self.0.get(directory)).map_or(&[], Vec::as_slice)
-    }
-}
 
 impl Paths {
     fn new(written: &str, is_route: bool) -> Self {

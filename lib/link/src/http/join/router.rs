@@ -10,8 +10,8 @@ use super::{
     hosts::Hosts,
     patterns::Patterns,
     precedence::Rival,
-    proxies::Proxies,
-    routes::{EndpointId, Findings, Query, Routes, is_fallback},
+    proxies::{Proxies, ReverseProxies},
+    routes::{EndpointId, Findings, Query, Routes, is_api_segment, is_fallback},
 };
 use crate::{
     Repository,
@@ -27,10 +27,11 @@ const MOST_GATEWAYS: usize = 2;
 
 pub struct Router<'r, 'a> {
     repository: &'r Repository<'a>,
-    backends: &'r Backends<'r, 'a>,
-    routes: Routes<'r, 'a>,
+    pub backends: &'r Backends<'r, 'a>,
+    pub routes: Routes<'r, 'a>,
     hosts: Hosts<'r>,
     proxies: Proxies<'r>,
+    reverse_proxies: ReverseProxies<'r>,
     hints: Hints<'r, 'a>,
 }
 
@@ -41,6 +42,8 @@ pub struct Outcome {
     pub endpoint: Result<EndpointId, Miss>,
     pub is_hinted: bool,
     pub is_base_unknown: bool,
+    /// Whether the client's other requests chose the backend.
+    pub is_by_majority: bool,
 }
 
 /// Why no endpoint was chosen, and those that came close.
@@ -84,6 +87,7 @@ impl<'r, 'a> Router<'r, 'a> {
             routes: Routes::new(repository, backends, &traffic.endpoints, patterns),
             hosts: Hosts::new(&backends.all, &traffic.services),
             proxies: Proxies::new(repository, &traffic.proxies),
+            reverse_proxies: ReverseProxies::new(repository, &traffic.reverse_proxies),
             hints: Hints::new(repository),
         }
     }
@@ -96,8 +100,41 @@ impl<'r, 'a> Router<'r, 'a> {
             }
             text => text,
         });
+        let mut outcomes = Vec::new();
+        for hook in &request.hooks {
+            if let Hook::Appends(suffix) = hook {
+                outcomes.push(self.through_hooks(request, &base, &(url.clone() + &url::flatten(suffix))));
+            }
+        }
+        let mut reached: Vec<EndpointId> = outcomes.iter().filter_map(|it| it.endpoint.as_ref().ok()).copied().collect();
+        reached.sort_unstable();
+        reached.dedup();
+        let outcome = outcomes.into_iter().min_by_key(|outcome| match outcome.endpoint {
+            Ok(_) => 0,
+            Err((Failure::Ambiguous, _)) => 1,
+            Err((Failure::UnknownUrl, _)) => 3,
+            Err(_) => 2,
+        });
+        match outcome {
+            None => self.through_hooks(request, &base, &url),
+            Some(outcome) if reached.len() > 1 => Outcome { endpoint: Err((Failure::UnknownRewrite, reached)), ..outcome },
+            Some(outcome) => outcome,
+        }
+    }
+
+    /// What would become of a request if it came to the backends with another path.
+    pub fn reroute(&self, request: &Request, earlier: &Outcome, path: &str) -> Outcome {
+        let mut journey = Journey { is_base_unknown: true, ..self.journey(request, None, path) };
+        let fits = match journey.search(path, &|_| true, false) {
+            Err((Failure::NoRoute, _)) => journey.search(path, &|id| self.backends.all[id].context_path.is_none(), true),
+            fits => fits,
+        };
+        journey.outcome(earlier.address.clone(), fits)
+    }
+
+    fn through_hooks(&self, request: &Request, base: &str, url: &str) -> Outcome {
         let hint = self.hints.find(request);
-        let written = self.follow(request, hint, &base, &url);
+        let written = self.follow(request, hint, base, url);
         // The manifest's base stands for all that the client puts before a URL.
         let has_stated_base = hint.is_some_and(|hint| hint.base_path.is_some());
         let mut prefixes = Vec::new();
@@ -107,7 +144,7 @@ impl<'r, 'a> Router<'r, 'a> {
                 Hook::Rewrites(text) if url.contains(text) || written.address.path.contains(text) => {
                     return Outcome { endpoint: Err(Failure::UnknownRewrite.into()), ..written };
                 }
-                Hook::Prefixes(prefix) if !has_stated_base && Address::parse(&url).origin == Origin::Absent => {
+                Hook::Prefixes(prefix) if !has_stated_base && Address::parse(url).origin == Origin::Absent => {
                     prefixes.push(url::flatten(prefix));
                 }
                 _ => {}
@@ -115,7 +152,7 @@ impl<'r, 'a> Router<'r, 'a> {
         }
         let prefixed = match &prefixes[..] {
             [] => return written,
-            [prefix] => self.follow(request, hint, &base, &[prefix, &*url].concat()),
+            [prefix] => self.follow(request, hint, base, &[prefix, url].concat()),
             _ => return Outcome { endpoint: Err(Failure::UnknownRewrite.into()), ..written },
         };
         // The hook may leave some requests alone, so its prefix decides only where the request has no other route.
@@ -131,31 +168,30 @@ impl<'r, 'a> Router<'r, 'a> {
 
     fn follow(&self, request: &Request, hint: Option<&'a HttpClient>, base: &str, url: &str) -> Outcome {
         let address = hint.map_or_else(|| Address::parse(base).resolve(url), |hint| hinted_address(hint, base, url));
-        let mut journey = Journey {
+        let mut journey = self.journey(request, hint, &address.path);
+        let is_opaque = !request.url.is_empty() && request.url.iter().all(|part| *part == UrlPart::Unknown);
+        let fits = if is_opaque { Err(Failure::UnknownUrl.into()) } else { journey.start(&address) };
+        Outcome { is_hinted: hint.is_some(), ..journey.outcome(address, fits) }
+    }
+
+    fn journey<'j>(&'j self, request: &'j Request, hint: Option<&'a HttpClient>, path: &str) -> Journey<'j, 'r, 'a> {
+        Journey {
             router: self,
             request,
             caller: self.repository.path(request.file),
             home: self.backends.home(request.file),
             api_component: hint.and_then(|hint| hint.api_component.as_deref()),
-            has_final_slash: address.path.ends_with('/'),
+            has_final_slash: path.ends_with('/'),
             is_base_unknown: false,
             met_hidden_routes: false,
             gateways_passed: 0,
             moved_by: Vec::new(),
             was_moved: false,
-        };
-        let is_opaque = !request.url.is_empty() && request.url.iter().all(|part| *part == UrlPart::Unknown);
-        let fits = if is_opaque { Err(Failure::UnknownUrl.into()) } else { journey.start(&address) };
-        let endpoint = match fits {
-            Ok(fits) => self.choose(request, fits),
-            Err((Failure::NoRoute, _)) if journey.met_hidden_routes => Err(Failure::UnknownPrefix.into()),
-            Err(miss) => Err(miss),
-        };
-        Outcome { address, endpoint, is_hinted: hint.is_some(), is_base_unknown: journey.is_base_unknown }
+        }
     }
 
     /// Several endpoints of one handler are no tie.
-    fn choose(&self, request: &Request, mut fits: Vec<EndpointId>) -> Result<EndpointId, Miss> {
+    pub fn choose(&self, request: &Request, mut fits: Vec<EndpointId>) -> Result<EndpointId, Miss> {
         fits.sort_unstable();
         fits.dedup();
         let endpoints = self.routes.endpoints;
@@ -185,6 +221,21 @@ fn hinted_address(hint: &HttpClient, base: &str, url: &str) -> Address {
 }
 
 impl Journey<'_, '_, '_> {
+    fn outcome(self, address: Address, fits: Fits) -> Outcome {
+        let endpoint = match fits {
+            Ok(fits) => self.router.choose(self.request, fits),
+            Err((Failure::NoRoute, _)) if self.met_hidden_routes => Err(Failure::UnknownPrefix.into()),
+            // What was assumed of the URL may be what is wrong.
+            Err((Failure::NoRoute | Failure::WrongMethod | Failure::WrongSlash, candidates))
+                if self.request.hooks.contains(&Hook::Unread) =>
+            {
+                Err((Failure::UnknownPrefix, candidates))
+            }
+            Err(miss) => Err(miss),
+        };
+        Outcome { address, endpoint, is_hinted: false, is_base_unknown: self.is_base_unknown, is_by_majority: false }
+    }
+
     fn start(&mut self, address: &Address) -> Fits {
         let Address { origin, path } = address;
         match (origin, self.request.caller) {
@@ -232,6 +283,10 @@ impl Journey<'_, '_, '_> {
             }
             return self.send(&forwarded);
         }
+        let deployed = self.through_reverse_proxies(path);
+        if !deployed.is_empty() {
+            return Ok(deployed);
+        }
         let own = backends.of(self.home);
         if own.is_empty() || self.api_component.is_some() {
             return self.search(path, &|_| true, self.api_component.is_some());
@@ -251,12 +306,34 @@ impl Journey<'_, '_, '_> {
         }
     }
 
+    /// A proxy that leads to no endpoint may be for another deployment, so its misses do not count.
+    fn through_reverse_proxies(&mut self, path: &str) -> Vec<EndpointId> {
+        let (mut fits, before) = (Vec::new(), (self.is_base_unknown, self.met_hidden_routes));
+        for address in self.router.reverse_proxies.forward(self.caller, &["/", path.trim_start_matches('/')].concat()) {
+            let found = match self.send(&address) {
+                Err((Failure::UnknownHost | Failure::UnknownPort, _)) => {
+                    self.is_base_unknown = true;
+                    self.search(&address.path, &|_| true, false)
+                }
+                found => found,
+            };
+            fits.extend(found.unwrap_or_default());
+        }
+        if fits.is_empty() {
+            (self.is_base_unknown, self.met_hidden_routes) = before;
+        }
+        fits
+    }
+
     fn under_unknown_base(&mut self, path: &str, hole: char) -> Fits {
         let Router { backends, routes, proxies, hosts, .. } = self.router;
         self.is_base_unknown = true;
-        if url::segments(path).all(|segment| segment.contains(HOLES))
-            || (hole == UNKNOWN && path.starts_with(char::is_alphanumeric) && self.request.base.is_empty())
-        {
+        // The hole may be the start of a name, as in `${kind}s/new`, unless the start of an API's path follows.
+        let is_in_name = hole == UNKNOWN
+            && self.request.base.is_empty()
+            && path.starts_with(char::is_alphanumeric)
+            && !url::segments(path).next().is_some_and(is_api_segment);
+        if is_in_name || url::segments(path).all(|segment| segment.contains(HOLES)) {
             return Err(Failure::UnknownUrl.into());
         }
         let proxied = match proxies.environment_target(self.caller).filter(|_| hole == ENVIRONMENT) {
@@ -275,7 +352,7 @@ impl Journey<'_, '_, '_> {
             {
                 Err((Failure::UnknownBase, fits))
             }
-            Err(miss @ (Failure::NoRoute, _)) if hole == ENVIRONMENT => {
+            Err(miss @ (Failure::NoRoute, _)) if hole == ENVIRONMENT || self.request.hooks.contains(&Hook::Unread) => {
                 let paths = routes.api_prefixes.iter().map(|prefix| url::join([prefix, path]));
                 let fits: Vec<_> = paths.filter_map(|path| self.search(&path, &reach, true).ok()).flatten().collect();
                 if fits.is_empty() { Err(miss) } else { Ok(fits) }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use forge_records::graph::{FileId, NodeKind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     backends::{BackendId, Backends},
@@ -37,8 +37,8 @@ pub struct Routes<'r, 'a> {
     context_paths: FxHashSet<&'r str>,
     /// The starts of paths, such as `/api/v1`, that a base URL commonly holds.
     pub api_prefixes: BTreeSet<String>,
-    /// The shape of each proper end of each path.
-    endings: OnceLock<FxHashSet<String>>,
+    /// The shape of each proper end of each path, with all that stands before it in some path.
+    endings: OnceLock<FxHashMap<String, BTreeSet<String>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -209,13 +209,21 @@ impl<'r, 'a> Routes<'r, 'a> {
 
     /// Whether the endpoint's whole path is also the end of a longer one.
     pub fn is_ending(&self, id: EndpointId) -> bool {
-        let shape = |endpoint: &Endpoint| url::open_template(&endpoint.path);
+        self.starts_before(&url::shape(&self.endpoints[id].path)).next().is_some()
+    }
+
+    /// The starts of the paths that end in a [shape](url::shape).
+    pub fn starts_before(&self, ending: &str) -> impl Iterator<Item = &str> + use<'_> {
         let endings = self.endings.get_or_init(|| {
-            let ends =
-                |path: String| path.match_indices('/').skip(1).map(|(at, _)| path[at..].to_owned()).collect::<Vec<_>>();
-            self.endpoints.iter().map(shape).flat_map(ends).collect()
+            let mut endings: FxHashMap<String, BTreeSet<String>> = FxHashMap::default();
+            for endpoint in self.endpoints {
+                for (start, end) in url::cuts(&url::shape(&endpoint.path)) {
+                    endings.entry(end.to_owned()).or_default().insert(start.to_owned());
+                }
+            }
+            endings
         });
-        endings.contains(&shape(&self.endpoints[id]))
+        endings.get(ending).into_iter().flatten().map(String::as_str)
     }
 }
 
@@ -246,6 +254,6 @@ pub fn is_fallback(endpoint: &Endpoint) -> bool {
     segments.next_back().is_some_and(url::is_wildcard) && segments.all(is_api_segment)
 }
 
-fn is_api_segment(segment: &str) -> bool {
+pub fn is_api_segment(segment: &str) -> bool {
     matches!(segment, "api" | "rest") || segment.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok())
 }

@@ -23,15 +23,15 @@ impl<'t> Tails<'t> {
     }
 
     /// Gives a request with no route the endpoints that have its longest ending as candidates.
-    pub fn suggest(&self, method: Option<Method>, mut outcome: Outcome) -> Outcome {
+    pub fn suggest(&self, method: Option<Method>, outcome: &mut Outcome) {
         let Err((failure @ (Failure::NoRoute | Failure::UnknownPrefix), candidates)) = &mut outcome.endpoint else {
-            return outcome;
+            return;
         };
         let path = outcome.address.shown_path();
         let fits = |endpoint: &Endpoint| method.is_none_or(|method| [method, Method::Any].contains(&endpoint.method));
-        for (at, _) in path.match_indices('/').skip(1) {
+        for (_, ending) in url::cuts(&path) {
             if candidates.is_empty()
-                && let Some(endpoints) = self.0.get(&path[at..])
+                && let Some(endpoints) = self.0.get(ending)
             {
                 candidates.extend(endpoints.iter().filter(|(_, endpoint)| fits(endpoint)).map(|(id, _)| id));
                 if !candidates.is_empty() {
@@ -39,6 +39,5 @@ impl<'t> Tails<'t> {
                 }
             }
         }
-        outcome
     }
 }

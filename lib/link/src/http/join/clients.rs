@@ -1,0 +1,183 @@
+//! What the requests of one client show together, and none of them alone: which backend it talks to, and what
+//! becomes of the start of its paths on the way. Start at [`reconsider`].
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::{
+    Failure,
+    backends::BackendId,
+    homes::Home,
+    router::{Outcome, Router},
+};
+use crate::http::{
+    Caller, Request,
+    url::{self, HOLES, Origin},
+};
+
+/// How many endpoints must fit under another start of the path before that is no coincidence.
+const FEWEST_SHIFTED: usize = 8;
+/// How many endpoints a client must be known to reach before they speak for its other requests.
+const FEWEST_CERTAIN: usize = 3;
+/// How many segments a proxy or an application may take from the start of a path.
+const LONGEST_PREFIX: usize = 3;
+
+/// The places of some requests, and of their outcomes.
+type Members = Vec<usize>;
+
+pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome]) {
+    let mut clients: BTreeMap<(Home, String, Option<&str>), Members> = BTreeMap::new();
+    for (index, (request, outcome)) in requests.iter().zip(&*outcomes).enumerate() {
+        let host = match &outcome.address.origin {
+            Origin::Host { name, port } => format!("{name}:{port:?}"),
+            _ => String::new(),
+        };
+        // A server has a client for each other server that it calls, and their bases are seldom known.
+        let name = (request.caller == Caller::Server).then_some(&*request.client);
+        if request.caller != Caller::Test && !outcome.is_hinted {
+            let home = router.backends.home(request.file);
+            clients.entry((home, host + &url::flatten(&request.base), name)).or_default().push(index);
+        }
+    }
+    let mut jury = Jury { router, requests, outcomes };
+    for mut members in clients.into_values() {
+        jury.add_prefix(&members);
+        for length in 1..=LONGEST_PREFIX {
+            for shifted in jury.remove_prefixes(&members, length) {
+                jury.choose_backend(&shifted);
+                members.retain(|member| shifted.binary_search(member).is_err());
+            }
+        }
+        jury.trust_whole_paths(&members);
+        jury.choose_backend(&members);
+    }
+}
+
+struct Jury<'j, 'r, 'a> {
+    router: &'j Router<'r, 'a>,
+    requests: &'j [Request],
+    outcomes: &'j mut [Outcome],
+}
+
+impl Jury<'_, '_, '_> {
+    /// A base that is not known may hold the start that the routes have and the requests lack.
+    fn add_prefix(&mut self, members: &[usize]) {
+        let under_unknown_base = members.iter().copied().filter(|&it| self.outcomes[it].is_base_unknown);
+        let members: Members = under_unknown_base.collect();
+        if !self.is_lost(&members) {
+            return;
+        }
+        let shapes: BTreeSet<String> = members.iter().map(|&it| url::shape(&self.outcomes[it].address.path)).collect();
+        let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
+        for start in shapes.iter().flat_map(|shape| self.router.routes.starts_before(shape)) {
+            *votes.entry(start).or_default() += 1;
+        }
+        let most = votes.values().copied().max().unwrap_or_default();
+        // Two starts that fit about as well, such as `/v1` and `/v2`, leave the matter open.
+        votes.retain(|_, count| *count * 2 > most);
+        if let [start] = Vec::from_iter(votes.into_keys())[..] {
+            self.shift(&members, |path| url::extend(start, path));
+        }
+    }
+
+    /// Something that was not read, such as a gateway's settings, may take a prefix away. Gives the requests of each such.
+    fn remove_prefixes(&mut self, members: &[usize], length: usize) -> Vec<Members> {
+        let mut by_prefix: BTreeMap<String, Members> = BTreeMap::new();
+        for &member in members {
+            let path = url::join([&*self.outcomes[member].address.path]);
+            if let Some((prefix, _)) = url::cuts(&path).nth(length - 1).filter(|(prefix, _)| !prefix.contains(HOLES)) {
+                by_prefix.entry(prefix.to_owned()).or_default().push(member);
+            }
+        }
+        let shorten = |path: &str| {
+            let rest = url::join(url::segments(path).skip(length));
+            if path.ends_with('/') { rest + "/" } else { rest }
+        };
+        let groups = by_prefix.into_values();
+        groups.filter(|members| self.is_lost(members) && self.shift(members, shorten)).collect()
+    }
+
+    /// Whether many requests find no route as they are written, and hardly any finds one.
+    fn is_lost(&self, members: &[usize]) -> bool {
+        let lost = members.iter().filter(|&&it| has_no_route(&self.outcomes[it])).count();
+        let found = members.iter().filter(|&&it| !fits(&self.outcomes[it]).is_empty()).count();
+        lost >= FEWEST_SHIFTED && found * 10 <= lost
+    }
+
+    /// Routes the lost requests again with other paths, and keeps the outcomes if most of them are then served.
+    fn shift(&mut self, members: &[usize], new_path: impl Fn(&str) -> String + Sync) -> bool {
+        let lost: Members = members.iter().copied().filter(|&it| has_no_route(&self.outcomes[it])).collect();
+        let reroute = |&member: &usize| {
+            let outcome = &self.outcomes[member];
+            self.router.reroute(&self.requests[member], outcome, &new_path(&outcome.address.path))
+        };
+        let shifted: Vec<Outcome> = lost.par_iter().map(reroute).collect();
+        let served: Vec<&[usize]> = shifted.iter().map(fits).filter(|fits| !fits.is_empty()).collect();
+        let is_convincing = served.len() * 2 > lost.len() && BTreeSet::from_iter(served).len() >= FEWEST_SHIFTED;
+        if is_convincing {
+            lost.into_iter().zip(shifted).for_each(|(member, outcome)| self.outcomes[member] = outcome);
+        }
+        is_convincing
+    }
+
+    /// Where most requests are whole routes, the client's unknown base holds no part of the path.
+    fn trust_whole_paths(&mut self, members: &[usize]) {
+        let has_base = |it: &usize| !self.requests[*it].base.is_empty();
+        let members: Members = members.iter().copied().filter(has_base).collect();
+        let outcomes = || members.iter().map(|&it| &self.outcomes[it]);
+        let certain: BTreeSet<&[usize]> = outcomes().map(fits).filter(|fits| !fits.is_empty()).collect();
+        if certain.len() < FEWEST_CERTAIN.max(outcomes().filter(|it| has_no_route(it)).count()) {
+            return;
+        }
+        for member in members {
+            if let Err((Failure::UnknownBase, candidates)) = &mut self.outcomes[member].endpoint {
+                self.outcomes[member].endpoint = self.router.choose(&self.requests[member], std::mem::take(candidates));
+            }
+        }
+    }
+
+    /// A tie between backends goes to the one that serves nearly all of the client's requests, if the others do not.
+    fn choose_backend(&mut self, members: &[usize]) {
+        let Router { backends, routes, .. } = self.router;
+        let is_tie = |it: &usize| matches!(self.outcomes[*it].endpoint, Err((Failure::Ambiguous, _)));
+        let ties: Members = members.iter().copied().filter(is_tie).collect();
+        if ties.is_empty() {
+            return;
+        }
+        let serving = |endpoint: usize| backends.of(routes.homes[endpoint]);
+        let mut served: BTreeSet<&[usize]> = members.iter().map(|&it| fits(&self.outcomes[it])).collect();
+        served.remove(&[][..]);
+        let mut counts: BTreeMap<BackendId, usize> = BTreeMap::new();
+        for endpoints in &served {
+            for &backend in BTreeSet::from_iter(endpoints.iter().flat_map(|&it| serving(it))) {
+                *counts.entry(backend).or_default() += 1;
+            }
+        }
+        let total = served.len();
+        for member in ties {
+            let candidates = fits(&self.outcomes[member]);
+            let count = |endpoint: usize| serving(endpoint).iter().map(|it| counts[it]).max().unwrap_or_default();
+            let most = candidates.iter().map(|&it| count(it)).max().unwrap_or_default();
+            let (winners, rivals): (Vec<usize>, Vec<usize>) = candidates.iter().partition(|&&it| count(it) == most);
+            let is_far_behind = |&rival: &usize| count(rival) * 3 <= most * 2 && count(rival) + FEWEST_CERTAIN <= most;
+            if most * 10 >= total * 9 && !rivals.is_empty() && rivals.iter().all(is_far_behind) {
+                self.outcomes[member].endpoint = self.router.choose(&self.requests[member], winners);
+                self.outcomes[member].is_by_majority = true;
+            }
+        }
+    }
+}
+
+fn has_no_route(outcome: &Outcome) -> bool {
+    matches!(outcome.endpoint, Err((Failure::NoRoute | Failure::UnknownPrefix | Failure::WrongMethod, _)))
+}
+
+/// The endpoints that serve a request equally well.
+fn fits(outcome: &Outcome) -> &[usize] {
+    match &outcome.endpoint {
+        Ok(endpoint) => std::slice::from_ref(endpoint),
+        Err((Failure::Ambiguous, candidates)) => candidates,
+        Err(_) => &[],
+    }
+}
