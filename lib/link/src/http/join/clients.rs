@@ -13,7 +13,7 @@ use super::{
 };
 use crate::http::{
     Caller, Request,
-    url::{self, HOLES, Origin},
+    url::{self, HOLES},
 };
 
 /// How many endpoints must fit under another start of the path before that is no coincidence.
@@ -29,10 +29,7 @@ type Members = Vec<usize>;
 pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome]) {
     let mut clients: BTreeMap<(Home, String, Option<&str>), Members> = BTreeMap::new();
     for (index, (request, outcome)) in requests.iter().zip(&*outcomes).enumerate() {
-        let host = match &outcome.address.origin {
-            Origin::Host { name, port } => format!("{name}:{port:?}"),
-            _ => String::new(),
-        };
+        let host = super::shown_host(&outcome.address).unwrap_or_default();
         // A server has a client for each other server that it calls, and their bases are seldom known.
         let name = (request.caller == Caller::Server).then_some(&*request.client);
         if request.caller != Caller::Test && !outcome.is_hinted {

@@ -95,6 +95,30 @@ impl Index {
         found.sort_unstable();
         found
     }
+
+    /// Whether some text of a pattern would fit, if each hole had the right value.
+    pub fn may_fit(&self, segments: &[&str]) -> bool {
+        let mut pending = vec![(0, segments, false, false), (1, segments, false, false)];
+        while let Some((at, rest, has_literal, is_filled)) = pending.pop() {
+            let branch = &self.branches[at];
+            let Some((&segment, rest)) = rest.split_first() else {
+                if has_literal && is_filled && !branch.ends.is_empty() {
+                    return true;
+                }
+                continue;
+            };
+            if segment.contains(HOLES) {
+                let shape = segment.replace(HOLES, "*");
+                let fitting = branch.literals.iter().filter(|(text, _)| has_shape(text, &shape));
+                pending.extend(fitting.map(|(_, &next)| (next, rest, has_literal, true)));
+            } else {
+                let next = branch.literals.get(segment).or_else(|| branch.literals.get(&segment.to_lowercase()));
+                pending.extend(next.map(|&next| (next, rest, true, is_filled)));
+            }
+            pending.extend(branch.variable.map(|next| (next, rest, has_literal, is_filled)));
+        }
+        false
+    }
 }
 
 /// Whether the last segments have these shapes, among which there may be wildcards.

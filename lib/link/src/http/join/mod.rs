@@ -103,6 +103,11 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
     for (request, mut outcome) in traffic.requests.iter().zip(outcomes) {
         described.take(request.method, &mut outcome);
         tails.suggest(request.method, &mut outcome);
+        if let Err((failure @ Failure::NoRoute, _)) = &mut outcome.endpoint
+            && router.routes.may_have(&outcome.address.path)
+        {
+            *failure = Failure::UnknownUrl;
+        }
         add_request(repository, &mut fragment, request, outcome, &endpoints);
     }
     fragment

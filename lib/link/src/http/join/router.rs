@@ -225,6 +225,7 @@ impl Journey<'_, '_, '_> {
         let endpoint = match fits {
             Ok(fits) => self.router.choose(self.request, fits),
             Err((Failure::NoRoute, _)) if self.met_hidden_routes => Err(Failure::UnknownPrefix.into()),
+            Err((Failure::WrongMethod, near)) if self.met_hidden_routes => Err((Failure::UnknownPrefix, near)),
             // What was assumed of the URL may be what is wrong.
             Err((Failure::NoRoute | Failure::WrongMethod | Failure::WrongSlash, candidates))
                 if self.request.hooks.contains(&Hook::Unread) =>

@@ -212,6 +212,12 @@ impl<'r, 'a> Routes<'r, 'a> {
         self.starts_before(&url::shape(&self.endpoints[id].path)).next().is_some()
     }
 
+    /// Whether a path, or an end of it, would be a route if a value in it were some word.
+    pub fn may_have(&self, path: &str) -> bool {
+        let segments: Vec<&str> = url::segments(path).collect();
+        path.contains(url::HOLES) && (0..segments.len()).any(|start| self.index.may_fit(&segments[start..]))
+    }
+
     /// The starts of the paths that end in a [shape](url::shape).
     pub fn starts_before(&self, ending: &str) -> impl Iterator<Item = &str> + use<'_> {
         let endings = self.endings.get_or_init(|| {

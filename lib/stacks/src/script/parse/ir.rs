@@ -60,6 +60,30 @@ impl Script {
         self.contexts.binary_search_by_key(&expr, |&(expr, _)| expr).ok().map(|index| self.contexts[index].1)
     }
 
+    /// The names that some expressions are made from, as far as a few steps show. A local leads on to its value.
+    pub fn ingredients(&self, mut pending: Vec<ExprId>) -> impl Iterator<Item = BindingId> {
+        const MOST_STEPS: usize = 48;
+        let step = move || {
+            match self[pending.pop()?] {
+                Expr::Binding(it) => {
+                    let is_variable = matches!(self[it].kind, BindingKind::Constant | BindingKind::Reassigned);
+                    pending.extend((is_variable && !self[it].is_top_level).then_some(self[it].value));
+                    return Some(Some(it));
+                }
+                Expr::Member(inner, _) | Expr::Cast(inner, _) | Expr::Narrowed(inner, _) => pending.push(inner),
+                Expr::Joined(parts) | Expr::Either(parts) => pending.extend(self[parts].iter().take(MOST_STEPS).rev()),
+                Expr::Object(members) => pending.extend(self[members].iter().take(MOST_STEPS).rev().map(|it| it.value)),
+                Expr::Call(call) => {
+                    pending.extend(self[self[call].arguments].iter().take(MOST_STEPS).rev());
+                    pending.push(self[call].callee);
+                }
+                _ => {}
+            }
+            Some(None)
+        };
+        std::iter::from_fn(step).take(MOST_STEPS).flatten()
+    }
+
     pub fn call_ids(&self) -> impl Iterator<Item = CallId> + use<> {
         (0..self.calls.len() as u32).map(CallId)
     }
@@ -260,6 +284,15 @@ pub enum Condition {
     Truthy(ExprId),
     /// The value comes from a branch on whether this parameter, or part of one, equals this literal.
     Equal(ExprId, ExprId),
+    /// The value comes from a branch on whether this parameter, or part of one, is a string.
+    Text(ExprId),
+}
+
+impl Condition {
+    /// Whether it tells which branch a value comes from, and nothing of the value.
+    pub fn is_of_branch(self) -> bool {
+        matches!(self, Self::Truthy(_) | Self::Equal(..) | Self::Text(_))
+    }
 }
 
 row! {

@@ -30,6 +30,13 @@ pub fn kept(text: &str) -> Option<Cow<'_, str>> {
     })
 }
 
+/// What stands before and after the first segment of a path that may be a key. To routing, that segment is a variable.
+pub fn around_key(text: &str) -> Option<(&str, &str)> {
+    let path = text.split('?').next().filter(|it| it.starts_with('/') && it.len() <= LONGEST && !it.contains(['.', ' ']))?;
+    let key = path.split('/').skip(2).find(|it| looks_like_key(it))?;
+    path.split_once(key)
+}
+
 /// Whether a text is likely to be a secret, given the name of the variable or property that holds it.
 pub fn is_named_secret(name: &str, text: &str) -> bool {
     let is_word = |part: &[u8], word: &str| part.eq_ignore_ascii_case(word.as_bytes());

@@ -12,6 +12,11 @@ impl<'a> Evaluator<'_, 'a> {
                 (Some(Value::Joined(..)) | None, _) => None,
                 (Some(value), other) => Some(value == other),
             },
+            Condition::Text(subject) => match self.constant(scope, subject) {
+                Value::String(_) | Value::Joined(..) if self.is_argument(scope, subject) => Some(true),
+                Value::Object(..) if self.is_argument(scope, subject) => Some(false),
+                _ => None,
+            },
             _ => None,
         };
         outcome == Some(!holds)
@@ -38,9 +43,7 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Option<Value<'a>> {
         let script = self.script(home);
         let returned = &script[script[function].returned];
-        let is_of_branch = |&it: &ExprId| {
-            matches!(script[it], Expr::Narrowed(_, Guard(Condition::Truthy(_) | Condition::Equal(..), _)))
-        };
+        let is_of_branch = |&it: &ExprId| matches!(script[it], Expr::Narrowed(_, Guard(test, _)) if test.is_of_branch());
         if !returned.iter().any(is_of_branch) {
             return None;
         }
@@ -88,6 +91,7 @@ impl<'a> Evaluator<'_, 'a> {
                 }
                 _ => None,
             },
+            Expr::Call(call) => evaluator.outcome(scope, call).map(Value::Boolean),
             Expr::Member(object, name) if !is_assigned(script[expr]) => {
                 let Value::Object(home, object) = evaluator.literal(scope, object)? else { return None };
                 let Expr::Object(members) = evaluator.script(home)[object] else { return None };
@@ -102,6 +106,36 @@ impl<'a> Evaluator<'_, 'a> {
             }
             _ => None,
         })
+    }
+
+    fn is_argument(&self, scope: Scope, expr: ExprId) -> bool {
+        matches!(self.script(scope)[expr], Expr::Binding(it) if self.frame_of(scope, it).is_some())
+    }
+
+    /// What a call gives that asks how a URL starts, or whether it has a scheme.
+    fn outcome(&mut self, scope: Scope, call: CallId) -> Option<bool> {
+        let script = self.script(scope);
+        let &first = script[script[call].arguments].first()?;
+        let (text, sought) = match script[script[call].callee] {
+            Expr::Member(text, name) if matches!(self.name(scope, name), "startsWith" | "match") => (text, first),
+            Expr::Member(pattern, name) if self.name(scope, name) == "test" => (first, pattern),
+            _ => {
+                let Value::Function(home, function) = self.constant(scope, script[call].callee) else { return None };
+                let &[returned] = &self.script(home)[self.script(home)[function].returned] else { return None };
+                let inside = self.called_with(home, function, scope, call);
+                return self.literal(inside, returned).and_then(|value| self.truth(value));
+            }
+        };
+        let text = self.literal(scope, text)?;
+        let Some(&Piece::Text(start)) = self.pieces(text).first() else { return None };
+        let is_start = matches!(script[script[call].callee], Expr::Member(_, name) if self.name(scope, name) == "startsWith");
+        match self.constant(scope, sought) {
+            Value::String(sought) if is_start && !sought.starts_with(start) => Some(start.starts_with(sought)),
+            Value::Regex(pattern) if pattern.contains("http") && !pattern.contains("|/") && !start.is_empty() => {
+                (start.starts_with('/') && !start.starts_with("//") || start.contains('/') && !start.contains("//")).then_some(false)
+            }
+            _ => None,
+        }
     }
 
     fn truth(&mut self, value: Value<'a>) -> Option<bool> {

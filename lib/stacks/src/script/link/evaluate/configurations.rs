@@ -18,7 +18,10 @@ enum Effect {
     Hooked,
     /// The URL went into a new one with no text written beside it, as when a query is added.
     Reworked,
+    /// A step is not understood.
     Lost,
+    /// It is known to have got another path.
+    Replaced,
 }
 
 impl<'a> Evaluator<'_, 'a> {
@@ -71,29 +74,31 @@ impl<'a> Evaluator<'_, 'a> {
         }
         let effect = match self.effect_of_writes(scope, binding) {
             // No client takes its parameters as a text, so they are there for a hook to add to the path.
-            Effect::Hooked if self.has_text_parameters(start) => Effect::Lost,
+            Effect::Hooked if self.text_parameters(start).is_some() => Effect::Lost,
             effect => effect,
         };
+        self.replacements_passed = self.replacements_passed.wrapping_add(u32::from(effect == Effect::Replaced));
         match effect {
             Effect::Kept => Some(start),
             Effect::Hooked => {
                 self.hooks_passed = self.hooks_passed.wrapping_add(1);
                 Some(start)
             }
-            Effect::Reworked | Effect::Lost if copy.is_none() => None,
+            _ if copy.is_none() => None,
             // The function is still a wrapper, so that each of its callers is a request whose URL is unknown.
-            Effect::Reworked | Effect::Lost => {
+            _ => {
                 let url = self.property(start, "url");
                 Some(if parameter_name(self, url).is_some() { start } else { Value::EXTERNAL })
             }
         }
     }
 
-    fn has_text_parameters(&mut self, configuration: Value<'a>) -> bool {
+    /// The `params` of a configuration, if they may be a text or a number.
+    pub fn text_parameters(&mut self, configuration: Value<'a>) -> Option<Value<'a>> {
         let parameters = self.property(configuration, "params");
         let is_text =
             |it: &Value| matches!(it, Value::String(_) | Value::Joined(..) | Value::Number(_) | Value::Primitive);
-        self.options(parameters).iter().any(is_text)
+        self.options(parameters).iter().any(is_text).then_some(parameters)
     }
 
     fn is_configuration(&mut self, value: Value<'a>) -> bool {
@@ -154,6 +159,7 @@ impl<'a> Evaluator<'_, 'a> {
         };
         match script[value] {
             _ if !ADDRESS.contains(&name) => Effect::Kept,
+            _ if name == "url" && self.replaces_path(scope, value, binding) => Effect::Replaced,
             Expr::Joined(parts)
                 if let ("url", &[base, url]) = (name, &script[parts])
                     && is_url(url)
@@ -165,6 +171,16 @@ impl<'a> Evaluator<'_, 'a> {
             Expr::Call(call) if is_reworked(&script[script[call].arguments]) => Effect::Reworked,
             _ => Effect::Lost,
         }
+    }
+
+    /// Whether a new URL owes nothing to what `holder` had, or has a word of a path after that.
+    pub(super) fn replaces_path(&self, scope: Scope, url: ExprId, holder: BindingId) -> bool {
+        let script = self.script(scope);
+        let is_own = |&expr: &ExprId| script.ingredients(vec![expr]).any(|it| it == holder);
+        let Expr::Joined(parts) = script[url] else { return !is_own(&url) };
+        let after = script[parts].iter().skip_while(|part| !is_own(part));
+        let texts = after.filter_map(|&part| if let Expr::String(it) = script[part] { Some(self.name(scope, it)) } else { None });
+        !is_own(&url) || texts.take_while(|text| !text.contains(['?', '&'])).any(|text| text.contains(char::is_alphanumeric))
     }
 
     /// How an expression differs from the configuration in `binding`.
@@ -222,7 +238,7 @@ impl<'a> Evaluator<'_, 'a> {
         let parameter = function.parameters.ids().nth(index).filter(|_| !function.is_async && !function.has_rest);
         let Some(parameter) = parameter else { return Effect::Lost };
         match script[function.returned].iter().map(|&it| self.effect(home, it, parameter)).max() {
-            None | Some(Effect::Lost) => Effect::Lost,
+            None => Effect::Lost,
             Some(effect) => effect.max(self.effect_of_writes(home, parameter)),
         }
     }

@@ -84,13 +84,17 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let mut assignments =
             script.assignments.iter().take(MOST_ASSIGNMENTS).filter(|(target, _)| is_changed(*target));
+        let is_replaced = assignments.clone().any(|&(it, value)| it != name && self.replaces_path(scope, value, binding));
         match (*assignments.next()?, assignments.next()) {
             ((target, value), None) if target == name => {
                 let once = self.bind(scope, binding, frame.slot);
                 let twice = self.bind(once, binding, frame.slot);
                 Some(self.constant(twice, value))
             }
-            _ => Some(Value::Primitive),
+            _ => {
+                self.replacements_passed = self.replacements_passed.wrapping_add(u32::from(is_replaced));
+                Some(Value::Primitive)
+            }
         }
     }
 

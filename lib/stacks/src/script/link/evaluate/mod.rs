@@ -49,6 +49,8 @@ pub struct Evaluator<'p, 'a> {
     libraries: Pool<Library<'a>>,
     /// Rises each time that a constant is read through a hook, which may have given a request another base.
     pub hooks_passed: u32,
+    /// Likewise for a step that has given it another path.
+    pub replacements_passed: u32,
     depth: u32,
     steps: u32,
     allowed_steps: u32,
@@ -67,6 +69,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             lists: Pool::with_capacity(0),
             libraries,
             hooks_passed: 0,
+            replacements_passed: 0,
             depth: 0,
             steps: 0,
             allowed_steps: MOST_STEPS,

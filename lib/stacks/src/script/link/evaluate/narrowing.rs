@@ -11,7 +11,7 @@ impl<'a> Evaluator<'_, 'a> {
         let is_union = matches!(value, Value::Either(_));
         let asserted = match condition {
             Condition::Unwrapped => return vue::unwrapped(self, value),
-            Condition::Holds(_) | Condition::Truthy(_) | Condition::Equal(..) => return value,
+            Condition::Holds(_) | Condition::Truthy(_) | Condition::Equal(..) | Condition::Text(_) => return value,
             _ if !holds && !is_union => return value,
             Condition::InstanceOf(class) => {
                 let class = self.value(scope, class);

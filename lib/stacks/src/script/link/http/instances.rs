@@ -10,11 +10,8 @@ use rustc_hash::FxHashSet;
 use super::requests::Finder;
 use crate::script::{
     link::{Evaluator, Program, Scope, Value},
-    parse::{BindingKind, CallId, Expr, ExprId, Script},
+    parse::{BindingKind, CallId, ExprId, Script},
 };
-
-/// How many expressions of one call are looked at for what they depend on.
-const MOST_INPUTS: usize = 48;
 
 /// Reports what templates send where `file` calls their methods. The fragment must have the file's edges.
 pub fn link(program: &Program, file: FileId, fragment: &mut Fragment) {
@@ -65,24 +62,7 @@ pub fn reads_earlier_input(script: &Script, call: CallId) -> bool {
 pub fn inputs(script: &Script, call: CallId) -> impl Iterator<Item = BindingKind> {
     let mut pending: Vec<ExprId> = script[script[call].arguments].iter().take(1).copied().collect();
     pending.push(script[call].callee);
-    let step = move || {
-        match script[pending.pop()?] {
-            Expr::Binding(it) if matches!(script[it].kind, BindingKind::Parameter(..) | BindingKind::This) => {
-                return Some(Some(script[it].kind));
-            }
-            Expr::Binding(it) if !script[it].is_top_level => pending.push(script[it].value),
-            Expr::Member(inner, _) | Expr::Cast(inner, _) | Expr::Narrowed(inner, _) => pending.push(inner),
-            Expr::Joined(parts) | Expr::Either(parts) => pending.extend(script[parts].iter().take(MOST_INPUTS).rev()),
-            Expr::Object(members) => pending.extend(script[members].iter().take(MOST_INPUTS).rev().map(|it| it.value)),
-            Expr::Call(call) => {
-                pending.extend(script[script[call].arguments].iter().take(MOST_INPUTS).rev());
-                pending.push(script[call].callee);
-            }
-            _ => {}
-        }
-        Some(None)
-    };
-    std::iter::from_fn(step).take(MOST_INPUTS).flatten()
+    script.ingredients(pending).map(|it| script[it].kind).filter(|it| matches!(it, BindingKind::Parameter(..) | BindingKind::This))
 }
 
 /// Whether an input of a call is settled before the function that owns the call is called.

@@ -14,6 +14,7 @@ mod requests;
 mod route_paths;
 mod routers;
 mod swr;
+mod unread;
 mod urls;
 
 use forge_link::{Fragment, http::Method};

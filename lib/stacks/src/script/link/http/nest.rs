@@ -5,7 +5,7 @@ use forge_link::{
     Fragment, Repository,
     http::{Adjustment, Endpoint, MOST_ENDPOINTS, Method, Rules, Turn},
 };
-use forge_records::graph::{Evidence, FileId, Position, Severity};
+use forge_records::{graph::{Evidence, FileId, Position, Severity}, paths};
 use rustc_hash::FxHashMap;
 
 use super::{matching::Options, route_paths, routers::texts, verb};
@@ -140,8 +140,8 @@ fn nearest<'f, T: PartialEq>(
     unset: &'f T,
 ) -> Option<&'f T> {
     let nearness = |other| {
-        let pairs = repository.path(file).split('/').zip(repository.path(other).split('/'));
-        pairs.take_while(|(own, other)| own == other).count()
+        let (own, other) = (repository.path(file), repository.path(other));
+        (paths::nearness(own, other), paths::within(paths::parent(other), own).is_some())
     };
     let most = settings.iter().map(|it| nearness(it.0)).max();
     let mut nearest = settings.iter().filter(|it| Some(nearness(it.0)) == most).map(|&(_, setting)| setting);

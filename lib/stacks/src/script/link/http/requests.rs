@@ -12,7 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::{
     clients::{Client, DefaultBase, Interceptor, Sending},
-    generated, instances, swr, urls,
+    generated, instances, swr,
+    unread::{self, MOST_ARGUMENTS, Written},
+    urls,
 };
 use crate::script::{
     link::{Evaluator, Piece, Program, Scope, Slot, Value},
@@ -23,8 +25,6 @@ use crate::script::{
 const MOST_WRAPPERS: u32 = 4;
 /// A wrapper that retries, or has a branch for each method, calls its client more than once, but not often.
 const MOST_FORWARDS: usize = 8;
-/// How many of its arguments may hold a wrapper's URL.
-const MOST_ARGUMENTS: usize = 3;
 /// How many expressions, from the start of a function without a name, are searched for its calls.
 const LONGEST_CLOSURE: usize = 200;
 
@@ -44,7 +44,17 @@ struct Body {
     calls: Vec<CallId>,
     /// The calls that send a URL that the function was given. Any thread works them out with an evaluator of its
     /// own and without looking at other bodies' answers, so they do not depend on which came first.
-    forwards: OnceLock<Vec<CallId>>,
+    /// There is one list for each way of [`Passing`].
+    forwards: [OnceLock<Vec<CallId>>; 2],
+}
+
+/// How a call in a function comes by its URL.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Passing {
+    /// It can be followed back to a parameter.
+    Followed,
+    /// It cannot be followed, and has no path of its own.
+    Opaque,
 }
 
 impl Senders {
@@ -64,7 +74,7 @@ impl Senders {
         let script = program.script(file);
         let index = || {
             let named = script.functions.iter().zip((0..).map(FunctionId)).filter(|(it, _)| !it.parameters.is_empty());
-            let new = |function| Body { function, calls: Vec::new(), forwards: OnceLock::new() };
+            let new = |function| Body { function, calls: Vec::new(), forwards: Default::default() };
             let mut bodies: FxHashMap<_, _> = named.filter_map(|(it, id)| Some((it.declaration?, new(id)))).collect();
             for call in script.call_ids().filter(|&call| may_send(script[call])) {
                 script[call]
@@ -156,7 +166,7 @@ fn alternatives(methods: &[Method], urls: Vec<Url>) -> Vec<(Option<Method>, Url)
 pub struct Finder<'f, 'p, 'a> {
     pub evaluator: &'f mut Evaluator<'p, 'a>,
     /// While a body's forwards are worked out: those of the bodies that it leads to.
-    examined: Option<FxHashMap<(FileId, FunctionId), Vec<CallId>>>,
+    examined: Option<FxHashMap<(FileId, FunctionId, Passing), Vec<CallId>>>,
 }
 
 impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
@@ -216,6 +226,19 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
 
     /// What a call sends, by itself or through at most so many wrappers as `depth` leaves.
     pub fn sendings(&mut self, scope: Scope, call: CallId, depth: u32) -> Vec<Sending<'a>> {
+        let mut sendings = self.followed_sendings(scope, call, depth);
+        for sending in &mut sendings {
+            if let Some(url) = unread::built_from(self.evaluator, scope, call)
+                && unread::is_opaque(self.evaluator, sending.url)
+                && !unread::is_kept(self.evaluator, url, sending.url)
+            {
+                sending.assume(self.evaluator, url);
+            }
+        }
+        sendings
+    }
+
+    fn followed_sendings(&mut self, scope: Scope, call: CallId, depth: u32) -> Vec<Sending<'a>> {
         let callee = self.evaluator.script(scope)[call].callee;
         if let Expr::Index(object, key) = self.evaluator.script(scope)[callee]
             && let object = self.evaluator.constant(scope, object)
@@ -229,7 +252,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         if swr::is_hook(self.evaluator, declared) && depth < MOST_WRAPPERS {
             return swr::sendings(self, scope, call, depth);
         }
-        let typed = Client::of(self.evaluator, declared);
+        let typed = Client::of(self.evaluator, declared).or_else(|| self.injected(scope, callee));
         let may_wrap = !self.evaluator.is_external(declared) && depth < MOST_WRAPPERS;
         if typed.is_none() && !(may_wrap && (depth > 0 || self.has_url_argument(scope, call))) {
             return Vec::new();
@@ -240,8 +263,70 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         }
         // Of overloads, the last has the body.
         let body = if let Value::All(parts) = written { self.evaluator.parts(parts).pop() } else { Some(written) };
-        let Some(Value::Function(home, function)) = body else { return Vec::new() };
+        match body {
+            Some(Value::Function(home, function)) if !self.evaluator.script(home)[function].returned.is_empty() => {
+                self.through_wrapper(scope, call, (home, function), depth)
+            }
+            Some(Value::Function(home, signature)) => {
+                Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, Some((home, signature))))
+            }
+            Some(Value::Unknown) => Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, None)),
+            _ => Vec::new(),
+        }
+    }
+
+    fn injected(&self, scope: Scope, callee: ExprId) -> Option<Client> {
+        let script = self.evaluator.script(scope);
+        let owner = if let Expr::Member(owner, _) = script[callee] { owner } else { callee };
+        let name = match script[owner] {
+            Expr::Binding(it) if matches!(script[it].kind, BindingKind::Parameter(..)) => script[it].name,
+            Expr::Unbound(name) => name,
+            _ => return None,
+        };
+        let is_injected = matches!(self.evaluator.name(scope, name), "$http" | "$" | "jQuery");
+        is_injected.then(|| Client::injected(&urls::callee_name(self.evaluator, scope, callee)))?
+    }
+
+    /// Where the wrapper loses the URL that it is given, that URL counts as it is written.
+    fn through_wrapper(
+        &mut self,
+        scope: Scope,
+        call: CallId,
+        wrapper @ (home, function): (Scope, FunctionId),
+        depth: u32,
+    ) -> Vec<Sending<'a>> {
         let mut forwards = self.forwards_of(home, function, depth + 1);
+        let is_followed = !forwards.is_empty();
+        let Some(written) = Written::at(self.evaluator, scope, call, Some(wrapper)) else {
+            return self.sendings_inside(scope, call, wrapper, forwards, depth);
+        };
+        let is_telling = written.is_telling(self.evaluator);
+        if !is_followed && (is_telling || depth > 0) {
+            let declaration = self.evaluator.script(home)[function].declaration;
+            forwards = self.forwards(home.file, declaration, Passing::Opaque, depth + 1);
+        }
+        let mut sendings = self.sendings_inside(scope, call, wrapper, forwards, depth);
+        if is_telling {
+            let mut is_lost = |it: &mut Sending<'a>| {
+                !unread::is_kept(self.evaluator, written.url, it.url) && unread::is_opaque(self.evaluator, it.url)
+            };
+            let lost: Vec<Sending> = sendings.extract_if(.., &mut is_lost).collect();
+            if !lost.is_empty() && !sendings.iter().any(|it| unread::is_kept(self.evaluator, written.url, it.url)) {
+                sendings.push(written.sending(self.evaluator, lost));
+            }
+        }
+        sendings
+    }
+
+    /// What some calls of a function send, with the arguments of one call of it.
+    fn sendings_inside(
+        &mut self,
+        scope: Scope,
+        call: CallId,
+        (home, function): (Scope, FunctionId),
+        mut forwards: Vec<CallId>,
+        depth: u32,
+    ) -> Vec<Sending<'a>> {
         if forwards.is_empty() {
             return Vec::new();
         }
@@ -274,7 +359,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             } else {
                 argument
             };
-            if self.examined.is_none() && self.is_held_path(scope, call, url) {
+            if self.examined.is_none() && (self.is_held_path(scope, call, url) || self.is_built(scope, call, url)) {
                 return true;
             }
             if let Value::Object(..) = value {
@@ -289,6 +374,10 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                 Piece::Value(value) => urls::parameter_name(self.evaluator, value).is_some(),
             })
         })
+    }
+
+    fn is_built(&mut self, scope: Scope, call: CallId, argument: ExprId) -> bool {
+        matches!(self.evaluator.script(scope)[argument], Expr::Call(_)) && unread::built_from(self.evaluator, scope, call).is_some()
     }
 
     /// As in `this.path`, or in the `path` of the function that made the one which has the call.
@@ -313,7 +402,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             script[function].declaration.is_none()
                 && script[script[function].parameters].iter().any(|it| urls::names_path(program.text(file, it.name)))
         };
-        self.forwards(file, script[call].owner, 0).contains(&call)
+        self.forwards(file, script[call].owner, Passing::Followed, 0).contains(&call)
             || instances::inputs(script, call).any(|input| {
                 matches!(input, BindingKind::Parameter(function, _) if takes_path(function)
                     && self.forwards_of(Scope::of(file), function, 0).contains(&call))
@@ -325,36 +414,36 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     pub fn forwards_of(&mut self, home: Scope, function: FunctionId, depth: u32) -> Vec<CallId> {
         let script = self.evaluator.script(home);
         if script[function].declaration.is_some() {
-            return self.forwards(home.file, script[function].declaration, depth);
+            return self.forwards(home.file, script[function].declaration, Passing::Followed, depth);
         }
         let (was_examining, is_given) = (self.examined.is_some(), |&call: &CallId| {
             instances::inputs(script, call)
                 .any(|input| matches!(input, BindingKind::Parameter(it, _) if it == function))
         });
         self.examined.get_or_insert_default();
-        let forwards = self.examine(home, function, calls_after(script, function).filter(is_given), depth);
+        let forwards = self.examine(home, function, calls_after(script, function).filter(is_given), Passing::Followed, depth);
         self.examined.take_if(|_| !was_examining);
         forwards
     }
 
     /// Like [`Self::forwards_of`], for the function of a declaration.
-    fn forwards(&mut self, file: FileId, declaration: Option<DeclarationId>, depth: u32) -> Vec<CallId> {
+    fn forwards(&mut self, file: FileId, declaration: Option<DeclarationId>, passing: Passing, depth: u32) -> Vec<CallId> {
         let program = self.evaluator.program;
         let body = program.frameworks.senders.body(program, file, declaration);
         let Some(body) = body.filter(|body| !body.calls.is_empty()) else { return Vec::new() };
         let Some(examined) = &mut self.examined else {
             let afresh = || {
                 let evaluator = &mut Evaluator::new(program);
-                Finder { evaluator, examined: Some(FxHashMap::default()) }.forwards(file, declaration, 0)
+                Finder { evaluator, examined: Some(FxHashMap::default()) }.forwards(file, declaration, passing, 0)
             };
-            return body.forwards.get_or_init(|| program.on_behalf_of(file, afresh)).clone();
+            return body.forwards[passing as usize].get_or_init(|| program.on_behalf_of(file, afresh)).clone();
         };
-        if let Some(known) = examined.get(&(file, body.function)) {
+        if let Some(known) = examined.get(&(file, body.function, passing)) {
             return known.clone();
         }
-        examined.insert((file, body.function), Vec::new());
-        let forwards = self.examine(Scope::of(file), body.function, body.calls.iter().copied(), depth);
-        self.examined.get_or_insert_default().insert((file, body.function), forwards.clone());
+        examined.insert((file, body.function, passing), Vec::new());
+        let forwards = self.examine(Scope::of(file), body.function, body.calls.iter().copied(), passing, depth);
+        self.examined.get_or_insert_default().insert((file, body.function, passing), forwards.clone());
         forwards
     }
 
@@ -363,6 +452,7 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         mut scope: Scope,
         function: FunctionId,
         calls: impl Iterator<Item = CallId>,
+        passing: Passing,
         depth: u32,
     ) -> Vec<CallId> {
         let script = self.evaluator.script(scope);
@@ -370,9 +460,14 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             let stand_in = urls::parameter(self.evaluator, self.evaluator.name(scope, script[parameter].name));
             scope = self.evaluator.bind(scope, parameter, Slot::Value(stand_in));
         }
-        let is_forward = |&call: &CallId| {
-            self.has_url_argument(scope, call)
-                && self.sendings(scope, call, depth).into_iter().any(|it| urls::is_passed_in(self.evaluator, it.url))
+        let is_forward = |&call: &CallId| match passing {
+            Passing::Followed => {
+                self.has_url_argument(scope, call)
+                    && self.sendings(scope, call, depth).into_iter().any(|it| urls::is_passed_in(self.evaluator, it.url))
+            }
+            Passing::Opaque => {
+                self.sendings(scope, call, depth.max(1)).into_iter().any(|it| unread::is_opaque(self.evaluator, it.url))
+            }
         };
         calls.filter(is_forward).take(MOST_FORWARDS).collect()
     }

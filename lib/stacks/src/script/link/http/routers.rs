@@ -228,6 +228,7 @@ impl<'p, 'a> Reader<'p, 'a> {
                 reader.handover(call);
             }
         }
+        reader.found.hides_routes |= script.imports.iter().any(|it| ROUTE_MAKERS.contains(&program.text(file, it.specifier)));
         Found {
             nest: nest::read(&mut reader.evaluator, file),
             package_options: Options::of_package(&mut reader.evaluator, file),
@@ -281,6 +282,15 @@ impl<'p, 'a> Reader<'p, 'a> {
                 let prefix =
                     options.first().map_or(Value::Nothing, |&options| self.evaluator.property(options, "prefix"));
                 self.mount(receiver, prefix, *plugin, (call, 0));
+            }
+            ("use", _, &[Value::Library(id)])
+                if let Library::Result(callee, home, mount) = self.evaluator.origin(id)
+                    && self.evaluator.library_export(callee) == Some(("koa-mount", "default")) =>
+            {
+                match [0, 1].map(|index| self.evaluator.argument(home, mount, index)) {
+                    [child, Value::Nothing] => self.mount(receiver, Value::Nothing, child, (call, 0)),
+                    [prefix, child] => self.mount(receiver, prefix, child, (call, 0)),
+                }
             }
             ("use" | "route", _, [first, rest @ ..]) => {
                 let is_path = !rest.is_empty()
@@ -398,7 +408,9 @@ impl<'p, 'a> Reader<'p, 'a> {
         if paths.is_empty() {
             self.found.hides_routes |= self.receiver(receiver).is_some_and(|it| it.framework.is_some());
         }
-        for path in paths.into_iter().filter(|path| path.is_empty() || path.starts_with(['/', '*'])) {
+        // Koa joins a prefix and a path as they are, so the slash may be the prefix's.
+        let is_koa = self.receiver(receiver).is_some_and(|it| it.framework == Some("koa"));
+        for path in paths.into_iter().filter(|path| is_koa || path.is_empty() || path.starts_with(['/', '*'])) {
             for &method in methods {
                 let Some(receiver) = self.receiver(receiver) else { return };
                 let may_pass = self.may_pass(call, method == Method::Any || path.contains('*'));
@@ -561,6 +573,17 @@ impl<'p, 'a> Reader<'p, 'a> {
 }
 
 const MAKERS: [&str; 6] = ["default", "Router", "fastify", "Hono", "OpenAPIHono", "Koa"];
+/// Packages that add routes of their own making, from models, documents or folders.
+const ROUTE_MAKERS: [&str; 8] = [
+    "finale-rest",
+    "epilogue",
+    "express-restify-mongoose",
+    "express-openapi",
+    "express-file-routing",
+    "json-server",
+    "routing-controllers",
+    "@dataui/crud",
+];
 const ROUTER_TYPES: [&str; 4] = ["Express", "Application", "FastifyInstance", "Hono"];
 
 fn framework_of(module: &str) -> Option<&'static str> {

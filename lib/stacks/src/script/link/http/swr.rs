@@ -3,6 +3,7 @@
 use super::{
     clients::{Client, Sending},
     requests::{Finder, calls_after},
+    urls,
 };
 use crate::script::{
     link::{Evaluator, Piece, Scope, Slot, Value},
@@ -40,10 +41,14 @@ pub fn sendings<'a>(finder: &mut Finder<'_, '_, 'a>, scope: Scope, call: CallId,
             })
         }
         Value::Function(home, function) => {
-            let Some(first) = finder.evaluator.script(home)[function].parameters.ids().next() else {
-                return Vec::new();
-            };
-            let inside = finder.evaluator.bind(home, first, Slot::Expr(key_scope, key));
+            let is_mutation = urls::callee_name(finder.evaluator, scope, script[call].callee).contains("Mutation");
+            let parameters = finder.evaluator.script(home)[function].parameters.ids();
+            // The fetcher of a mutation is given more than its key.
+            let given = [Slot::Expr(key_scope, key), Slot::Expr(home, ExprId::NOTHING)];
+            let mut inside = home;
+            for (parameter, slot) in parameters.zip(given).take(if is_mutation { 1 } else { 2 }) {
+                inside = finder.evaluator.bind(inside, parameter, slot);
+            }
             let forwards = finder.forwards_of(home, function, depth + 1);
             return forwards.into_iter().flat_map(|call| finder.sendings(inside, call, depth + 1)).collect();
         }

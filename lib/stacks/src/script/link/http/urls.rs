@@ -150,9 +150,19 @@ pub fn fold<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url {
     url
 }
 
+/// Says of a base that something unknown may stand before it, unless it has an origin.
+pub fn open_start(base: &mut Url) {
+    if base.first().is_none_or(|part| matches!(part, UrlPart::Text(text) if !text.contains("//"))) {
+        base.insert(0, UrlPart::Unknown);
+    }
+}
+
 /// Like [`fold`], for a client's base URL. One that is not in the source is configured somewhere.
 pub fn fold_base<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Url {
     let mut url = fold(evaluator, value);
+    if is_root(&url[..url.len().min(1)]) && url.get(1) == Some(&UrlPart::Unknown) {
+        url.remove(0);
+    }
     if let Some(first @ UrlPart::Unknown) = url.first_mut() {
         *first = UrlPart::Environment;
     }
@@ -180,9 +190,17 @@ fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, pieces: Vec<Piece<'a>>, url: &mut 
                 }
             }
             Piece::Value(Value::Library(id)) if url.is_empty() => url.extend(start_of(evaluator, id)),
+            // A setting at the root is a base, which may have any number of segments.
+            Piece::Value(Value::Library(id)) if is_root(url) && start_of(evaluator, id) == Some(UrlPart::Environment) => {
+                *url = vec![UrlPart::Environment];
+            }
             Piece::Value(value) => url.push(port_default(evaluator, value, url).unwrap_or(UrlPart::Unknown)),
         }
     }
+}
+
+fn is_root(url: &[UrlPart]) -> bool {
+    matches!(url, [UrlPart::Text(text)] if text == "/")
 }
 
 /// As in `${query ? '?' + query : ''}`.
@@ -193,7 +211,7 @@ fn is_optional_query<'a>(evaluator: &mut Evaluator<'_, 'a>, union: Value<'a>) ->
 }
 
 /// The pieces of a string, seen through `new URL(…)`, `new Request(…)` and the getters that `useFetch` takes.
-fn pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Piece<'a>> {
+pub fn pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Piece<'a>> {
     let inner = |evaluator: &mut Evaluator<'_, 'a>, value| {
         evaluator.bounded(vec![Piece::Value(Value::Unknown)], |it| pieces(it, value))
     };

@@ -12,23 +12,45 @@ impl Lowerer<'_, '_> {
         let is_literal = |&it: &ExprId| {
             matches!(self.script[it], Expr::String(_) | Expr::Number(_) | Expr::Boolean(_) | Expr::Nothing)
         };
-        let mut part = subject;
+        let condition = match (other, self.script[subject]) {
+            (Some(other), _) => Condition::Equal(subject, Some(other).filter(is_literal)?),
+            (None, Expr::Call(call)) => return self.call_test(subject, call),
+            (None, _) => Condition::Truthy(subject),
+        };
+        self.is_of_parameter(subject).then_some(Guard(condition, true))
+    }
+
+    /// The test that `subject` is a string.
+    pub(super) fn text_test(&self, subject: ExprId) -> Option<Guard> {
+        self.is_of_parameter(subject).then_some(Guard(Condition::Text(subject), true))
+    }
+
+    /// Such as `url.startsWith('http')` or `isString(url)`.
+    fn call_test(&self, result: ExprId, call: CallId) -> Option<Guard> {
+        let (callee, &first) = (self.script[call].callee, self.script[self.script[call].arguments].first()?);
+        let (name, subject) = match self.script[callee] {
+            Expr::Member(text, name) if matches!(&self.builder[name], "startsWith" | "match" | "includes") => (name, text),
+            Expr::Binding(binding) => (self.script[binding].name, first),
+            Expr::Member(_, name) | Expr::Import(_, name) | Expr::Unbound(name) => (name, first),
+            _ => return None,
+        };
+        match &self.builder[name] {
+            "isString" => self.text_test(subject),
+            _ => self.is_of_parameter(subject).then_some(Guard(Condition::Truthy(result), true)),
+        }
+    }
+
+    fn is_of_parameter(&self, mut part: ExprId) -> bool {
         // Enough steps for the member of a destructured parameter.
         for _ in 0..6 {
             part = match self.script[part] {
-                Expr::Binding(binding) if matches!(self.script[binding].kind, BindingKind::Parameter(..)) => {
-                    let condition = match other {
-                        Some(other) => Condition::Equal(subject, Some(other).filter(is_literal)?),
-                        None => Condition::Truthy(subject),
-                    };
-                    return Some(Guard(condition, true));
-                }
+                Expr::Binding(binding) if matches!(self.script[binding].kind, BindingKind::Parameter(..)) => return true,
                 Expr::Binding(binding) if !self.script[binding].is_top_level => self.script[binding].value,
                 Expr::Member(inner, _) | Expr::Narrowed(inner, _) => inner,
-                _ => return None,
+                _ => return false,
             };
         }
-        None
+        false
     }
 
     /// Lowers the code that runs when a condition holds, or when it does not.
@@ -40,10 +62,10 @@ impl Lowerer<'_, '_> {
         result
     }
 
-    /// A value that counts only under a test. No row is spent on one that is no text.
+    /// A value that counts only under a test. No row is spent on one that is no text, unless the test asks for one.
     pub(super) fn text_if(&mut self, value: ExprId, test: Option<Guard>) -> ExprId {
         match test {
-            Some(test) if self.is_text(value) => self.share(Expr::Narrowed(value, test)),
+            Some(test) if self.is_text(value) || matches!(test.0, Condition::Text(_)) => self.share(Expr::Narrowed(value, test)),
             _ => value,
         }
     }
@@ -56,9 +78,11 @@ impl Lowerer<'_, '_> {
         value
     }
 
-    /// Notes the tests that lead to a call, if its name says that it may send a request.
+    /// Notes the tests that lead to a call, if its name or its first argument says that it may send a request.
     pub(super) fn note_branch(&mut self, call: CallId, name: &str) {
-        if matches!(
+        let first = self.script[self.script[call].arguments].first();
+        let is_tested = |test: &Guard| matches!(test.0, Condition::Text(subject) if first == Some(&subject));
+        if self.branches.iter().rev().take(MOST_TESTS).any(is_tested) || matches!(
             name,
             "get" | "post" | "put" | "patch" | "delete" | "head" | "request" | "fetch" | "$fetch" | "axios"
         ) {

@@ -211,7 +211,8 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn is_text(&self, value: ExprId) -> bool {
         let bare = |mut value| {
-            while let Expr::Narrowed(inner, Guard(Condition::Truthy(_) | Condition::Equal(..), _)) = self.script[value]
+            while let Expr::Narrowed(inner, Guard(condition, _)) = self.script[value]
+                && condition.is_of_branch()
             {
                 value = inner;
             }

@@ -99,8 +99,18 @@ impl Lowerer<'_, '_> {
                 if is_and { right } else { lowerer.combine(Expr::Either, &[left, right]) }
             }
             Expression::BinaryExpression(it) if it.operator != BinaryOperator::Addition => {
-                let (left, right) = (lowerer.expression(&it.left), lowerer.expression(&it.right));
-                let test = lowerer.parameter_test(left, Some(right));
+                let typed = match &it.left {
+                    Expression::UnaryExpression(it) if it.operator == UnaryOperator::Typeof => {
+                        Some(lowerer.expression(&it.argument))
+                    }
+                    _ => None,
+                };
+                let left = if typed.is_some() { ExprId::PRIMITIVE } else { lowerer.expression(&it.left) };
+                let right = lowerer.expression(&it.right);
+                let test = match typed {
+                    Some(subject) if it.right.is_specific_string_literal("string") => lowerer.text_test(subject),
+                    _ => lowerer.parameter_test(left, Some(right)),
+                };
                 let equal = Known { test, ..Known::of(lowerer.tag_guard(left, right)) };
                 known = match it.operator {
                     BinaryOperator::Instanceof => Known::of(Some((left, Condition::InstanceOf(right)))),

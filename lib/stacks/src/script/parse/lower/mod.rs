@@ -236,7 +236,12 @@ impl<'b, 't> Lowerer<'b, 't> {
     }
 
     pub fn string(&mut self, text: &str) -> ExprId {
-        let Some(text) = literals::kept(text) else { return ExprId::PRIMITIVE };
+        let Some(text) = literals::kept(text) else {
+            let Some((before, after)) = literals::around_key(text) else { return ExprId::PRIMITIVE };
+            let mut parts = List::from_slice(&[self.string(before), ExprId::PRIMITIVE]);
+            parts.extend((!after.is_empty()).then(|| self.string(after)));
+            return self.joined(&parts);
+        };
         let text = self.builder.intern(&text);
         self.share(Expr::String(text))
     }

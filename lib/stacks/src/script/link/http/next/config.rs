@@ -41,7 +41,10 @@ pub fn adjustments(evaluator: &mut Evaluator, file: FileId) -> Vec<Adjustment> {
     let base = base_path(evaluator, file);
     let mut adjustments = vec![Adjustment::ContextPath(base.clone())];
     for entry in entries {
-        adjustments.push(Adjustment::Detour(detour(evaluator, base.as_deref().unwrap_or_default(), &entry)));
+        adjustments.push(match is_alias(evaluator, entry.rule) {
+            true => Adjustment::HidesRoutes,
+            false => Adjustment::Detour(detour(evaluator, base.as_deref().unwrap_or_default(), &entry)),
+        });
     }
     adjustments
 }
@@ -175,6 +178,16 @@ fn add_list<'a>(evaluator: &mut Evaluator<'_, 'a>, list: Value<'a>, stage: Stage
             }
         }
     }
+}
+
+/// Whether a rule leads from a path that is not known to one fixed place. It gives that place one more name, and takes
+/// no route away.
+fn is_alias<'a>(evaluator: &mut Evaluator<'_, 'a>, rule: Value<'a>) -> bool {
+    let [source, destination] = ["source", "destination"].map(|name| evaluator.property(rule, name));
+    let source = http::flatten(&urls::fold(evaluator, source));
+    source.trim_start_matches('/').trim_start_matches(HOLES).is_empty()
+        && source.contains(HOLES)
+        && evaluator.text(destination).is_some_and(|path| path.starts_with('/') && !path.contains(':'))
 }
 
 fn detour<'a>(evaluator: &mut Evaluator<'_, 'a>, base: &str, entry: &Entry<'a>) -> Detour {
