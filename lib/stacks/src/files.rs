@@ -65,8 +65,11 @@ static ANY_YAML: Format = Format {
     shown: docker::formats::SHOWN_OF_YAML,
     ..*Format::of_data(DataFormat::Yaml)
 };
-static ANY_XML: Format =
-    Format { read: |it| offer(DataFormat::Xml, it), shown: jvm::formats::SHOWN_OF_XML, ..*Format::of_data(DataFormat::Xml) };
+static ANY_XML: Format = Format {
+    read: |it| offer(DataFormat::Xml, it),
+    shown: jvm::formats::SHOWN_OF_XML,
+    ..*Format::of_data(DataFormat::Xml)
+};
 
 /// Lets each stack see whether a file of a general format is its own.
 fn offer(format: DataFormat, builder: &mut FactsBuilder) {

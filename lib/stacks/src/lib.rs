@@ -30,8 +30,17 @@ pub use crate::{
 };
 
 /// Where two claim a file, or name a project, the earlier one wins.
-pub static STACKS: [&Stack; 9] =
-    [&script::STACK, &jvm::STACK, &python::STACK, &go::STACK, &cargo::STACK, &dotnet::STACK, &docker::STACK, &openapi::STACK, &nginx::STACK];
+pub static STACKS: [&Stack; 9] = [
+    &script::STACK,
+    &jvm::STACK,
+    &python::STACK,
+    &go::STACK,
+    &cargo::STACK,
+    &dotnet::STACK,
+    &docker::STACK,
+    &openapi::STACK,
+    &nginx::STACK,
+];
 
 pub struct Stack {
     pub files: Files,

@@ -211,7 +211,17 @@ pub struct Listener {
 
 impl Traffic {
     pub(crate) fn absorb(&mut self, other: Self) {
-        let Self { applications, endpoints, requests, proxies, reverse_proxies, descriptions, listeners, services, adjustments } = other;
+        let Self {
+            applications,
+            endpoints,
+            requests,
+            proxies,
+            reverse_proxies,
+            descriptions,
+            listeners,
+            services,
+            adjustments,
+        } = other;
         self.applications.extend(applications);
         self.endpoints.extend(endpoints);
         self.requests.extend(requests);
@@ -225,7 +235,17 @@ impl Traffic {
 
     /// Gives every file and node that it names another id.
     pub(crate) fn renumber(&mut self, file: &impl Fn(FileId) -> FileId, node: &impl Fn(NodeId) -> NodeId) {
-        let Self { applications: _, endpoints, requests, proxies, reverse_proxies, descriptions, listeners, services: _, adjustments } = self;
+        let Self {
+            applications: _,
+            endpoints,
+            requests,
+            proxies,
+            reverse_proxies,
+            descriptions,
+            listeners,
+            services: _,
+            adjustments,
+        } = self;
         endpoints.iter_mut().for_each(|endpoint| endpoint.renumber(file, node));
         descriptions.renumber(file, node);
         requests.iter_mut().for_each(|request| request.renumber(file, node));

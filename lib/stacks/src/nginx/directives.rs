@@ -16,7 +16,8 @@ pub struct Directive<'t> {
 
 /// A comment, a quoted word, a mark, or a plain word, in which `${name}` is no block.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"#[^\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[;{}]|(?:\$\{[^\s{}]*\}|[^\s;{}])+"#).expect("the pattern is valid")
+    Regex::new(r#"#[^\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[;{}]|(?:\$\{[^\s{}]*\}|[^\s;{}])+"#)
+        .expect("the pattern is valid")
 });
 
 /// Never fails: a block that is left open ends with the file.

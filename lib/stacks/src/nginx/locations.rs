@@ -36,7 +36,8 @@ pub fn read(top: &[Directive]) -> Vec<Location> {
             [path] if path.starts_with('/') => (3, path, path.to_owned()),
             _ => continue,
         };
-        let (origin, rewrite) = target(&directive.block, written, &upstreams).unwrap_or((String::new(), Rewrite::Unknown));
+        let (origin, rewrite) =
+            target(&directive.block, written, &upstreams).unwrap_or((String::new(), Rewrite::Unknown));
         ranked.push(((server, rank, Reverse(written.len())), Location { paths, origin, rewrite }));
     }
     let proxying: Vec<usize> = ranked.iter().filter(|(_, it)| !it.origin.is_empty()).map(|(key, _)| key.0).collect();
@@ -76,20 +77,25 @@ fn target(block: &[Directive], prefix: &str, upstreams: &[(&str, &str)]) -> Opti
     let authority = upstreams.iter().find(|(name, _)| *name == authority).map_or(authority, |(_, server)| server);
     let origin = match Address::parse(&format!("http://{authority}")).origin {
         Origin::Host { name, .. } if name.contains('$') => ENVIRONMENT.to_string(),
-        Origin::Host { name, .. } if sites::is_foreign_host(&name) && name.contains(char::is_alphabetic) => return None,
+        Origin::Host { name, .. } if sites::is_foreign_host(&name) && name.contains(char::is_alphabetic) => {
+            return None;
+        }
         // An address of the deployment's own network.
         Origin::Host { name, .. } if sites::is_foreign_host(&name) => ENVIRONMENT.to_string(),
         Origin::Host { name, port: Port::Stated(port) } => format!("http://{name}:{port}"),
         Origin::Host { name, .. } => format!("http://{name}"),
         _ => return None,
     };
-    let swap = |from: &str, to: &str| Rewrite::Replace { from: vec![UrlPart::Text(from.to_owned())], to: to.to_owned() };
+    let swap =
+        |from: &str, to: &str| Rewrite::Replace { from: vec![UrlPart::Text(from.to_owned())], to: to.to_owned() };
     let rewrites: Vec<&[&str]> = block.iter().filter_map(|it| it.words.strip_prefix(&["rewrite"])).collect();
     let rewrite = match rewrites[..] {
         [] if path.is_empty() => Rewrite::Keep,
         [] if !path.contains(['$', '?']) && !prefix.is_empty() => swap(prefix, path),
         // After `break`, the path of `proxy_pass` is ignored.
-        [&[pattern, replacement, "break"]] => prefix_swap(pattern, replacement).map_or(Rewrite::Unknown, |(from, to)| swap(from, to)),
+        [&[pattern, replacement, "break"]] => {
+            prefix_swap(pattern, replacement).map_or(Rewrite::Unknown, |(from, to)| swap(from, to))
+        }
         _ => Rewrite::Unknown,
     };
     Some((origin, rewrite))

@@ -71,7 +71,8 @@ pub fn yaml(builder: &mut FactsBuilder) {
     }
     let stream = yaml::parse(builder.text);
     let Some(top) = stream.documents.first() else { return };
-    let (Some(_), Some(paths)) = (top.get("openapi").or(top.get("swagger")).and_then(yaml::Node::text), top.get("paths"))
+    let (Some(_), Some(paths)) =
+        (top.get("openapi").or(top.get("swagger")).and_then(yaml::Node::text), top.get("paths"))
     else {
         return;
     };
@@ -100,7 +101,12 @@ impl Document {
             && method != Method::Any
             && path.starts_with('/')
         {
-            self.operations.push(Operation { method, path: Address::parse(path).path, name: name.to_owned(), position });
+            self.operations.push(Operation {
+                method,
+                path: Address::parse(path).path,
+                name: name.to_owned(),
+                position,
+            });
         }
     }
 }

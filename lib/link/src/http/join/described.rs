@@ -1,11 +1,6 @@
 //! Endpoints that only a document shows. They get the requests that no code's endpoint does.
 
-use super::{
-    Failure,
-    index::Index,
-    router::Outcome,
-    routes::EndpointId,
-};
+use super::{Failure, index::Index, router::Outcome, routes::EndpointId};
 use crate::http::{Method, Operation, url};
 
 pub struct Described<'o> {

@@ -117,8 +117,10 @@ pub fn unserved(operations: Vec<Operation>, endpoints: &[Endpoint], backends: &B
     for operations in documents.into_values() {
         let (count, mut hides_routes, mut rest) = (operations.len(), false, Vec::new());
         for operation in operations {
-            let shapes = [url::join([&*operation.base, &operation.path]), operation.path.clone()].map(|it| url::shape(&it));
-            let mut keys = [operation.method, Method::Any].into_iter().flat_map(|it| shapes.clone().map(|shape| (it, shape)));
+            let shapes =
+                [url::join([&*operation.base, &operation.path]), operation.path.clone()].map(|it| url::shape(&it));
+            let mut keys =
+                [operation.method, Method::Any].into_iter().flat_map(|it| shapes.clone().map(|shape| (it, shape)));
             match keys.find_map(|key| served.get(&key)) {
                 Some(hides) => hides_routes |= hides,
                 None => rest.push((shapes[0].clone(), operation)),

@@ -76,30 +76,34 @@ impl<'r> ReverseProxies<'r> {
 
 impl<'r> Rule<'r> {
     fn new(Proxy { prefix, is_route, target, rewrite, .. }: &'r Proxy) -> Self {
-        Self { paths: Paths::new(&url::flatten(prefix), *is_route), target: Address::parse(&url::flatten(target)), rewrite }
+        Self {
+            paths: Paths::new(&url::flatten(prefix), *is_route),
+            target: Address::parse(&url::flatten(target)),
+            rewrite,
+        }
     }
 }
 
 fn forward(rules: &[Rule], path: &str) -> Option<Result<Address, Failure>> {
-        let rule = rules.iter().find(|rule| rule.paths.have(path))?;
-        let path = match rule.rewrite {
-            Rewrite::Keep => path.to_owned(),
-            Rewrite::Replace { from, to } => match url::flatten(from) {
-                from if from.contains(HOLES) => return Some(Err(Failure::UnknownRewrite)),
-                from => path.strip_prefix(&from).map_or_else(|| path.to_owned(), |rest| [to, rest].concat()),
-            },
-            Rewrite::Drop => String::new(),
-            Rewrite::Unknown => return Some(Err(Failure::UnknownRewrite)),
-        };
-        // A target that says nothing is as good as one from the environment.
-        let origin = match &rule.target.origin {
-            // A rule for a route sends a path with no host to its own server.
-            Origin::Absent if matches!(rule.paths, Paths::OfRoute(_)) && !rule.target.path.is_empty() => Origin::Absent,
-            Origin::Absent | Origin::Hole(_) => Origin::Hole(ENVIRONMENT),
-            host => host.clone(),
-        };
-        Some(Ok(Address { origin, path: url::extend(&rule.target.path, &path) }))
-    }
+    let rule = rules.iter().find(|rule| rule.paths.have(path))?;
+    let path = match rule.rewrite {
+        Rewrite::Keep => path.to_owned(),
+        Rewrite::Replace { from, to } => match url::flatten(from) {
+            from if from.contains(HOLES) => return Some(Err(Failure::UnknownRewrite)),
+            from => path.strip_prefix(&from).map_or_else(|| path.to_owned(), |rest| [to, rest].concat()),
+        },
+        Rewrite::Drop => String::new(),
+        Rewrite::Unknown => return Some(Err(Failure::UnknownRewrite)),
+    };
+    // A target that says nothing is as good as one from the environment.
+    let origin = match &rule.target.origin {
+        // A rule for a route sends a path with no host to its own server.
+        Origin::Absent if matches!(rule.paths, Paths::OfRoute(_)) && !rule.target.path.is_empty() => Origin::Absent,
+        Origin::Absent | Origin::Hole(_) => Origin::Hole(ENVIRONMENT),
+        host => host.clone(),
+    };
+    Some(Ok(Address { origin, path: url::extend(&rule.target.path, &path) }))
+}
 
 impl Paths {
     fn new(written: &str, is_route: bool) -> Self {

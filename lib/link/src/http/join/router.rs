@@ -106,7 +106,8 @@ impl<'r, 'a> Router<'r, 'a> {
                 outcomes.push(self.through_hooks(request, &base, &(url.clone() + &url::flatten(suffix))));
             }
         }
-        let mut reached: Vec<EndpointId> = outcomes.iter().filter_map(|it| it.endpoint.as_ref().ok()).copied().collect();
+        let mut reached: Vec<EndpointId> =
+            outcomes.iter().filter_map(|it| it.endpoint.as_ref().ok()).copied().collect();
         reached.sort_unstable();
         reached.dedup();
         let outcome = outcomes.into_iter().min_by_key(|outcome| match outcome.endpoint {
@@ -117,7 +118,9 @@ impl<'r, 'a> Router<'r, 'a> {
         });
         match outcome {
             None => self.through_hooks(request, &base, &url),
-            Some(outcome) if reached.len() > 1 => Outcome { endpoint: Err((Failure::UnknownRewrite, reached)), ..outcome },
+            Some(outcome) if reached.len() > 1 => {
+                Outcome { endpoint: Err((Failure::UnknownRewrite, reached)), ..outcome }
+            }
             Some(outcome) => outcome,
         }
     }
@@ -126,7 +129,9 @@ impl<'r, 'a> Router<'r, 'a> {
     pub fn reroute(&self, request: &Request, earlier: &Outcome, path: &str) -> Outcome {
         let mut journey = Journey { is_base_unknown: true, ..self.journey(request, None, path) };
         let fits = match journey.search(path, &|_| true, false) {
-            Err((Failure::NoRoute, _)) => journey.search(path, &|id| self.backends.all[id].context_path.is_none(), true),
+            Err((Failure::NoRoute, _)) => {
+                journey.search(path, &|id| self.backends.all[id].context_path.is_none(), true)
+            }
             fits => fits,
         };
         journey.outcome(earlier.address.clone(), fits)

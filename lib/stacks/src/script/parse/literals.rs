@@ -32,7 +32,8 @@ pub fn kept(text: &str) -> Option<Cow<'_, str>> {
 
 /// What stands before and after the first segment of a path that may be a key. To routing, that segment is a variable.
 pub fn around_key(text: &str) -> Option<(&str, &str)> {
-    let path = text.split('?').next().filter(|it| it.starts_with('/') && it.len() <= LONGEST && !it.contains(['.', ' ']))?;
+    let path =
+        text.split('?').next().filter(|it| it.starts_with('/') && it.len() <= LONGEST && !it.contains(['.', ' ']))?;
     let key = path.split('/').skip(2).find(|it| looks_like_key(it))?;
     path.split_once(key)
 }

@@ -43,7 +43,8 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Option<Value<'a>> {
         let script = self.script(home);
         let returned = &script[script[function].returned];
-        let is_of_branch = |&it: &ExprId| matches!(script[it], Expr::Narrowed(_, Guard(test, _)) if test.is_of_branch());
+        let is_of_branch =
+            |&it: &ExprId| matches!(script[it], Expr::Narrowed(_, Guard(test, _)) if test.is_of_branch());
         if !returned.iter().any(is_of_branch) {
             return None;
         }
@@ -128,11 +129,13 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let text = self.literal(scope, text)?;
         let Some(&Piece::Text(start)) = self.pieces(text).first() else { return None };
-        let is_start = matches!(script[script[call].callee], Expr::Member(_, name) if self.name(scope, name) == "startsWith");
+        let is_start =
+            matches!(script[script[call].callee], Expr::Member(_, name) if self.name(scope, name) == "startsWith");
         match self.constant(scope, sought) {
             Value::String(sought) if is_start && !sought.starts_with(start) => Some(start.starts_with(sought)),
             Value::Regex(pattern) if pattern.contains("http") && !pattern.contains("|/") && !start.is_empty() => {
-                (start.starts_with('/') && !start.starts_with("//") || start.contains('/') && !start.contains("//")).then_some(false)
+                (start.starts_with('/') && !start.starts_with("//") || start.contains('/') && !start.contains("//"))
+                    .then_some(false)
             }
             _ => None,
         }

@@ -179,8 +179,10 @@ impl<'a> Evaluator<'_, 'a> {
         let is_own = |&expr: &ExprId| script.ingredients(vec![expr]).any(|it| it == holder);
         let Expr::Joined(parts) = script[url] else { return !is_own(&url) };
         let after = script[parts].iter().skip_while(|part| !is_own(part));
-        let texts = after.filter_map(|&part| if let Expr::String(it) = script[part] { Some(self.name(scope, it)) } else { None });
-        !is_own(&url) || texts.take_while(|text| !text.contains(['?', '&'])).any(|text| text.contains(char::is_alphanumeric))
+        let texts = after
+            .filter_map(|&part| if let Expr::String(it) = script[part] { Some(self.name(scope, it)) } else { None });
+        !is_own(&url)
+            || texts.take_while(|text| !text.contains(['?', '&'])).any(|text| text.contains(char::is_alphanumeric))
     }
 
     /// How an expression differs from the configuration in `binding`.

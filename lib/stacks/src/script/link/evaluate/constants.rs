@@ -84,7 +84,8 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let mut assignments =
             script.assignments.iter().take(MOST_ASSIGNMENTS).filter(|(target, _)| is_changed(*target));
-        let is_replaced = assignments.clone().any(|&(it, value)| it != name && self.replaces_path(scope, value, binding));
+        let is_replaced =
+            assignments.clone().any(|&(it, value)| it != name && self.replaces_path(scope, value, binding));
         match (*assignments.next()?, assignments.next()) {
             ((target, value), None) if target == name => {
                 let once = self.bind(scope, binding, frame.slot);

@@ -62,7 +62,10 @@ pub fn reads_earlier_input(script: &Script, call: CallId) -> bool {
 pub fn inputs(script: &Script, call: CallId) -> impl Iterator<Item = BindingKind> {
     let mut pending: Vec<ExprId> = script[script[call].arguments].iter().take(1).copied().collect();
     pending.push(script[call].callee);
-    script.ingredients(pending).map(|it| script[it].kind).filter(|it| matches!(it, BindingKind::Parameter(..) | BindingKind::This))
+    script
+        .ingredients(pending)
+        .map(|it| script[it].kind)
+        .filter(|it| matches!(it, BindingKind::Parameter(..) | BindingKind::This))
 }
 
 /// Whether an input of a call is settled before the function that owns the call is called.

@@ -5,7 +5,10 @@ use forge_link::{
     Fragment, Repository,
     http::{Adjustment, Endpoint, MOST_ENDPOINTS, Method, Rules, Turn},
 };
-use forge_records::{graph::{Evidence, FileId, Position, Severity}, paths};
+use forge_records::{
+    graph::{Evidence, FileId, Position, Severity},
+    paths,
+};
 use rustc_hash::FxHashMap;
 
 use super::{matching::Options, route_paths, routers::texts, verb};

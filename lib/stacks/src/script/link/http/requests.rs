@@ -377,7 +377,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
     }
 
     fn is_built(&mut self, scope: Scope, call: CallId, argument: ExprId) -> bool {
-        matches!(self.evaluator.script(scope)[argument], Expr::Call(_)) && unread::built_from(self.evaluator, scope, call).is_some()
+        matches!(self.evaluator.script(scope)[argument], Expr::Call(_))
+            && unread::built_from(self.evaluator, scope, call).is_some()
     }
 
     /// As in `this.path`, or in the `path` of the function that made the one which has the call.
@@ -421,13 +422,20 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
                 .any(|input| matches!(input, BindingKind::Parameter(it, _) if it == function))
         });
         self.examined.get_or_insert_default();
-        let forwards = self.examine(home, function, calls_after(script, function).filter(is_given), Passing::Followed, depth);
+        let forwards =
+            self.examine(home, function, calls_after(script, function).filter(is_given), Passing::Followed, depth);
         self.examined.take_if(|_| !was_examining);
         forwards
     }
 
     /// Like [`Self::forwards_of`], for the function of a declaration.
-    fn forwards(&mut self, file: FileId, declaration: Option<DeclarationId>, passing: Passing, depth: u32) -> Vec<CallId> {
+    fn forwards(
+        &mut self,
+        file: FileId,
+        declaration: Option<DeclarationId>,
+        passing: Passing,
+        depth: u32,
+    ) -> Vec<CallId> {
         let program = self.evaluator.program;
         let body = program.frameworks.senders.body(program, file, declaration);
         let Some(body) = body.filter(|body| !body.calls.is_empty()) else { return Vec::new() };
@@ -463,7 +471,10 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         let is_forward = |&call: &CallId| match passing {
             Passing::Followed => {
                 self.has_url_argument(scope, call)
-                    && self.sendings(scope, call, depth).into_iter().any(|it| urls::is_passed_in(self.evaluator, it.url))
+                    && self
+                        .sendings(scope, call, depth)
+                        .into_iter()
+                        .any(|it| urls::is_passed_in(self.evaluator, it.url))
             }
             Passing::Opaque => {
                 self.sendings(scope, call, depth.max(1)).into_iter().any(|it| unread::is_opaque(self.evaluator, it.url))

@@ -228,7 +228,8 @@ impl<'p, 'a> Reader<'p, 'a> {
                 reader.handover(call);
             }
         }
-        reader.found.hides_routes |= script.imports.iter().any(|it| ROUTE_MAKERS.contains(&program.text(file, it.specifier)));
+        reader.found.hides_routes |=
+            script.imports.iter().any(|it| ROUTE_MAKERS.contains(&program.text(file, it.specifier)));
         Found {
             nest: nest::read(&mut reader.evaluator, file),
             package_options: Options::of_package(&mut reader.evaluator, file),

@@ -44,7 +44,8 @@ impl<'a> Written<'a> {
                 Some(evaluator.name(home, script[script[function].parameters].get(index)?.name))
             });
             let (name, value) = (name.unwrap_or_default(), evaluator.argument(scope, call, index));
-            let is_configuration = matches!(value, Value::Object(..)) || !urls::names_path(name) && CONFIGURATIONS.contains(&name);
+            let is_configuration =
+                matches!(value, Value::Object(..)) || !urls::names_path(name) && CONFIGURATIONS.contains(&name);
             let (url, configuration) = match is_configuration {
                 true => (evaluator.property(value, "url"), value),
                 false => (value, Value::Nothing),
@@ -66,8 +67,10 @@ impl<'a> Written<'a> {
     /// What the call is taken to send. `followed` are the sendings of the wrapper, which have lost the URL.
     pub fn sending(&self, evaluator: &mut Evaluator<'_, 'a>, followed: Vec<Sending<'a>>) -> Sending<'a> {
         let are_alike = |same: fn(&Sending, &Sending) -> bool| followed.windows(2).all(|it| same(&it[0], &it[1]));
-        let (has_one_method, has_one_base) = (are_alike(|a, b| a.methods == b.methods), are_alike(|a, b| a.base == b.base));
-        let nothing = Sending { methods: Vec::new(), base: Url::new(), url: self.url, caller: Caller::Script, hooks: Vec::new() };
+        let (has_one_method, has_one_base) =
+            (are_alike(|a, b| a.methods == b.methods), are_alike(|a, b| a.base == b.base));
+        let nothing =
+            Sending { methods: Vec::new(), base: Url::new(), url: self.url, caller: Caller::Script, hooks: Vec::new() };
         let mut sending = followed.into_iter().next().unwrap_or(nothing);
         match self.stated_methods(evaluator) {
             stated if stated.is_empty() && has_one_method => {}
@@ -138,22 +141,27 @@ pub fn sending_by_shape<'a>(
     let is_named = all_pieces(evaluator, written.url).into_iter().any(|piece| {
         matches!(piece, Piece::Value(value) if urls::parameter_name(evaluator, value).is_some_and(urls::names_path))
     });
-    (takes_url || is_named || is_from_root(evaluator, written.url) || written.configuration != Value::Nothing && written.is_telling(evaluator))
-        .then(|| written.sending(evaluator, Vec::new()))
+    (takes_url
+        || is_named
+        || is_from_root(evaluator, written.url)
+        || written.configuration != Value::Nothing && written.is_telling(evaluator))
+    .then(|| written.sending(evaluator, Vec::new()))
 }
 
-    /// Whether some of what was written is still in a URL.
-    pub fn is_kept<'a>(evaluator: &mut Evaluator<'_, 'a>, written: Value<'a>, url: Value<'a>) -> bool {
-        let (written, sent) = (all_pieces(evaluator, written), all_pieces(evaluator, url));
-        let is_kept = |piece: &Piece<'a>| match *piece {
-            Piece::Text(text) => {
-                let words = || text.split('/').filter(|word| word.contains(char::is_alphanumeric));
-                sent.iter().any(|it| matches!(it, Piece::Text(sent) if words().any(|word| sent.contains(word))))
-            }
-            Piece::Value(value) => urls::parameter_name(evaluator, value).is_some() && urls::parameter_name(evaluator, url).is_some(),
-        };
-        written.iter().any(is_kept) || urls::is_passed_in(evaluator, url)
-    }
+/// Whether some of what was written is still in a URL.
+pub fn is_kept<'a>(evaluator: &mut Evaluator<'_, 'a>, written: Value<'a>, url: Value<'a>) -> bool {
+    let (written, sent) = (all_pieces(evaluator, written), all_pieces(evaluator, url));
+    let is_kept = |piece: &Piece<'a>| match *piece {
+        Piece::Text(text) => {
+            let words = || text.split('/').filter(|word| word.contains(char::is_alphanumeric));
+            sent.iter().any(|it| matches!(it, Piece::Text(sent) if words().any(|word| sent.contains(word))))
+        }
+        Piece::Value(value) => {
+            urls::parameter_name(evaluator, value).is_some() && urls::parameter_name(evaluator, url).is_some()
+        }
+    };
+    written.iter().any(is_kept) || urls::is_passed_in(evaluator, url)
+}
 
 /// The path that the URL of a call is built from, as in `get(withQuery('/users', query))`.
 pub fn built_from<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, call: CallId) -> Option<Value<'a>> {
@@ -169,17 +177,22 @@ pub fn built_from<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, call: Cal
     let (&first, others) = script[script[builder].arguments].split_first()?;
     // Any other argument may be one more segment.
     let is_query = |&it: &ExprId| {
-        let is_word = |word: &String| ["params", "parameters", "query", "filter", "filters", "options"].contains(&&**word);
-        matches!(script[it], Expr::Object(_)) || words(&urls::callee_name(evaluator, scope, it)).last().is_some_and(is_word)
+        let is_word =
+            |word: &String| ["params", "parameters", "query", "filter", "filters", "options"].contains(&&**word);
+        matches!(script[it], Expr::Object(_))
+            || words(&urls::callee_name(evaluator, scope, it)).last().is_some_and(is_word)
     };
     // A method of a text, such as `replace`, does not start with its argument.
-    let is_edit = matches!(script[script[builder].callee], Expr::Member(_, name) if EDITS.contains(&evaluator.name(scope, name)));
+    let is_edit =
+        matches!(script[script[builder].callee], Expr::Member(_, name) if EDITS.contains(&evaluator.name(scope, name)));
     if script[builder].kind != CallKind::Call || is_edit || !others.iter().all(is_query) {
         return None;
     }
     let path = evaluator.constant(scope, first);
     let is_path = urls::parameter_name(evaluator, path).is_some_and(urls::names_path)
-        || all_pieces(evaluator, path).iter().any(|it| matches!(it, Piece::Text(text) if text.len() > 1 && text.contains('/')));
+        || all_pieces(evaluator, path)
+            .iter()
+            .any(|it| matches!(it, Piece::Text(text) if text.len() > 1 && text.contains('/')));
     is_path.then_some(path)
 }
 
@@ -200,7 +213,8 @@ impl<'a> Sending<'a> {
 pub fn is_opaque<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bool {
     evaluator.options(url).into_iter().any(|option| {
         let pieces = urls::pieces(evaluator, option);
-        let path: Vec<_> = pieces.iter().take_while(|it| !matches!(it, Piece::Text(text) if text.contains('?'))).collect();
+        let path: Vec<_> =
+            pieces.iter().take_while(|it| !matches!(it, Piece::Text(text) if text.contains('?'))).collect();
         let is_word = |piece: &&Piece| matches!(piece, Piece::Text(text) if text.contains(char::is_alphanumeric));
         let is_prefix = |piece: &&Piece| matches!(piece, Piece::Text(text) if text.trim_matches('/') == "api");
         matches!(path.last(), Some(Piece::Value(_))) && path.iter().all(|it| !is_word(it) || is_prefix(it))
@@ -209,7 +223,8 @@ pub fn is_opaque<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bool 
 
 /// The method in a name such as `get`, `httpPost` or `putRequest`.
 fn named_method(name: &str) -> Option<Method> {
-    let is_filler = |word: &String| CLIENT_WORDS.contains(&&**word) || ["json", "form", "do", "send"].contains(&&**word);
+    let is_filler =
+        |word: &String| CLIENT_WORDS.contains(&&**word) || ["json", "form", "do", "send"].contains(&&**word);
     match Vec::from_iter(words(name).into_iter().filter(|word| !is_filler(word)))[..] {
         [ref only] => verb(only),
         _ => None,
@@ -233,7 +248,9 @@ fn words(name: &str) -> Vec<String> {
 }
 
 fn is_from_root<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bool {
-    let mut texts = all_pieces(evaluator, url).into_iter().filter_map(|it| if let Piece::Text(text) = it { Some(text) } else { None });
+    let mut texts = all_pieces(evaluator, url)
+        .into_iter()
+        .filter_map(|it| if let Piece::Text(text) = it { Some(text) } else { None });
     texts.next().is_some_and(|text| text.starts_with('/') || text.starts_with("api/"))
 }
 
@@ -242,7 +259,9 @@ fn all_pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> Vec<Piec
     let mut all = Vec::new();
     for piece in evaluator.options(url).into_iter().flat_map(|it| urls::pieces(evaluator, it)).collect::<Vec<_>>() {
         match piece {
-            Piece::Value(union @ Value::Either(_)) => all.extend(evaluator.bounded(Vec::new(), |it| all_pieces(it, union))),
+            Piece::Value(union @ Value::Either(_)) => {
+                all.extend(evaluator.bounded(Vec::new(), |it| all_pieces(it, union)))
+            }
             _ => all.push(piece),
         }
     }

@@ -191,7 +191,9 @@ fn add<'a>(evaluator: &mut Evaluator<'_, 'a>, pieces: Vec<Piece<'a>>, url: &mut 
             }
             Piece::Value(Value::Library(id)) if url.is_empty() => url.extend(start_of(evaluator, id)),
             // A setting at the root is a base, which may have any number of segments.
-            Piece::Value(Value::Library(id)) if is_root(url) && start_of(evaluator, id) == Some(UrlPart::Environment) => {
+            Piece::Value(Value::Library(id))
+                if is_root(url) && start_of(evaluator, id) == Some(UrlPart::Environment) =>
+            {
                 *url = vec![UrlPart::Environment];
             }
             Piece::Value(value) => url.push(port_default(evaluator, value, url).unwrap_or(UrlPart::Unknown)),

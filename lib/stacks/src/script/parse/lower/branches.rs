@@ -29,7 +29,9 @@ impl Lowerer<'_, '_> {
     fn call_test(&self, result: ExprId, call: CallId) -> Option<Guard> {
         let (callee, &first) = (self.script[call].callee, self.script[self.script[call].arguments].first()?);
         let (name, subject) = match self.script[callee] {
-            Expr::Member(text, name) if matches!(&self.builder[name], "startsWith" | "match" | "includes") => (name, text),
+            Expr::Member(text, name) if matches!(&self.builder[name], "startsWith" | "match" | "includes") => {
+                (name, text)
+            }
             Expr::Binding(binding) => (self.script[binding].name, first),
             Expr::Member(_, name) | Expr::Import(_, name) | Expr::Unbound(name) => (name, first),
             _ => return None,
@@ -44,7 +46,9 @@ impl Lowerer<'_, '_> {
         // Enough steps for the member of a destructured parameter.
         for _ in 0..6 {
             part = match self.script[part] {
-                Expr::Binding(binding) if matches!(self.script[binding].kind, BindingKind::Parameter(..)) => return true,
+                Expr::Binding(binding) if matches!(self.script[binding].kind, BindingKind::Parameter(..)) => {
+                    return true;
+                }
                 Expr::Binding(binding) if !self.script[binding].is_top_level => self.script[binding].value,
                 Expr::Member(inner, _) | Expr::Narrowed(inner, _) => inner,
                 _ => return false,
@@ -65,7 +69,9 @@ impl Lowerer<'_, '_> {
     /// A value that counts only under a test. No row is spent on one that is no text, unless the test asks for one.
     pub(super) fn text_if(&mut self, value: ExprId, test: Option<Guard>) -> ExprId {
         match test {
-            Some(test) if self.is_text(value) || matches!(test.0, Condition::Text(_)) => self.share(Expr::Narrowed(value, test)),
+            Some(test) if self.is_text(value) || matches!(test.0, Condition::Text(_)) => {
+                self.share(Expr::Narrowed(value, test))
+            }
             _ => value,
         }
     }
@@ -82,10 +88,12 @@ impl Lowerer<'_, '_> {
     pub(super) fn note_branch(&mut self, call: CallId, name: &str) {
         let first = self.script[self.script[call].arguments].first();
         let is_tested = |test: &Guard| matches!(test.0, Condition::Text(subject) if first == Some(&subject));
-        if self.branches.iter().rev().take(MOST_TESTS).any(is_tested) || matches!(
-            name,
-            "get" | "post" | "put" | "patch" | "delete" | "head" | "request" | "fetch" | "$fetch" | "axios"
-        ) {
+        if self.branches.iter().rev().take(MOST_TESTS).any(is_tested)
+            || matches!(
+                name,
+                "get" | "post" | "put" | "patch" | "delete" | "head" | "request" | "fetch" | "$fetch" | "axios"
+            )
+        {
             let tests = self.branches.iter().rev().take(MOST_TESTS);
             self.script.branches.extend(tests.map(|&test| (call, test)));
         }

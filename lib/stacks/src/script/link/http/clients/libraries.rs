@@ -12,7 +12,9 @@ impl Client {
     pub fn of<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Option<Self> {
         match value {
             Value::Library(id) => evaluator.bounded(None, |evaluator| Self::of_library(evaluator, id)),
-            Value::All(parts) | Value::Either(parts) => evaluator.parts(parts).into_iter().find_map(|part| Self::of(evaluator, part)),
+            Value::All(parts) | Value::Either(parts) => {
+                evaluator.parts(parts).into_iter().find_map(|part| Self::of(evaluator, part))
+            }
             _ => None,
         }
     }
@@ -78,7 +80,9 @@ impl Client {
             (Style::JqueryItself, "ajax") => Some(Self::new(Style::Jquery)),
             (Style::JqueryItself, "get" | "getJSON") => Some(Self::new(Style::Jquery).with(Method::Get)),
             (Style::JqueryItself, "post") => Some(Self::new(Style::Jquery).with(Method::Post)),
-            (Style::Axios | Style::Angular | Style::Ky | Style::Supertest | Style::Superagent, _) => Some(self.with(method?)),
+            (Style::Axios | Style::Angular | Style::Ky | Style::Supertest | Style::Superagent, _) => {
+                Some(self.with(method?))
+            }
             (Style::Capitals, _) if name.starts_with(char::is_uppercase) => Some(self.with(name.parse().ok()?)),
             _ => None,
         }

@@ -104,7 +104,9 @@ impl Client {
         scope: Scope,
         call: CallId,
     ) -> Vec<Sending<'a>> {
-        if self.method.is_some() || !matches!(self.style, Style::Axios | Style::Angular | Style::Ky | Style::Supertest | Style::Superagent) {
+        if self.method.is_some()
+            || !matches!(self.style, Style::Axios | Style::Angular | Style::Ky | Style::Supertest | Style::Superagent)
+        {
             return Vec::new();
         }
         let named = |key| {
@@ -179,12 +181,14 @@ impl Client {
         let mut first = evaluator.argument(scope, call, 0);
         if let (Style::Resource, Value::Function(home, function)) = (self.style, first) {
             let script = evaluator.script(home);
-            let returned: Vec<_> = script[script[function].returned].iter().map(|&it| evaluator.constant(home, it)).collect();
+            let returned: Vec<_> =
+                script[script[function].returned].iter().map(|&it| evaluator.constant(home, it)).collect();
             first = evaluator.either(returned);
         }
         let is_alone = evaluator.script(scope)[call].arguments.1 == 1;
         let is_text = |value: &Value| matches!(value, Value::String(_) | Value::Joined(..) | Value::Primitive);
-        let is_configuration = matches!(first, Value::Object(..)) || is_alone && !evaluator.options(first).iter().any(is_text);
+        let is_configuration =
+            matches!(first, Value::Object(..)) || is_alone && !evaluator.options(first).iter().any(is_text);
         let has_body = matches!(self.method, Some(Method::Post | Method::Put | Method::Patch));
         let (url, options) = match (self.style, self.method) {
             (Style::JqueryItself | Style::Xhr, _) | (Style::Supertest | Style::Capitals, None) => return None,
@@ -247,7 +251,6 @@ impl Client {
             (_, base) => (is_written || is_instance).then(|| urls::fold_base(evaluator, base)),
         }
     }
-
 }
 
 /// `(method, url)`, `(url)`, or Angular's `(new HttpRequest(method, url))`.

@@ -31,7 +31,8 @@ impl Client {
     pub(super) fn all_hooks(&self, evaluator: &Evaluator, file: FileId) -> Vec<Hook> {
         let program = evaluator.program;
         let package = |file| program.resolver.package_directory(file);
-        let (mut hooks, style) = (self.hooks.clone(), if self.style == Style::Resource { Style::Angular } else { self.style });
+        let (mut hooks, style) =
+            (self.hooks.clone(), if self.style == Style::Resource { Style::Angular } else { self.style });
         for interceptor in &program.frameworks.senders.interceptors {
             if (interceptor.style, interceptor.instance) == (style, self.instance)
                 && (self.instance.is_some() || package(interceptor.file) == package(file))
