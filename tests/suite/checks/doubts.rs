@@ -55,6 +55,7 @@ fn a_list_is_read_as_it_was_meant() {
         "web/src/dates.ts server/pom.xml",
         "web/src/gone.ts\tserver/Gone.java",
         "web/src/dates.ts,server/pom.xml",
+        "web/src/dates.ts\rserver/pom.xml\r",
         r#"["web/src/dates.ts","server/pom.xml"]"#,
     ] {
         assert_eq!(select(list), both, "{list}");

@@ -17,7 +17,10 @@ impl Change {
     /// A path that does not exist counts as deleted, and so would select little. It is therefore first read in the
     /// other ways that could have been meant.
     pub fn from_list(root: &Path, source: &str, text: &str) -> Result<Self> {
-        let lines: Vec<&str> = if text.contains('\0') { text.split('\0').collect() } else { text.lines().collect() };
+        let lines: Vec<&str> = match text.contains('\0') {
+            true => text.split('\0').collect(),
+            false => text.lines().flat_map(|line| line.split('\r')).collect(),
+        };
         let mut numbered = Vec::new();
         for (line, number) in lines.into_iter().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             let unquoted = gix::quote::ansi_c::undo(line.into()).ok().filter(|(_, length)| *length == line.len());
