@@ -65,7 +65,7 @@ public class Probe implements AfterAllCallback {
 # Prints the test files of each changed file, or of the whole suite for an empty name.
 VITEST_RELATED = """
 import { createVitest } from "vitest/node";
-const vitest = await createVitest("test", { watch: false, run: true, project: JSON.parse(process.argv[1]) });
+const vitest = await createVitest("test", { watch: false, run: true, ...JSON.parse(process.argv[1]) });
 for (const file of process.argv.slice(2)) {
   vitest.config.related = file ? [file] : undefined;
   const found = vitest.getRelevantTestSpecifications?.() ?? vitest.filterTestsBySource(await vitest.globTestFiles());
@@ -167,7 +167,8 @@ def related(project: Path, args: argparse.Namespace) -> None:
         paths = [file and str(top / file) for file in files]
         if args.jest is None:
             node = ["node", "--input-type=module", "--eval", VITEST_RELATED, "--"]
-            output = output_of([*node, json.dumps(args.projects), *paths], project)
+            options = {"project": args.projects} | ({"config": args.config} if args.config else {})
+            output = output_of([*node, json.dumps(options), *paths], project)
             answers = [json.loads(line[8:]) for line in output.splitlines() if line.startswith("related ")]
         else:
             jest = ["node_modules/.bin/jest", *args.jest, "--listTests", "--json"]
@@ -285,6 +286,7 @@ def main() -> None:
     recording.add_argument("--source", nargs="+", default=["src"], help="the directories whose functions are probed")
     recording.add_argument("--seed", type=int, default=1)
     asking.add_argument("--projects", nargs="+", default=[], help="the projects of a Vitest workspace to ask about")
+    asking.add_argument("--config", help="Vitest's settings, if they are not in the usual file")
     asking.add_argument("--jest", nargs=argparse.REMAINDER, help="ask Jest, with these arguments, and not Vitest")
     scoring.add_argument("--related", type=Path, help="what `related` printed")
     replaying.add_argument("--only", default="", help="a pattern for the ids of the checks to run")
