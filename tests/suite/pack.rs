@@ -241,6 +241,7 @@ fn no_packet_exceeds_its_budget_in_any_format() {
         freshness: Freshness::Current,
         cache_directory: None,
         is_cache_read_only: false,
+        stamps: Default::default(),
     };
     let history = History::of(&map, &Listener::default());
     let packer = Packer::new(&map, &history);

@@ -120,6 +120,7 @@ impl MapArgs {
                 freshness: Freshness::Unverified,
                 cache_directory: None,
                 is_cache_read_only: true,
+                stamps: Default::default(),
             });
         }
         if self.root.is_none() && !root.is_dir() {

@@ -37,7 +37,9 @@ impl Git {
     /// `None` outside a work tree.
     pub fn open(root: &Path) -> Option<Self> {
         let root = root.canonicalize().ok()?;
-        let repository = gix::open::Options::isolated().discover(&root).ok()?;
+        // Git itself does not verify the checksum of the index that it reads, which takes longer than decoding it.
+        let options = gix::open::Options::isolated().config_overrides(["index.skipHash=true"]);
+        let repository = options.discover(&root).ok()?;
         let prefix = root.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?.to_owned();
         Some(Self { repository, prefix })
     }

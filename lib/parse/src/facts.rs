@@ -149,6 +149,8 @@ pub struct FactsBuilder<'a> {
     pub text: &'a str,
     pub lines: Lines<'a>,
     pub declarations: Vec<Declaration>,
+    /// Whether the dotted names in its [strings](words::strings) are to have [marks](words::Marks).
+    pub marks_strings: bool,
     interner: Interner,
     /// How many declarations asked for each key.
     keys: FxHashMap<Str, u32>,
@@ -183,6 +185,7 @@ impl<'a> FactsBuilder<'a> {
             text,
             lines: Lines::new(text),
             declarations: Vec::new(),
+            marks_strings: false,
             interner: Interner::new(text.len()),
             keys: FxHashMap::default(),
             problems: Vec::new(),

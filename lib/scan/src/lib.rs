@@ -29,7 +29,7 @@ use rayon::prelude::*;
 pub use crate::{
     inputs::Inputs,
     root::find_root,
-    survey::{Comparison, Edits, Survey},
+    survey::{Comparison, Edits, Stamps, Survey},
 };
 use crate::{
     survey::{Clock, Content, Witness},

@@ -14,7 +14,7 @@ use forge_records::{
 };
 use forge_system::unix;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -198,10 +198,39 @@ impl Survey<'_> {
         Comparison::Edited(Edits(edits))
     }
 
+    /// Those of all but the directories that it read.
+    pub fn stamps(&self) -> Stamps {
+        let digest = |witness: &Witness| match (witness.stamp, witness.content) {
+            (_, Some(Content::Directory(_))) | (Stamp::Absent | Stamp::Unsettled, _) => None,
+            (Stamp::Settled { size, inode, modified, changed }, _) => {
+                Some(Stamps::digest(&witness.path, [size as u32, inode as u32], [modified, changed]))
+            }
+        };
+        Stamps(self.witnesses.iter().filter_map(digest).collect())
+    }
+
     pub(crate) fn contents(&self) -> Contents<'_> {
         let read =
             self.witnesses.iter().filter(|witness| !matches!(witness.content, None | Some(Content::Directory(_))));
         Contents(read.map(|witness| (&*witness.path, witness)).collect())
+    }
+}
+
+/// The timestamps that a survey found, so that others need not ask the file system again.
+#[derive(Default)]
+pub struct Stamps(Vec<u64>);
+
+impl Stamps {
+    /// Tells whether a path had this size, inode, and times of modification and change in nanoseconds. The first two are
+    /// cut to 32 bits, as Git keeps them.
+    pub fn matcher(&self) -> impl Fn(&str, [u32; 2], [i64; 2]) -> bool + Sync + use<> {
+        let digests: FxHashSet<u64> = self.0.iter().copied().collect();
+        move |path, numbers, times| digests.contains(&Self::digest(path, numbers, times))
+    }
+
+    fn digest(path: &str, [size, inode]: [u32; 2], [modified, changed]: [i64; 2]) -> u64 {
+        let numbers = [(i64::from(size) << 32) | i64::from(inode), modified, changed].map(i64::to_le_bytes);
+        xxh3_64_with_seed(path.as_bytes(), xxh3_64_with_seed(numbers.as_flattened(), 0))
     }
 }
 

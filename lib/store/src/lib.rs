@@ -38,6 +38,8 @@ pub struct Map {
     pub cache_directory: Option<PathBuf>,
     /// Whether that directory must be left as it is.
     pub is_cache_read_only: bool,
+    /// What the comparison with the tree found. Empty if there was none.
+    pub stamps: forge_scan::Stamps,
 }
 
 /// Whether the map was compared with the tree before it answered.

@@ -51,10 +51,10 @@ impl Session<'_> {
         let ((input, mut survey, comparison), (base, mut saved)) = rayon::join(compare, || self.saved());
         let mut known = None;
         match (comparison, saved.take_if(|saved| saved.input == input)) {
-            (Comparison::Same, Some(saved)) => return Ok(self.map(saved.graph, Freshness::Current)),
+            (Comparison::Same, Some(saved)) => return Ok(self.current_map(saved.graph, &survey)),
             (Comparison::Edited(edits), Some(surveyed)) if edits.is_empty() => {
                 self.save_survey(input, &survey);
-                return Ok(self.map(surveyed.graph, Freshness::Current));
+                return Ok(self.current_map(surveyed.graph, &survey));
             }
             (Comparison::Edited(edits), Some(surveyed)) => {
                 known = Some(edits.applied_to(scan_of(&surveyed.graph, &self.tree.root)));
@@ -88,9 +88,13 @@ impl Session<'_> {
             );
             match map {
                 Err(error) if error.kind == ErrorKind::Stale && !is_frozen && attempt < ATTEMPTS => attempt += 1,
-                result => return Ok(self.map(result?, Freshness::Current)),
+                result => return Ok(self.current_map(result?, &survey)),
             }
         }
+    }
+
+    fn current_map(&self, graph: Graph, survey: &Survey) -> Map {
+        Map { stamps: survey.stamps(), ..self.map(graph, Freshness::Current) }
     }
 
     /// Scans the tree with the help of the saved survey.

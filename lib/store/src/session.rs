@@ -39,6 +39,7 @@ impl<'a> Session<'a> {
             freshness,
             cache_directory,
             is_cache_read_only: self.store.is_read_only,
+            stamps: Default::default(),
         }
     }
 

@@ -46,5 +46,5 @@ pub fn select_checks(map: &Map) {
 
 pub fn map_of(graph: Graph) -> Map {
     let (root, freshness) = (crate::trees::sample().root, Freshness::Unverified);
-    Map { graph, root, freshness, cache_directory: None, is_cache_read_only: true }
+    Map { graph, root, freshness, cache_directory: None, is_cache_read_only: true, stamps: Default::default() }
 }

@@ -38,7 +38,7 @@ fn faults(case: &Case) -> Vec<String> {
     let fault = |line: &String| {
         let (question, expected) = line.split_once(" ->").unwrap();
         let (kind, paths) = question.split_once(' ').unwrap();
-        if matches!(kind, "edit" | "run") {
+        if matches!(kind, "edit" | "due" | "run") {
             let (found, expected) = after_edit(&repo, kind, paths, expected);
             return (found != expected).then(|| format!("{}\n  wanted {line}\n  found {found:?}", case.name));
         }
@@ -67,12 +67,16 @@ fn after_edit(repo: &Repo, kind: &str, edit: &str, expected: &str) -> (Vec<Strin
     let text = repo.read(path);
     assert!(text.contains(old), "{path} lacks {old}");
     repo.write(path, text.replacen(old, new, 1));
-    let options = if kind == "run" { "--commands --format text | tail -n +2" } else { "-r --jq .file | uniq" };
-    let found = repo.sh(&format!("forge-select-checks --since HEAD --tests {options}")).ok();
+    let options = match kind {
+        "run" => "--tests --commands --format text | tail -n +2",
+        "due" => "-r --jq .id",
+        _ => "--tests -r --jq .file | uniq",
+    };
+    let found = repo.sh(&format!("forge-select-checks --since HEAD {options}")).ok();
     repo.write(path, text);
     let words = |text: &str| {
         let mut words: Vec<String> = text.split_whitespace().map(str::to_owned).collect();
-        if kind == "edit" {
+        if kind != "run" {
             words.sort();
         }
         words

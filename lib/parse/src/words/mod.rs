@@ -4,6 +4,7 @@
 //! A token of several parts also gives the terms of its parts joined, all of them and in pairs, so that `userName`,
 //! `user-name`, `username` and `findUserName` meet, and so that words which stand together count for more.
 
+mod marks;
 mod split;
 mod tally;
 
@@ -12,6 +13,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub use self::{
+    marks::{Mark, Marks, strings},
     split::{Parts, is_ideographic, token_around, tokens},
     tally::forget,
 };
@@ -90,12 +92,14 @@ pub fn path_terms(path: &str) -> Vec<Term> {
 
 pub(crate) fn terms(format: &Format, builder: &FactsBuilder) -> Vec<Term> {
     let text = format.searchable_text(builder.text);
-    tally::count(|tally| {
+    let mut terms = tally::count(|tally| {
         for line in text.lines().map(str::trim_ascii_start) {
             tally.add(line, Field::of(line) as usize);
         }
         for declaration in &builder.declarations {
             tally.add(&builder[declaration.name], Field::Declared as usize);
         }
-    })
+    });
+    marks::add(&mut terms, builder.text, &text, builder.marks_strings);
+    terms
 }

@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use forge_git::Git;
 use forge_records::{Error, Result, paths, scan::SkipReason};
 use forge_store::{Freshness, Map};
-use gix::{ObjectId, Repository};
+use gix::{ObjectId, Repository, index::entry::Stat};
 use rustc_hash::FxHashSet;
 
 use super::{Base, Change, work_tree};
@@ -32,7 +32,12 @@ impl Change {
                     .zip(paths::within(&prefix, directory))
                     .is_none_or(|(it, inside)| it.may_lie_in(inside))
         };
-        let differences = work_tree::compare(&git.repository, base, &is_wanted).map_err(|cause| {
+        let matches = map.stamps.matcher();
+        let has_stamp = |path: &str, stat: &Stat| {
+            let times = [stat.mtime, stat.ctime].map(|it| i64::from(it.secs) * 1_000_000_000 + i64::from(it.nsecs));
+            paths::within(&prefix, path).is_some_and(|path| matches(path, [stat.size, stat.ino], times))
+        };
+        let differences = work_tree::compare(&git.repository, base, &is_wanted, &has_stamp).map_err(|cause| {
             Error::input(format!("cannot compare the working tree with {revision}: {cause}; try --changed"))
         })?;
         let is_own_output = |path: &String| paths::within(&prefix, path).is_some_and(|it| is_output(&root.join(it)));

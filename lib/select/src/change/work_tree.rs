@@ -19,10 +19,16 @@ use gix::{
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
+const PRECISELY: stat::Options =
+    stat::Options { trust_ctime: true, check_stat: true, use_nsec: true, use_stdev: false };
+
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// Says whether to look for untracked files in a directory.
 type Filter<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
+/// Says whether the file at a path is known to have these timestamps.
+type Witness<'a> = &'a (dyn Fn(&str, &Stat) -> bool + Sync);
 
 /// Paths from the top of the work tree, in no order and perhaps repeated.
 pub struct Differences {
@@ -30,7 +36,7 @@ pub struct Differences {
     pub untracked: Vec<String>,
 }
 
-pub fn compare(repository: &Repository, base: ObjectId, is_wanted: Filter) -> Outcome<Differences> {
+pub fn compare(repository: &Repository, base: ObjectId, is_wanted: Filter, has_stamp: Witness) -> Outcome<Differences> {
     let top = repository.workdir().ok_or("the repository is bare")?;
     let index = repository.index_or_empty()?;
     let index: &State = &index;
@@ -43,8 +49,13 @@ pub fn compare(repository: &Repository, base: ObjectId, is_wanted: Filter) -> Ou
     let is_as_in_base = &staged.is_as_in_base;
     let edited = || {
         let entries = index.entries().par_iter().zip(is_as_in_base).filter(|(entry, _)| !entry.mode.is_submodule());
-        let entries =
-            entries.filter(|(entry, is_as_in_base)| !**is_as_in_base || is_edited(top, index, entry, has_modes));
+        let is_untouched = |entry: &Entry| {
+            !entry.stat.is_racy(index.timestamp(), PRECISELY)
+                && entry.path(index).to_str().is_ok_and(|path| has_stamp(path, &entry.stat))
+        };
+        let entries = entries.filter(|(entry, is_as_in_base)| {
+            !**is_as_in_base || (!is_untouched(entry) && is_edited(top, index, entry, has_modes))
+        });
         entries.map(|(entry, _)| entry.path(index).to_string().trim_end_matches('/').to_owned()).collect::<Vec<_>>()
     };
     let (mut tracked, untracked) = rayon::join(edited, || untracked(top, index, is_wanted));
@@ -61,7 +72,7 @@ pub fn compare(repository: &Repository, base: ObjectId, is_wanted: Filter) -> Ou
         let inside = || -> Outcome<Differences> {
             let before = repository.find_tree(base_tree)?.lookup_entry_by_path(&path)?.ok_or("it is new")?.object_id();
             let submodule = gix::open_opts(top.join(&path), gix::open::Options::isolated())?;
-            compare(&submodule, before, &|directory| is_wanted(&paths::child(&path, directory)))
+            compare(&submodule, before, &|directory| is_wanted(&paths::child(&path, directory)), &|_, _| false)
         };
         match inside() {
             Ok(inside) if is_as_in_base || !inside.tracked.is_empty() => {
@@ -121,8 +132,6 @@ impl<'a> Staged<'a> {
 
 /// Whether the file on disk may differ from its entry.
 fn is_edited(top: &Path, index: &State, entry: &Entry, has_modes: bool) -> bool {
-    const PRECISELY: stat::Options =
-        stat::Options { trust_ctime: true, check_stat: true, use_nsec: true, use_stdev: false };
     let path = top.join(unix::path_from_bytes(entry.path(index)));
     let is_left_out = entry.flags.contains(Flags::SKIP_WORKTREE);
     let Ok(metadata) = Metadata::from_path_no_follow(&path) else { return !is_left_out };

@@ -3,10 +3,11 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use forge_parse::words::Marks;
 use forge_records::{glob, graph::File, paths, scan::SkipReason};
 use rayon::prelude::*;
 
-use forge_stacks::selection::{Affected, Family, Guess, Reason, Role, Scene, role, words::Names};
+use forge_stacks::selection::{Affected, Family, Guess, Reason, Role, Scene, par_files, role, words::Names};
 
 /// A path that a change affects.
 #[derive(Clone, Copy)]
@@ -17,12 +18,24 @@ struct Place<'a> {
     origin: usize,
 }
 
-/// The files with a path that leads out of their component to something affected.
-pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a>> {
-    let graph = scene.graph;
-    if scene.roots.len() < 2 && graph.skipped().all(|(_, reason)| reason != SkipReason::Symlink) {
-        return Vec::new();
+/// The files that may have such a path, whatever the change. `None` if none could lead anywhere else.
+pub fn candidates<'a>(scene: &Scene<'a>) -> Option<Vec<File<'a>>> {
+    if scene.roots.len() < 2 && scene.graph.skipped().all(|(_, reason)| reason != SkipReason::Symlink) {
+        return None;
     }
+    let may_borrow = |&file: &File| match scene.role(file) {
+        _ if !Marks::of(file.terms()).may_lead_up() => false,
+        Role::Build | Role::Asset => true,
+        Role::Source => Family::rules_of_code(file.path())
+            .map_or_else(|| role::is_test_path(file.path()), |it| it.may_name_paths(file)),
+        Role::Prose | Role::Data => false,
+    };
+    Some(par_files(scene.graph).filter(|it| it.node().component_index().is_some()).filter(may_borrow).collect())
+}
+
+/// Those of the [`candidates`] with a path that leads out of their component to something affected.
+pub fn borrowers<'a>(scene: &Scene<'a>, candidates: &[File<'a>], affected: &[Affected<'a>]) -> Vec<Guess<'a>> {
+    let graph = scene.graph;
     let places = affected.iter().zip(0..).map(|(it, origin)| Place { path: it.path, component: it.component, origin });
     let mut affected: Vec<Place> = places.collect();
     affected.sort_by_key(|it| it.path);
@@ -34,17 +47,7 @@ pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<
         _ => it.path.split(['/', '.']).next().unwrap_or_default(),
     });
     let names = Names::new(names.filter(|name| !name.is_empty()).collect::<BTreeSet<_>>());
-    let may_borrow = |file: &File| match scene.role(*file) {
-        Role::Build => true,
-        Role::Asset => names.occur_in(*file),
-        Role::Source => match Family::rules_of_code(file.path()) {
-            Some(rules) => rules.may_name_paths(*file) && names.occur_in(*file),
-            None => role::is_test_path(file.path()) && names.occur_in(*file),
-        },
-        Role::Prose | Role::Data => false,
-    };
-    let candidates: Vec<File> =
-        graph.files().filter(|it| it.node().component_index().is_some()).filter(may_borrow).collect();
+    let may_borrow = |&file: &File| scene.role(file) == Role::Build || names.occur_in(file);
     let borrows = |file: File<'a>| {
         let (path, own_root) = (file.path(), scene.root_of(file));
         for way in ways_up(path, scene.text(file)?) {
@@ -59,7 +62,8 @@ pub fn borrowers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<
         }
         None
     };
-    let mut found: Vec<Guess> = candidates.into_par_iter().with_min_len(32).filter_map(borrows).collect();
+    let mut found: Vec<Guess> =
+        candidates.par_iter().with_min_len(32).copied().filter(may_borrow).filter_map(borrows).collect();
 
     for (link, _) in graph.skipped().filter(|(_, reason)| *reason == SkipReason::Symlink) {
         let target =

@@ -10,8 +10,10 @@ use forge_records::{
     paths,
     values::{Id, entries},
 };
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use forge_stacks::selection::{Family, Users, is_glue, role, words::Names};
+use forge_stacks::selection::{Family, Users, is_glue, par_files, role, words::Names};
 
 use super::lost_routes::unanswered_requests;
 
@@ -144,7 +146,7 @@ impl Dependents {
         let starts_one =
             |file: &File| Family::rules_of_code(file.path()).is_some_and(|it| it.starts_application(*file));
         let applications: BTreeSet<usize> =
-            graph.files().filter(starts_one).filter_map(|file| file.node().component_index()).collect();
+            par_files(graph).filter(starts_one).filter_map(|file| file.node().component_index()).collect();
         let (mut modules, mut requesters) =
             (vec![BTreeSet::new(); self.users.len()], vec![BTreeSet::new(); self.users.len()]);
         let users = graph
@@ -180,31 +182,20 @@ impl Dependents {
 
     fn add_edges(&mut self, graph: &Graph) {
         let mut lending_tests = BTreeSet::new();
-        for file in graph.files().filter(|_| graph.manifest().components.len() > 1) {
-            let Some(user) = file.node().component_index() else { continue };
-            let (is_test, is_deployment) = (LazyCell::new(|| role::is_test_path(file.path())), is_deployment(file));
-            let mut last = None;
-            for edge in file.nodes().flat_map(Node::outgoing) {
-                let to = edge.to();
-                let Some(used) = to.component_index().filter(|&used| used != user) else { continue };
-                // Most edges repeat the one before.
-                let key = Some((to.file().map(|file| file.id), edge.kind() == EdgeKind::Requests));
-                if edge.kind() == EdgeKind::Contains
-                    || (std::mem::replace(&mut last, key) == key && edge.kind() != EdgeKind::DependsOn)
-                {
-                    continue;
-                }
-                let users = if is_deployment { &mut self.deployers } else { &mut self.users };
-                users[used].insert(user);
-                if is_deployment || edge.kind() == EdgeKind::Requests {
-                    continue;
-                }
-                let Users { passing_on, in_tests } = &mut self.loaders[used];
-                if *is_test || has_test_scope(edge) { in_tests } else { passing_on }.insert(user);
-                if *is_test
-                    && !lending_tests.contains(&used)
-                    && to.file().is_some_and(|it| role::is_test_path(it.path()))
-                {
+        let files = par_files(graph).filter(|_| graph.manifest().components.len() > 1);
+        let mut crossings: Vec<_> = files.flat_map_iter(crossings_of).collect();
+        crossings.sort_unstable();
+        crossings.dedup();
+        for (user, used, crossing) in crossings {
+            let users = if crossing == Crossing::Deploys { &mut self.deployers } else { &mut self.users };
+            users[used].insert(user);
+            let Users { passing_on, in_tests } = &mut self.loaders[used];
+            match crossing {
+                Crossing::Deploys | Crossing::Requests => {}
+                Crossing::Loads => _ = passing_on.insert(user),
+                Crossing::LoadsInTests => _ = in_tests.insert(user),
+                Crossing::LoadsHelpers => {
+                    in_tests.insert(user);
                     lending_tests.insert(used);
                 }
             }
@@ -214,6 +205,42 @@ impl Dependents {
             passing_on.extend(in_tests.intersection(&lending_tests));
         }
     }
+}
+
+/// How one component uses another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Crossing {
+    Deploys,
+    Requests,
+    Loads,
+    LoadsInTests,
+    /// Its tests use what lies among the other's tests.
+    LoadsHelpers,
+}
+
+/// The file's component, with each other one that the file has an edge into.
+fn crossings_of(file: File) -> Vec<(usize, usize, Crossing)> {
+    let Some(user) = file.node().component_index() else { return Vec::new() };
+    let (is_test, is_deployment) = (LazyCell::new(|| role::is_test_path(file.path())), is_deployment(file));
+    let (mut crossings, mut used_files) = (Vec::new(), FxHashSet::default());
+    for edge in file.nodes().flat_map(Node::outgoing).filter(|edge| edge.kind() != EdgeKind::Contains) {
+        let to = edge.to();
+        let Some(used) = to.component_index().filter(|&used| used != user) else { continue };
+        let crossing = match edge.kind() {
+            _ if is_deployment => Crossing::Deploys,
+            EdgeKind::Requests => Crossing::Requests,
+            _ if *is_test => match to.file() {
+                Some(file) if used_files.insert(file.id) && role::is_test_path(file.path()) => Crossing::LoadsHelpers,
+                _ => Crossing::LoadsInTests,
+            },
+            _ if has_test_scope(edge) => Crossing::LoadsInTests,
+            _ => Crossing::Loads,
+        };
+        if !crossings.contains(&(user, used, crossing)) {
+            crossings.push((user, used, crossing));
+        }
+    }
+    crossings
 }
 
 fn has_test_scope(edge: Edge) -> bool {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_stacks::selection::{Family, Role, role};
+use forge_stacks::selection::{Family, Reason, Role, role};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -20,7 +20,10 @@ pub fn causes(impact: &Impact) -> BTreeMap<usize, Vec<String>> {
     let Impact { scene, components, spread, .. } = impact;
     let tested = |component: usize| scene.files_of(component).any(|file| scene.is_test(file));
     let (mut causes, mut widened) = (BTreeMap::new(), BTreeSet::new());
-    let (mut search, mut hosts) = (Search { impact, verdicts: FxHashMap::default() }, FxHashMap::default());
+    // A tracer also follows imports that have no edge, since only a runner's settings resolve them.
+    let users = spread.arrivals.iter().filter(|it| it.reason == Reason::Uses && scene.is_test(it.file));
+    let verdicts = users.map(|test| (impact.touched[test.origin].path, true)).collect();
+    let (mut search, mut hosts) = (Search { impact, verdicts }, FxHashMap::default());
     for path in impact.touched.iter().filter(|path| path.role != Role::Prose && !spread.inert.contains(path.path)) {
         let is_hosted =
             path.owner.is_some_and(|owner| *hosts.entry(owner).or_insert_with(|| components.host(owner).is_some()));

@@ -54,10 +54,16 @@ impl<'a> Impact<'a> {
             Role::Build | Role::Data => settings.insert(component),
             Role::Asset | Role::Prose => cosmetic.insert(component),
         };
+        let mut felt = BTreeSet::new();
         for path in touched.iter().filter(|path| path.role != Role::Prose) {
+            // Comments and layout are for the linters of their own component.
+            let is_felt = !spread.inert.contains(path.path) || path.exports_comments(scene);
             for component in path.components() {
                 changed.entry(component).or_insert(path.path);
-                start(component, path);
+                if is_felt {
+                    felt.insert(component);
+                    start(component, path);
+                }
             }
         }
         let arrivals = spread.arrivals.iter().filter(|it| it.reason != Reason::Changed).map(|it| (it.file, it.origin));
@@ -82,7 +88,7 @@ impl<'a> Impact<'a> {
         if !drivers.is_empty() && touched.iter().any(|path| path.role != Role::Prose) {
             let served: BTreeSet<usize> =
                 graph.nodes().filter(|node| is_served(node.kind())).filter_map(|node| node.component_index()).collect();
-            let is_affected = |component: &&usize| changed.contains_key(component) || reached.contains_key(component);
+            let is_affected = |component: &&usize| felt.contains(*component) || reached.contains_key(component);
             if let Some(&application) = served.iter().find(is_affected) {
                 // One that serves pages itself tests those, and depends on their servers through its requests.
                 drivers.difference(&served).for_each(|&driver| _ = reached.entry(driver).or_insert(application));

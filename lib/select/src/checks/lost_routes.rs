@@ -17,12 +17,17 @@ pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
     graph.nodes().filter(move |node| node.kind() == NodeKind::HttpCall && !is_answered(node) && !is_build_logic(node))
 }
 
-/// The index of the first changed path that may have declared a route before the change.
-pub fn first_suspect<'a>(scene: &'a Scene<'a>, touched: &[Touched]) -> Option<usize> {
+/// The index of the first changed path that counts, and that may have declared a route before the change.
+pub fn first_suspect<'a>(
+    scene: &'a Scene<'a>,
+    touched: &[Touched],
+    counts: impl Fn(&Touched) -> bool,
+) -> Option<usize> {
     let judges: Vec<_> = Family::linked().map(|(family, rules)| (family, rules.former_routes(scene))).collect();
     touched.iter().position(|changed| {
         let judge = judges.iter().find(|(family, _)| Family::of_code(changed.path) == Some(family));
         changed.role == Role::Source
+            && counts(changed)
             && !role::is_test_name(changed.path)
             && !matches!(changed.before, Before::Absent | Before::AsMapped)
             && judge.is_none_or(|(_, may_have_served)| may_have_served(&changed.affected(), changed.before.text()))

@@ -1,12 +1,15 @@
 //! The files that may read or run an affected path without an edge, because they name it or a directory above it.
 //! Start at [`readers`].
 
+use std::cell::LazyCell;
+
+use forge_parse::words::{Mark, Marks};
 use forge_records::{
     graph::{EdgeKind, File},
     paths,
 };
 use forge_stacks::selection::{
-    Affected, Family, Guess, Reason, Role, Scene, role,
+    Affected, Family, Guess, Reason, Role, Scene, par_files, role,
     tokens::{self, Word},
     words::Names,
 };
@@ -32,6 +35,10 @@ struct Group<'a> {
     is_code: bool,
     /// Whether a component that cannot load them may read one all the same.
     is_public: bool,
+    /// What a string that holds the name gives, if that has a dot.
+    mark: Option<Mark>,
+    /// If they are compiled and differ only in comments, the [top of their sources](top_of_sources).
+    top: Option<(&'a str, Names)>,
     /// Their indices among the affected.
     items: Vec<usize>,
 }
@@ -45,12 +52,15 @@ struct Search<'s, 'a> {
     is_near: Vec<bool>,
 }
 
-pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a>> {
-    let mut groups: FxHashMap<(&str, Naming, bool), Vec<usize>> = FxHashMap::default();
+/// In the `inert` paths only comments and layout differ.
+pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>], inert: &FxHashSet<&'a str>) -> Vec<Guess<'a>> {
+    let mut groups: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let mut components = Vec::new();
     for (index, item) in affected.iter().enumerate() {
         for (name, naming) in namings(scene, item) {
-            groups.entry((name, naming, item.role == Role::Source)).or_default().push(index);
+            let is_directory = matches!(naming, Naming::Parent | Naming::Ancestor);
+            let top = top_of_sources(scene, item).filter(|_| is_directory && inert.contains(item.path));
+            groups.entry((name, naming, item.role == Role::Source, top)).or_default().push(index);
             components.extend(item.component);
         }
     }
@@ -58,11 +68,13 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
         return Vec::new();
     }
     let is_public = |&index: &usize| affected[index].is_changed() && Family::of(affected[index].path).is_none();
-    let groups = groups.into_iter().map(|((name, naming, is_code), items)| Group {
+    let groups = groups.into_iter().map(|((name, naming, is_code, top), items)| Group {
         name,
         naming,
         is_code,
         is_public: items.iter().any(is_public),
+        mark: name.rsplit_once('.').and_then(|(stem, extension)| Mark::of_pair(stem, extension)),
+        top: top.map(|top| (top, Names::new([top]))),
         items,
     });
     let mut groups: Vec<Group> = groups.collect();
@@ -76,6 +88,7 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
     scene.loaders(components).into_iter().for_each(|component| is_near[component] = true);
 
     let names = Names::new(groups.iter().map(|group| group.name));
+    let marks: Option<FxHashSet<Mark>> = groups.iter().map(|group| group.mark).collect();
     let has_only_code = groups.iter().all(|group| group.is_code);
     let has_public = groups.iter().any(|group| group.is_public);
     let is_data = |item: &&Affected| item.role == Role::Data && item.is_changed();
@@ -84,27 +97,32 @@ pub fn readers<'a>(scene: &Scene<'a>, affected: &[Affected<'a>]) -> Vec<Guess<'a
     data.sort_unstable();
     let search = Search { scene, affected, groups, by_name, is_near };
     let guesses_in = |file: File<'a>| {
-        let rules = Family::rules_of_code(file.path());
         if !has_public && file.node().component_index().is_some_and(|component| !search.is_near[component]) {
             return Vec::new();
         }
-        let is_candidate = match scene.role(file) {
-            Role::Prose => false,
-            Role::Source if has_only_code && !rules.is_some_and(|rules| rules.may_name_paths(file)) => false,
-            // The map keeps no values of data, and a schema may include another.
-            Role::Data
-                if data.binary_search(&(file.node().component_index(), paths::extension(file.path()))).is_ok() =>
-            {
-                true
+        if marks.as_ref().is_some_and(|marks| !Marks::of(file.terms()).may_quote(|mark| marks.contains(&mark))) {
+            return Vec::new();
+        }
+        let rules = Family::rules_of_code(file.path());
+        let (role, kind) = (scene.role(file), (file.node().component_index(), paths::extension(file.path())));
+        let lines = match role {
+            Role::Prose => return Vec::new(),
+            Role::Source if has_only_code && !rules.is_some_and(|rules| rules.may_name_paths(file)) => {
+                return Vec::new();
             }
-            _ => names.found_in(file).map(|group| &search.groups[group]).any(|group| {
-                search.may_read(file, group) && scene.text(file).is_some_and(|text| has_segment(text, group.name))
-            }),
+            // The map keeps no values of data, and a schema may include another.
+            Role::Data if data.binary_search(&kind).is_ok() => Vec::from_iter(scene.text(file)),
+            _ => {
+                let groups = names.found_in(file).map(|group| &search.groups[group]);
+                let held: Vec<&str> = groups.filter(|it| search.may_read(file, it)).map(|it| it.name).collect();
+                let Some(text) = held.first().and_then(|_| scene.text(file)) else { return Vec::new() };
+                let lines = lines_with(text, &held);
+                if role == Role::Source || lines.is_empty() { lines } else { vec![text] }
+            }
         };
-        if is_candidate { search.read(file) } else { Vec::new() }
+        if lines.is_empty() { Vec::new() } else { search.read(file, &lines) }
     };
-    let files: Vec<File> = scene.graph.files().collect();
-    files.into_par_iter().with_min_len(256).flat_map_iter(guesses_in).collect()
+    par_files(scene.graph).flat_map_iter(guesses_in).collect()
 }
 
 /// The words that may stand for a path. A directory gives access to its files' text, and to the programs of a fixture.
@@ -146,6 +164,8 @@ impl<'a> Search<'_, 'a> {
         let is_near = file.node().component_index().is_none_or(|component| self.is_near[component]);
         let rules = Family::rules_of_code(file.path());
         match group.naming {
+            _ if group.mark.is_some_and(|mark| !Marks::of(file.terms()).may_quote(|it| it == mark)) => false,
+            _ if group.top.as_ref().is_some_and(|(_, top)| !top.occur_in(file)) => false,
             // Its stack knows which of the paths in settings are loaded.
             _ if group.is_code && self.scene.role(file) == Role::Build => false,
             Naming::Ancestor => is_near && rules.is_some_and(|rules| rules.lists_directories(file)),
@@ -155,10 +175,12 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    fn read(&self, file: File<'a>) -> Vec<Guess<'a>> {
+    fn read(&self, file: File<'a>, lines: &[&str]) -> Vec<Guess<'a>> {
         let is_code = self.scene.role(file) == Role::Source;
         let mut guesses: Vec<Guess> = Vec::new();
-        let words = tokens::words(self.scene.text(file).unwrap_or_default(), is_code);
+        let text = self.scene.text(file).unwrap_or_default();
+        let lists = LazyCell::new(|| Family::rules_of_code(file.path()).is_some_and(|it| it.spells_listing(text)));
+        let words = lines.iter().flat_map(|line| tokens::words(line, is_code));
         let mut seen = FxHashSet::default();
         for word in words.filter(|word| !is_code || word.is_quoted || word.text.contains(['/', '.'])) {
             let Some((parent, name)) = last_segments(word.text).filter(|(_, name)| self.by_name.contains_key(name))
@@ -169,7 +191,7 @@ impl<'a> Search<'_, 'a> {
                 continue;
             }
             let groups = self.by_name.get(name).into_iter().flatten().map(|&group| &self.groups[group]);
-            for group in groups.filter(|group| self.may_read(file, group)) {
+            for group in groups.filter(|it| self.may_read(file, it) && (it.naming != Naming::Ancestor || *lists)) {
                 let fits = |index: &&usize| self.fits(file, &word, parent, group, &self.affected[**index]);
                 let mut meant = group.items.iter().filter(fits).map(|&index| Guess::by_name(file, index));
                 match group.naming {
@@ -207,10 +229,28 @@ impl<'a> Search<'_, 'a> {
             Naming::Stem => is_path && follows_parent(item.path) && !is_import,
             Naming::Parent | Naming::Ancestor => {
                 let mut directories = paths::ancestors(item.path).filter(|it| paths::file_name(it) == group.name);
-                is_path && !is_import && directories.any(follows_parent)
+                let is_in_reach = || group.top.as_ref().is_none_or(|(top, _)| self.finds_sources(file, item, top));
+                is_path && !is_import && directories.any(follows_parent) && is_in_reach()
             }
         }
     }
+
+    /// Whether the lister gives the way to the sources that hold an item. A relative path starts in its own component.
+    fn finds_sources(&self, lister: File, item: &Affected, top: &str) -> bool {
+        let Some(text) = self.scene.text(lister) else { return true };
+        let root = item.component.map_or("", |component| &self.scene.roots[component]);
+        let ways = ["\"..", "getParent", &paths::child(paths::file_name(root), top)];
+        has_segment(text, top)
+            && (lister.node().component_index() == item.component || ways.iter().any(|way| text.contains(way)))
+    }
+}
+
+/// For code that is compiled, the directory of its component that holds it. The directories of its package lie on the
+/// class path too, but its comments are only here.
+fn top_of_sources<'a>(scene: &Scene, item: &Affected<'a>) -> Option<&'a str> {
+    Family::rules_of_code(item.path).filter(|rules| !rules.runs_by_path())?;
+    let root = item.component.map_or("", |component| &scene.roots[component]);
+    Some(paths::within(root, item.path)?.split_once('/')?.0)
 }
 
 /// Whether a relative word is the path, with or without its extension.
@@ -219,11 +259,29 @@ fn leads_to(file: File, word: &str, path: &str) -> bool {
     target.is_some_and(|target| path.strip_prefix(&target).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
-/// Whether the name stands in the text as a segment of a path would.
 fn has_segment(text: &str, name: &str) -> bool {
+    segments(text, name).next().is_some()
+}
+
+/// The offsets at which the name stands in the text as a segment of a path would.
+fn segments(text: &str, name: &str) -> impl Iterator<Item = usize> {
     let is_part = |letter: char| letter.is_alphanumeric() || letter == '.' || letter == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part))
+    let places = text.match_indices(name).map(|(at, _)| at);
+    places.filter(move |&at| !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part))
+}
+
+/// The lines in which one of the names stands so, in order.
+fn lines_with<'t>(text: &'t str, names: &[&str]) -> Vec<&'t str> {
+    let mut places: Vec<usize> = names.iter().flat_map(|name| segments(text, name)).collect();
+    places.sort_unstable();
+    let (mut lines, mut end) = (Vec::new(), 0);
+    for at in places {
+        if at >= end {
+            end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+            lines.push(&text[text[..at].rfind('\n').map_or(0, |before| before + 1)..end]);
+        }
+    }
+    lines
 }
 
 fn is_import(line: &str) -> bool {

@@ -7,7 +7,7 @@ use forge_records::{
     Result,
     graph::{Diagnostic, File, FileId, FileStatus, Graph, Node, NodeKind},
 };
-use forge_stacks::selection::{Family, Reason, Role, role};
+use forge_stacks::selection::{Family, Reason, Role, par_files, role};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -88,8 +88,7 @@ fn diagnostics(impact: &Impact, change: &Change) -> Vec<Diagnostic> {
 /// The test files that the change may break, nearest first.
 pub fn affected_tests<'a>(impact: &Impact<'a>) -> Vec<(File<'a>, Why)> {
     let scene = impact.scene;
-    let files: Vec<File> = scene.graph.files().collect();
-    let tests = files.into_par_iter().with_min_len(512).filter(|&file| scene.is_test(file));
+    let tests = par_files(scene.graph).filter(|&file| scene.is_test(file));
     let mut choice = Choice { impact, tests: tests.map(|file| (file.id, (file, None))).collect() };
     choice.add_users();
     // The weaker reasons compare each changed file with each package.

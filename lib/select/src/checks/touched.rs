@@ -1,6 +1,11 @@
 //! The changed paths, each with what the map knows of it.
 
-use std::{cell::OnceCell, fs, path::Path, sync::Arc};
+use std::{
+    cell::{LazyCell, OnceCell},
+    fs,
+    path::Path,
+    sync::Arc,
+};
 
 use forge_records::{
     Result,
@@ -38,7 +43,7 @@ pub fn edits_of<'a>(graph: &'a Graph, change: &'a Change) -> Result<(Vec<Touched
     let components = Components { unchecked: Globs::default(), ..Components::new(graph) };
     let scene = Scene::new(graph, vec![Users::default(); components.roots.len()]);
     let touched = touched(&components, &scene, change)?;
-    let may_have_served = first_suspect(&scene, &touched).is_some();
+    let may_have_served = first_suspect(&scene, &touched, |_| true).is_some();
     Ok((touched, may_have_served))
 }
 
@@ -50,7 +55,7 @@ pub(super) fn touched<'a>(
     let graph = components.graph;
     let ownership = Ownership::new(graph.manifest())?;
     let manifest_path = graph.header().origin.manifest_path.as_deref().unwrap_or(manifest::FILE_NAME);
-    let ecosystems = ecosystems(graph);
+    let ecosystems = LazyCell::new(|| ecosystems(graph));
     let within = |directory: &str, ecosystem: Option<&Family>| -> Vec<usize> {
         let may_read = |has: &[&Family]| has.is_empty() || ecosystem.is_none_or(|it| has.contains(&it));
         let fits = |&index: &usize| {
@@ -164,6 +169,15 @@ impl<'a> Touched<'a> {
             None => None,
         };
         matches!(self.before, Before::Text(_) | Before::Absent).then(|| Edit::of(self.path, self.before.text(), after))
+    }
+
+    /// Whether the checks of its users may notice a change to its comments.
+    pub fn exports_comments(&self, scene: &Scene) -> bool {
+        let before = text::decode(self.before.text().unwrap_or_default());
+        let after = self.file.and_then(|file| scene.text(file)).unwrap_or_default();
+        // A compiler warns of each use of what is deprecated, and may leave out what is internal.
+        ["@deprecated", "@internal"].iter().any(|tag| before.matches(tag).count() != after.matches(tag).count())
+            || Family::rules_of_code(self.path).is_none_or(|rules| rules.has_types_in_comments(self.path))
     }
 
     pub fn is_cosmetic(&self) -> bool {

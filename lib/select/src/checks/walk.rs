@@ -15,7 +15,7 @@ use forge_stacks::selection::{Affected, Family, Guess, Reason, Role, Scene, Trac
 use rustc_hash::FxHashMap;
 
 use super::{
-    borrowers::borrowers,
+    borrowers::{self, borrowers},
     lost_routes::{first_suspect, unanswered_requests},
     readers::readers,
     spread::{Arrival, Spread, user},
@@ -27,7 +27,10 @@ const LONGEST_SURE_NAME: usize = 24;
 pub fn spread<'a>(scene: &'a Scene<'a>, touched: &'a [Touched<'a>]) -> Spread<'a> {
     let tracers = Family::linked().map(|(family, rules)| (family, rules.tracer(scene))).collect();
     let spread = Spread::empty(scene, touched);
-    let mut walk = Walk { scene, touched, spread, tracers, followed: 0, loaders: FxHashMap::default() };
+    let is_unread = |file: &File| file.status() != FileStatus::Analyzed && Family::rules_of_code(file.path()).is_some();
+    let (unread, borrowing) = (scene.graph.files().filter(is_unread).collect(), borrowers::candidates(scene));
+    let mut walk =
+        Walk { scene, touched, spread, tracers, followed: 0, loaders: FxHashMap::default(), unread, borrowing };
     for (origin, changed) in touched.iter().enumerate() {
         let Some(file) = changed.file else { continue };
         let before = changed.before.text().map(text::decode);
@@ -75,6 +78,9 @@ struct Walk<'a> {
     followed: usize,
     /// By a server's component, those that can load it.
     loaders: FxHashMap<usize, BTreeSet<usize>>,
+    /// The code of linked stacks that was not read whole.
+    unread: Vec<File<'a>>,
+    borrowing: Option<Vec<File<'a>>>,
 }
 
 /// Where a further step starts.
@@ -169,10 +175,10 @@ impl<'a> Walk<'a> {
         for guess in self.namesakes(&as_code) {
             found.push((guess, as_code[guess.used].path, footholds[guess.used], false));
         }
-        for guess in readers(self.scene, &as_text) {
+        for guess in readers(self.scene, &as_text, &self.spread.inert) {
             found.push((guess, as_text[guess.used].path, text_footholds[guess.used], false));
         }
-        for guess in borrowers(self.scene, &as_code) {
+        for guess in self.borrowing.iter().flat_map(|candidates| borrowers(self.scene, candidates, &as_code)) {
             self.spread.outsiders.push((guess.user, footholds[guess.used].origin));
             if self.scene.role(guess.user) != Role::Build {
                 found.push((guess, as_code[guess.used].path, footholds[guess.used], false));
@@ -199,13 +205,12 @@ impl<'a> Walk<'a> {
         let changed = affected.iter().zip(0..).filter(|(item, _)| item.is_changed() && item.role != Role::Prose);
         let subjects: FxHashMap<_, usize> =
             changed.map(|(it, index)| ((it.component, role::module_name(it.path)), index)).collect();
-        let (mut guesses, mut unread) = (Vec::new(), Vec::new());
-        for file in scene.graph.files().filter(|file| !self.spread.places.contains_key(&file.id)) {
-            if file.status() != FileStatus::Analyzed && Family::rules_of_code(file.path()).is_some() {
-                unread.push(file);
-            }
-            let subject = role::subject(file.path()).filter(|_| !subjects.is_empty());
-            if let Some(&index) = subject.and_then(|it| subjects.get(&(file.node().component_index(), it)))
+        let components: BTreeSet<Option<usize>> = subjects.keys().map(|(component, _)| *component).collect();
+        let is_new = |file: &File| !self.spread.places.contains_key(&file.id);
+        let (mut guesses, unread) = (Vec::new(), Vec::from_iter(self.unread.iter().copied().filter(is_new)));
+        for file in scene.graph.files().filter(|it| components.contains(&it.node().component_index())).filter(is_new) {
+            if let Some(&index) =
+                role::subject(file.path()).and_then(|it| subjects.get(&(file.node().component_index(), it)))
                 && !file
                     .node()
                     .outgoing()
@@ -245,18 +250,18 @@ impl<'a> Walk<'a> {
     /// If the change may have removed or moved a route, the files with a request that nothing answers.
     fn add_callers_of_lost_routes(&mut self) {
         let callers: Vec<File> = unanswered_requests(self.scene.graph).filter_map(Node::file).collect();
+        let is_felt = |path: &Touched| !path.is_cosmetic() && !self.spread.inert.contains(path.path);
         if callers.is_empty() {
             return;
         }
         let may_move =
-            |path: &Touched| !path.is_cosmetic() && path.edit.as_ref().is_none_or(|edit| edit.may_change_constants());
+            |path: &Touched| is_felt(path) && path.edit.as_ref().is_none_or(|edit| edit.may_change_constants());
         let has_route = |arrival: &Arrival| {
             !role::is_test_name(arrival.file.path()) && arrival.file.nodes().any(|it| it.kind() == NodeKind::Endpoint)
         };
         let by_route = self.touched.iter().position(may_move).filter(|_| self.spread.arrivals.iter().any(has_route));
-        let Some(origin) = by_route.or_else(|| first_suspect(self.scene, self.touched)) else { return };
-        let loaders =
-            self.scene.loaders(self.touched.iter().filter(|it| !it.is_cosmetic()).flat_map(Touched::components));
+        let Some(origin) = by_route.or_else(|| first_suspect(self.scene, self.touched, is_felt)) else { return };
+        let loaders = self.scene.loaders(self.touched.iter().filter(|it| is_felt(it)).flat_map(Touched::components));
         for caller in callers {
             let is_near = caller.node().component_index().is_none_or(|component| loaders.contains(&component));
             if is_near && role::is_test_path(caller.path()) {

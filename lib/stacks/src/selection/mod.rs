@@ -20,7 +20,7 @@ pub use self::{
     family::Family,
     others::is_glue,
     role::Role,
-    scene::{Loaders, Scene, Users},
+    scene::{Loaders, Scene, Users, par_files},
 };
 
 /// What a stack knows of its tests, builds and routes.
@@ -52,6 +52,16 @@ pub trait Rules: Sync {
     fn starts_programs(&self, test: File) -> bool;
 
     fn lists_directories(&self, file: File) -> bool;
+
+    /// Whether the text of a file bears out what its terms told [`Self::lists_directories`].
+    fn spells_listing(&self, _text: &str) -> bool {
+        true
+    }
+
+    /// Whether the comments of a file may give the types that its users are checked against.
+    fn has_types_in_comments(&self, _path: &str) -> bool {
+        false
+    }
 
     /// Whether a file may read or run code by its path.
     fn may_name_paths(&self, file: File) -> bool;

@@ -6,6 +6,7 @@ use forge_records::{
     graph::{File, FileId, Graph, NodeKind},
     text,
 };
+use rayon::prelude::*;
 
 use super::{Family, Role, role, words::Words};
 
@@ -123,6 +124,10 @@ impl<'a> Scene<'a> {
             None => Family::linked().any(|(_, rules)| rules.is_test(self, file)),
         })
     }
+}
+
+pub fn par_files(graph: &Graph) -> impl IndexedParallelIterator<Item = File<'_>> {
+    graph.files().collect::<Vec<_>>().into_par_iter().with_min_len(256)
 }
 
 fn cells<T>(count: usize) -> Vec<OnceLock<T>> {

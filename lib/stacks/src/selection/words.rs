@@ -6,6 +6,7 @@ use std::{ops::Deref, sync::OnceLock};
 
 use forge_parse::words::{Field, text_terms};
 use forge_records::graph::{File, Term};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Family;
@@ -24,7 +25,7 @@ pub struct Names {
 
 impl Names {
     pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let terms: Vec<Vec<Term>> = names.into_iter().map(text_terms).collect();
+        let terms: Vec<Vec<Term>> = Vec::from_iter(names).into_par_iter().with_min_len(256).map(text_terms).collect();
         let (mut by_term, mut unlisted) = (FxHashMap::<u32, Vec<usize>>::default(), Vec::new());
         let mut shares: FxHashMap<u32, usize> = FxHashMap::default();
         for term in terms.iter().flatten() {

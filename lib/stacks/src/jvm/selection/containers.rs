@@ -73,7 +73,7 @@ impl<'a> Containers<'a> {
         let (mut guesses, mut exposed) = (Vec::new(), Vec::new());
         for (index, item) in affected.iter().enumerate().filter(|(_, item)| item.role != Role::Prose) {
             let Some(component) = item.component else { continue };
-            let tests = || scene.files_of(component).filter(|file| role::is_in_test_directory(file.path()));
+            let tests = || scene.files_of(component).filter(|file| is_among_tests(file.path()));
             let may_be_step = item.file.is_none_or(|file| !is_code(item.path) || CUCUMBER.occur_in(file));
             if may_be_step && self.with_steps.insert(component) {
                 let suites = tests().filter(|&file| CUCUMBER.occur_in(file) && scene.is_test(file));
@@ -82,7 +82,7 @@ impl<'a> Containers<'a> {
             if item.reason >= Reason::SpringContext {
                 // It is affected only as far as it scans, and those who can load what it finds are known.
                 continue;
-            } else if !role::is_in_test_directory(item.path) {
+            } else if !is_among_tests(item.path) {
                 let loaders = scene.new_loaders(component, &mut self.whole);
                 exposed.extend(loaders.into_iter().flat_map(|it| scene.files_of(it)).map(|file| (file, index)));
             } else if may_be_scanned_for(item)
@@ -111,6 +111,12 @@ impl<'a> Containers<'a> {
     fn is_context_test(&self, file: File) -> bool {
         role::is_test_path(file.path()) && loads_spring_context(file)
     }
+}
+
+/// Gradle's further suites, such as `src/intTest`, are no more on the class path of another module than `src/test` is.
+fn is_among_tests(path: &str) -> bool {
+    let source_set = path.rsplit_once("src/").and_then(|(_, rest)| rest.split_once('/'));
+    role::is_in_test_directory(path) || source_set.is_some_and(|(name, _)| name.ends_with("Test"))
 }
 
 /// A context leaves out the classes that lie inside a test's own.

@@ -5,6 +5,7 @@ mod gradle;
 mod maven;
 mod named;
 mod routes;
+mod statics;
 mod surefire;
 mod tracer;
 
@@ -14,6 +15,7 @@ use forge_records::{
     manifest::{Category, ProjectCheck},
     paths,
 };
+use rustc_hash::FxHashMap;
 
 use crate::selection::{
     Family, FormerRoutes, Role, Rules, Runner, Scene, Tracer, has_cases, role, tokens, words::Words,
@@ -32,7 +34,8 @@ pub static FAMILY: Family = Family {
 const BUILD_FILES: [&str; 6] = ["mvnw", "mvnw.cmd", "gradlew", "gradlew.bat", "gradle.lockfile", "lombok.config"];
 
 static APPLICATION: Words = Words::new(&["SpringBootApplication"]);
-static LISTING: Words = Words::new(&["Files walk", "Files list", "listFiles", "DirectoryStream", "getResources"]);
+static LISTING: Words =
+    Words::new(&["nio Files walk", "nio Files list", "listFiles", "DirectoryStream", "getResources"]);
 static FILES: Words = Words::new(&["java nio file", "java io File", "FileSystemResource", "ProcessBuilder"]);
 static PROGRAMS: Words = Words::new(&["ProcessBuilder", "openqa selenium", "microsoft playwright", "selenide"]);
 static SUITES: Words = Words::new(&["@Suite", "@RunWith", "@ArchTest", "@Cucumber", "@Property"]);
@@ -70,6 +73,12 @@ impl Rules for Jvm {
 
     fn lists_directories(&self, file: File) -> bool {
         LISTING.occur_in(file)
+    }
+
+    fn spells_listing(&self, text: &str) -> bool {
+        let calls =
+            ["walk(", "list(", "::walk", "::list", "walkFileTree", "listFiles", "DirectoryStream", "getResources"];
+        calls.iter().any(|call| text.contains(call))
     }
 
     fn may_name_paths(&self, file: File) -> bool {
@@ -159,6 +168,15 @@ impl Rules for Jvm {
             None => Some(Box::new(gradle::Gradle::of(scene, directory, argv)?)),
         }
     }
+}
+
+/// The files of code, by the name of the class that each is called after.
+fn by_stem(graph: &Graph) -> FxHashMap<&str, Vec<File<'_>>> {
+    let mut files: FxHashMap<&str, Vec<File>> = FxHashMap::default();
+    for file in graph.files().filter(|file| is_code(file.path())) {
+        files.entry(paths::stem(file.path())).or_default().push(file);
+    }
+    files
 }
 
 fn subject(path: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! The uses of a class that are written as text, or that the map could not resolve.
 
+use forge_parse::words::{Mark, Marks, strings};
 use forge_records::{
     Adapter,
     graph::{EdgeKind, File, FileId, FileStatus, Node, NodeKind, SymbolKind},
@@ -8,7 +9,7 @@ use forge_records::{
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Jvm, is_code, is_on_class_path};
+use super::{Jvm, by_stem, is_code, is_on_class_path};
 use crate::selection::{
     Affected, Guess, Loaders, Reason, Role, Rules, Scene, role, tokens,
     words::{Names, Words},
@@ -24,6 +25,8 @@ pub struct Named<'a> {
     scene: &'a Scene<'a>,
     /// By a file, those with an unresolved use that could mean one of its types. Made when first needed.
     by_candidate: Option<FxHashMap<FileId, Vec<File<'a>>>>,
+    /// Made when first needed.
+    by_stem: Option<FxHashMap<&'a str, Vec<File<'a>>>>,
     /// By the simple name of a class, the resources that name it, each with the package that it gives.
     in_resources: FxHashMap<&'a str, Vec<(File<'a>, &'a str)>>,
     /// The components that can load something affected. Their resources have been read.
@@ -36,7 +39,7 @@ pub struct Named<'a> {
 impl<'a> Named<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
         let (in_resources, loaders, bases, set_up) = Default::default();
-        Self { scene, by_candidate: None, in_resources, loaders, bases, set_up }
+        Self { scene, by_candidate: None, by_stem: None, in_resources, loaders, bases, set_up }
     }
 
     pub fn users(&mut self, affected: &[Affected<'a>], reached: &FxHashSet<FileId>) -> Vec<Guess<'a>> {
@@ -71,8 +74,8 @@ impl<'a> Named<'a> {
         let Some(component) = resource.component else { return };
         if paths::parent(resource.path).ends_with("META-INF/services") {
             let (package, class) = name.split('$').next().and_then(|it| it.rsplit_once('.')).unwrap_or(("", name));
-            let is_it = |file: &File| paths::stem(file.path()) == class && is_in_package(file.path(), package);
-            if let Some(interface) = scene.graph.files().find(is_it) {
+            let namesakes = self.by_stem.get_or_insert_with(|| by_stem(scene.graph)).get(class);
+            if let Some(&interface) = namesakes.into_iter().flatten().find(|it| is_in_package(it.path(), package)) {
                 return guesses.push(Guess::by_name(interface, index));
             }
         } else if !ALWAYS_READ.iter().any(|start| name.starts_with(start)) {
@@ -105,40 +108,56 @@ impl<'a> Named<'a> {
 
     /// The code that holds a class's qualified name in a string, and the Java that names a class of another language.
     fn namers_in_code(&self, classes: &[(usize, &Affected<'a>)], reached: &FxHashSet<FileId>) -> Vec<Guess<'a>> {
-        let (scene, mut sought) = (self.scene, Vec::new());
-        for &(index, class) in classes {
-            let is_linked = class.file.is_some_and(|file| file.status() == FileStatus::Analyzed);
-            sought.extend(Jvm.names_of(scene, class.path).into_iter().map(|name| (name, index, class.path, is_linked)));
-        }
-        // A string that names a class has the last name of its package too.
-        let spelled = |(name, _, path, is_linked): &(String, usize, &str, bool)| match is_linked {
-            true if !is_in_package(path, "") => format!("{} {name}", paths::file_name(paths::parent(path))),
-            _ => name.clone(),
-        };
-        let spellings: Vec<String> = sought.iter().map(spelled).collect();
-        let names = Names::new(spellings.iter().map(String::as_str));
-        // The plain name of a class is common, so it counts only where that class is on the class path.
-        let mut loaders = FxHashMap::default();
-        for &(index, class) in
-            classes.iter().filter(|(_, it)| it.file.is_none_or(|it| it.status() != FileStatus::Analyzed))
-        {
-            loaders.extend(class.component.map(|component| (index, scene.loaders([component]))));
-        }
-        let namer = |file: File<'a>| {
-            let mut quoted = None;
-            let found = names.found_in(file).map(|at| &sought[at]).find(|(name, index, path, is_linked)| {
-                if !is_linked {
-                    let own = file.node().component_index();
-                    return loaders.get(index).zip(own).is_none_or(|(loaders, own)| loaders.contains(&own));
-                }
-                let quoted = quoted.get_or_insert_with(|| quoted_classes(scene.text(file).unwrap_or_default()));
-                quoted.iter().any(|(package, class)| class == name && is_in_package(path, package))
-            });
-            found.map(|&(_, index, ..)| Guess::by_name(file, index))
-        };
-        let files = self.loaders.all.iter().flat_map(|&component| scene.files_of(component));
+        let is_linked = |class: &Affected| class.file.is_some_and(|file| file.status() == FileStatus::Analyzed);
+        let (linked, unlinked): (Vec<_>, Vec<_>) = classes.iter().copied().partition(|(_, class)| is_linked(class));
+        let files = self.loaders.all.iter().flat_map(|&component| self.scene.files_of(component));
         let files: Vec<File> = files.filter(|it| it.adapter() == Adapter::Java && !reached.contains(&it.id)).collect();
-        files.into_par_iter().with_min_len(64).filter_map(namer).collect()
+        [self.quoters(&linked, &files), self.namers_of_unlinked(&unlinked, &files)].concat()
+    }
+
+    fn quoters(&self, classes: &[(usize, &Affected<'a>)], files: &[File<'a>]) -> Vec<Guess<'a>> {
+        let mut by_name: FxHashMap<&str, Vec<(usize, &str)>> = FxHashMap::default();
+        let (mut marks, mut without_package) = (FxHashSet::default(), Vec::new());
+        for &(index, class) in classes {
+            let name = paths::stem(class.path);
+            by_name.entry(name).or_default().push((index, class.path));
+            marks.extend(Mark::of_pair(paths::parent(class.path), name));
+            without_package.extend(is_in_package(class.path, "").then_some(name));
+        }
+        let (scene, without_package) = (self.scene, Names::new(without_package));
+        let may_quote = |file: &&File| {
+            Marks::of(file.terms()).may_quote(|mark| marks.contains(&mark))
+                || without_package.found_in_code_of(**file).next().is_some()
+        };
+        let quoter = |&file: &File<'a>| {
+            let words = strings(scene.text(file)?).into_iter().flat_map(|string| tokens::words(string, false));
+            let (index, _) = words.filter_map(|word| class_in(word.text)).find_map(|(package, class)| {
+                by_name.get(class)?.iter().find(|(_, path)| is_in_package(path, package))
+            })?;
+            Some(Guess::by_name(file, *index))
+        };
+        files.par_iter().with_min_len(256).filter(may_quote).filter_map(quoter).collect()
+    }
+
+    /// The plain name of a class is common, so it counts only where that class is on the class path.
+    fn namers_of_unlinked(&self, classes: &[(usize, &Affected<'a>)], files: &[File<'a>]) -> Vec<Guess<'a>> {
+        let (scene, mut guesses) = (self.scene, Vec::new());
+        let name = |&(index, class): &(usize, &Affected)| {
+            let component = class.component;
+            Jvm.names_of(scene, class.path).into_iter().map(move |name| (component, index, name))
+        };
+        let mut sought: Vec<_> = classes.par_iter().flat_map_iter(name).collect();
+        sought.sort();
+        for sought in sought.chunk_by(|a, b| a.0 == b.0) {
+            let loaders = sought[0].0.map(|component| scene.loaders([component]));
+            let can_load = |file: &&File| {
+                loaders.as_ref().zip(file.node().component_index()).is_none_or(|(loaders, own)| loaders.contains(&own))
+            };
+            let names = Names::new(sought.iter().map(|(.., name)| &**name));
+            let namer = |&file: &File<'a>| Some(Guess::by_name(file, sought[names.found_in(file).next()?].1));
+            guesses.par_extend(files.par_iter().with_min_len(256).filter(can_load).filter_map(namer));
+        }
+        guesses
     }
 
     /// Code that makes a class from a computed name uses it through one of its supertypes.
@@ -176,13 +195,6 @@ fn by_candidate<'a>(scene: &Scene<'a>) -> FxHashMap<FileId, Vec<File<'a>>> {
 
 fn is_member(node: Node) -> bool {
     node.kind() == NodeKind::Test || matches!(node.symbol_kind(), Some(SymbolKind::Method | SymbolKind::Field))
-}
-
-fn quoted_classes(text: &str) -> Vec<(&str, &str)> {
-    // An escaped quote makes it unsure which pieces of a line are strings, so all after the first quote count.
-    let strings = text.lines().filter_map(|line| line.split_once('"')).map(|(_, rest)| rest);
-    let strings = strings.filter(|rest| rest.contains('.') || rest.starts_with(char::is_uppercase));
-    strings.flat_map(|string| tokens::words(string, false)).filter_map(|word| class_in(word.text)).collect()
 }
 
 /// The package and the class in `shop.Cart`, `shop.Cart$Line`, `shop.Cart#rows` or `shop.Cart.total`.

@@ -3,9 +3,13 @@
 use std::cell::LazyCell;
 
 use forge_parse::Facts;
-use forge_records::{Adapter, graph::Graph, paths};
-use rustc_hash::FxHashSet;
+use forge_records::{
+    Adapter,
+    graph::{File, Graph},
+};
+use rustc_hash::FxHashMap;
 
+use super::by_stem;
 use crate::{
     format_of,
     jvm::parse::java::{self, Type, Unit},
@@ -13,7 +17,7 @@ use crate::{
 };
 
 pub fn former_routes(graph: &Graph) -> FormerRoutes<'_> {
-    let web_types = LazyCell::new(|| web_types(graph));
+    let web_types = LazyCell::new(|| WebTypes::new(graph));
     Box::new(move |changed, before| {
         let facts = before.map(|bytes| format_of(changed.path).parse(bytes));
         if let Some(facts) = facts.filter(|facts| facts.problems.is_empty())
@@ -28,7 +32,7 @@ pub fn former_routes(graph: &Graph) -> FormerRoutes<'_> {
 }
 
 /// Whether a class is a controller or an application, has a mapping, or builds functional routes.
-fn serves(facts: &Facts, unit: &Unit, web_types: &FxHashSet<&str>) -> bool {
+fn serves(facts: &Facts, unit: &Unit, web_types: &WebTypes) -> bool {
     let is_web_type = |name: &str| {
         let name = name.rsplit('.').next().unwrap_or(name);
         // MapStruct has an annotation that is called just `Mapping`.
@@ -49,8 +53,20 @@ fn serves(facts: &Facts, unit: &Unit, web_types: &FxHashSet<&str>) -> bool {
 }
 
 /// The repository's own annotations and base classes that may make a controller, by their simple names.
-fn web_types(graph: &Graph) -> FxHashSet<&str> {
-    let marks = Names::new(["Controller", "RequestMapping", "GetMapping", "PostMapping"]);
-    let java = graph.files().filter(|file| file.path().ends_with(".java"));
-    java.filter(|&file| marks.occur_in(file)).map(|file| paths::stem(file.path())).collect()
+struct WebTypes<'a> {
+    by_name: FxHashMap<&'a str, Vec<File<'a>>>,
+    marks: Names,
+}
+
+impl<'a> WebTypes<'a> {
+    fn new(graph: &'a Graph) -> Self {
+        Self {
+            by_name: by_stem(graph),
+            marks: Names::new(["Controller", "RequestMapping", "GetMapping", "PostMapping"]),
+        }
+    }
+
+    fn contains(&self, name: &str) -> bool {
+        self.by_name.get(name).into_iter().flatten().any(|&file| self.marks.occur_in(file))
+    }
 }

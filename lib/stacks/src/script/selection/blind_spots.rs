@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Scripts,
+    computed::loads_only_json,
     extent::Seeds,
     importers, is_import, is_imported, is_script, is_setup_name,
+    libraries::Libraries,
     mentions::{COMPUTED_IMPORT, JSX},
     settings::{Settings, file_at, is_runner_settings},
 };
@@ -39,22 +41,27 @@ pub struct BlindSpots<'a> {
     set_up: FxHashSet<(&'a str, bool)>,
     /// The components whose scripts with patterns have been handed out.
     searched: FxHashSet<Option<usize>>,
+    libraries: Libraries<'a>,
     found: Vec<(Guess<'a>, Seeds)>,
 }
 
 impl<'a> BlindSpots<'a> {
-    pub fn new(scene: &'a Scene<'a>) -> Self {
-        let (by_name, computing, built, loaders, set_up, searched, found) = Default::default();
-        let mut spots = Self { scene, by_name, computing, built, loaders, set_up, searched, found };
+    pub fn new(scene: &'a Scene<'a>, settings: &Settings) -> Self {
+        let (by_name, computing, built, loaders, set_up, searched, libraries, found) = Default::default();
+        let mut spots = Self { scene, by_name, computing, built, loaders, set_up, searched, libraries, found };
         let scripts = scene.graph.files().filter(|file| is_script(file.path()));
         for (user, node) in scripts.flat_map(|file| file.nodes().map(move |node| (file, node))) {
             for unresolved in node.unresolved().filter(|_| node.kind() != NodeKind::HttpCall) {
                 let (name, reason) = (unresolved.name(), unresolved.reason());
-                if reason == "computed-import" {
+                if reason == "computed-import" && is_settings_of_data(scene, user) {
+                    // It would make every test depend on all code.
+                } else if reason == "computed-import" {
                     spots.computing.entry(node.component_index().unwrap_or_default()).or_default().push(user);
                 } else if name.starts_with('.') {
                     let source = paths::join(paths::parent(user.path()), name).and_then(source_of_output);
                     source.into_iter().for_each(|directory| spots.built.entry(directory).or_default().push(user));
+                } else if reason == "module-not-found" && settings.resolves(scene.graph, user, name) {
+                    // The tracer follows such an import by name.
                 } else if reason == "module-not-found" || (name.starts_with(char::is_uppercase) && !is_member(reason)) {
                     spots.by_name.entry(role::module_name(name)).or_default().push(user);
                 }
@@ -67,7 +74,7 @@ impl<'a> BlindSpots<'a> {
     pub fn users(&mut self, affected: &[Affected<'a>], settings: &Settings<'a>) -> Vec<(Guess<'a>, Seeds)> {
         for (index, item) in affected.iter().enumerate() {
             if item.role != Role::Prose {
-                self.add_loaders(index, item);
+                self.add_loaders(index, item, settings);
             }
             for &loader in settings.loaders_of(item.path) {
                 match is_script(loader.path()) {
@@ -93,7 +100,7 @@ impl<'a> BlindSpots<'a> {
         self.found.extend(users.into_iter().map(|user| (Guess::new(user, index, Reason::MayUse), seeds.clone())));
     }
 
-    fn add_loaders(&mut self, index: usize, item: &Affected<'a>) {
+    fn add_loaders(&mut self, index: usize, item: &Affected<'a>, settings: &Settings) {
         let scene = self.scene;
         if is_script(item.path) {
             let named = self.by_name.remove(role::module_name(item.path));
@@ -105,6 +112,10 @@ impl<'a> BlindSpots<'a> {
         if !role::is_test_path(item.path) && !self.built.is_empty() {
             let users: Vec<File> =
                 paths::ancestors(item.path).filter_map(|it| self.built.remove(it)).flatten().collect();
+            self.add_unsure(users, index, &Seeds::whole());
+        }
+        if let Some(component) = item.component.filter(|_| !role::is_test_path(item.path)) {
+            let users = self.libraries.users_of(scene, settings, &scene.roots[component]);
             self.add_unsure(users, index, &Seeds::whole());
         }
         for component in item.component.map(|it| scene.new_loaders(it, &mut self.loaders)).unwrap_or_default() {
@@ -218,6 +229,11 @@ impl<'a> BlindSpots<'a> {
 pub fn uses_cucumber(scene: &Scene, file: File) -> bool {
     let package = scene.graph.file_at(&paths::child(scene.root_of(file), "package.json"));
     package.is_some_and(|package| CUCUMBER.occur_in(package))
+}
+
+/// Whether a runner's settings compute only the paths of JSON files, such as a `tsconfig.json` whose aliases they copy.
+fn is_settings_of_data(scene: &Scene, file: File) -> bool {
+    is_runner_settings(file.path()) && scene.text(file).is_some_and(|text| loads_only_json(file.path(), text))
 }
 
 fn is_member(reason: &str) -> bool {

@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use crate::selection::Scene;
 
+pub const LOCKFILES: [&str; 4] = ["pnpm-lock.yaml", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock"];
 const LISTS: [&str; 4] = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 
 /// A lockfile as a graph.
 #[derive(Default)]
-struct Lock {
+pub struct Lock {
     entries: BTreeMap<String, Entry>,
     /// What bears on every package.
     settings: String,
@@ -31,21 +32,12 @@ struct Entry {
 /// The directories of those packages. `None` if any package could be one of them.
 pub fn relocked(scene: &Scene, path: &str, before: &str, after: &str) -> Option<Vec<String>> {
     let top = paths::parent(path);
-    let read = |text| match paths::file_name(path) {
-        "pnpm-lock.yaml" => pnpm(text),
-        "package-lock.json" | "npm-shrinkwrap.json" => npm(text),
-        "yarn.lock" => yarn(scene, top, text),
-        _ => None,
-    };
-    let (old, new) = rayon::join(|| read(before), || read(after));
+    let (old, new) = rayon::join(|| Lock::read(scene, path, before), || Lock::read(scene, path, after));
     let (old, new) = (old?, new?);
     if old.settings != new.settings {
         return None;
     }
-    let mut users: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (key, entry) in old.entries.iter().chain(&new.entries) {
-        entry.needs.iter().for_each(|need| users.entry(need).or_default().push(key));
-    }
+    let users = users(old.entries.iter().chain(&new.entries));
     let keys = old.entries.keys().chain(new.entries.keys()).map(String::as_str);
     let mut pending: Vec<&str> = keys.filter(|&key| old.entries.get(key) != new.entries.get(key)).collect();
     let (mut directories, mut seen) = (Vec::new(), BTreeSet::new());
@@ -60,6 +52,48 @@ pub fn relocked(scene: &Scene, path: &str, before: &str, after: &str) -> Option<
         }
     }
     Some(directories)
+}
+
+impl Lock {
+    pub fn read(scene: &Scene, path: &str, text: &str) -> Option<Self> {
+        match paths::file_name(path) {
+            "pnpm-lock.yaml" => pnpm(text),
+            "package-lock.json" | "npm-shrinkwrap.json" => npm(text),
+            "yarn.lock" => yarn(scene, paths::parent(path), text),
+            _ => None,
+        }
+    }
+
+    /// The names of the installed libraries that load a package of the workspace, at any remove. If a runner
+    /// `maps_names`, so may those that have a published copy of it.
+    pub fn libraries_on(&self, package: &str, maps_names: bool) -> BTreeSet<&str> {
+        let users = users(self.entries.iter().filter(|(_, entry)| entry.directory.is_none()));
+        let is_linked = |key: &str| self.entries.get(key).is_none_or(|entry| entry.directory.is_some());
+        let is_package = |key: &&str| name_in(key) == package && (maps_names || is_linked(key));
+        let (mut pending, mut seen) = (Vec::from_iter(users.keys().copied().filter(is_package)), BTreeSet::new());
+        while let Some(key) = pending.pop() {
+            pending.extend(users.get(key).into_iter().flatten().copied().filter(|&user| seen.insert(user)));
+        }
+        // What imports a package of the workspace has an edge to it.
+        let links = self.entries.iter().filter(|(key, entry)| entry.directory.as_ref().is_some_and(|it| it != *key));
+        let own: BTreeSet<&str> = links.map(|(key, _)| name_in(key)).chain([package]).collect();
+        seen.into_iter().map(name_in).filter(|name| !own.contains(name)).collect()
+    }
+}
+
+/// By a key, those of the entries that need it.
+fn users<'l>(entries: impl Iterator<Item = (&'l String, &'l Entry)>) -> BTreeMap<&'l str, Vec<&'l str>> {
+    let mut users: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (key, entry) in entries {
+        entry.needs.iter().for_each(|need| users.entry(need).or_default().push(key));
+    }
+    users
+}
+
+/// The package's name in `node_modules/a/node_modules/@b/c` or `@b/c@^1`.
+fn name_in(key: &str) -> &str {
+    let name = key.rsplit("node_modules/").next().unwrap_or(key);
+    &name[..name.match_indices('@').find(|(at, _)| *at > 0).map_or(name.len(), |(at, _)| at)]
 }
 
 fn pnpm(text: &str) -> Option<Lock> {

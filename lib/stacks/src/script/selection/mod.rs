@@ -1,9 +1,11 @@
 //! The tests, packages and routes of scripts, as selection needs them.
 
 mod blind_spots;
+mod computed;
 mod difference;
 mod extent;
 mod imports;
+mod libraries;
 mod lockfiles;
 mod mentions;
 mod outline;
@@ -116,6 +118,10 @@ impl Rules for Scripts {
         has_styles
             || role::is_test_path(file.path())
             || [&PROCESSES, &LOADERS, &LISTING].iter().any(|words| words.occur_in(file))
+    }
+
+    fn has_types_in_comments(&self, path: &str) -> bool {
+        !matches!(paths::extension(path), "ts" | "tsx" | "mts" | "cts")
     }
 
     fn runs_by_path(&self) -> bool {

@@ -54,6 +54,7 @@ const LISTING_OPTIONS: [&str; 14] = [
 const PACKAGE_OPTIONS: [&str; 5] = ["jest", "mocha", "ava", "babel", "tap"];
 
 static LOADING_OPTIONS: Words = Words::new(&["setupFiles", "globalSetup", "moduleNameMapper", "testEnvironment"]);
+static NAME_MAPPER: Words = Words::new(&["moduleNameMapper"]);
 static KEPT_IMPORTS: Words =
     Words::new(&["verbatimModuleSyntax", "preserveValueImports", "importsNotUsedAsValues", "onlyRemoveTypeImports"]);
 static CHECKERS: Words = Words::new(&["ts-jest", "ts-node", "jest-preset-angular"]);
@@ -66,6 +67,8 @@ pub struct Settings<'a> {
     pub names_jsx_runtime: bool,
     /// Whether some test fails if its types do not check.
     pub has_checked_types: bool,
+    /// Whether Jest maps the names of modules, which it does for the imports of installed libraries too.
+    pub maps_names: bool,
     /// Whether some settings could not be read.
     pub is_incomplete: bool,
     /// By a path, the settings that name it.
@@ -73,6 +76,8 @@ pub struct Settings<'a> {
     /// Patterns of the tests that are type-checked as they run.
     type_checked: Vec<String>,
     keeping_imports: FxHashSet<&'a str>,
+    /// By their directories.
+    package_names: FxHashMap<String, String>,
 }
 
 /// An alias, or an entry of Jest's `moduleNameMapper`.
@@ -108,6 +113,7 @@ impl<'a> Settings<'a> {
                 name.starts_with("tsconfig") || name.starts_with("jsconfig") || name.starts_with("deno.json");
             if is_compiler || is_settings(file) {
                 settings.names_jsx_runtime |= JSX_SOURCE.occur_in(file);
+                settings.maps_names |= NAME_MAPPER.occur_in(file);
                 if KEPT_IMPORTS.occur_in(file) {
                     settings.keep_imports_under(file);
                 }
@@ -121,6 +127,7 @@ impl<'a> Settings<'a> {
         let read: Vec<_> =
             files.into_par_iter().map(|file| (file, scene.text(file).map(|it| values(file.path(), it)))).collect();
         let packages = packages(&read);
+        settings.package_names = packages.iter().map(|(&name, &directory)| (directory.into(), name.into())).collect();
         for (file, values) in &read {
             settings.is_incomplete |= values.is_none();
             settings.add(scene, *file, values.as_deref().unwrap_or_default(), &packages);
@@ -140,6 +147,17 @@ impl<'a> Settings<'a> {
 
     pub fn loaders_of(&self, path: &str) -> &[File<'a>] {
         self.loaders.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The name of the package in a directory.
+    pub fn package_in(&self, directory: &str) -> Option<&str> {
+        self.package_names.get(directory).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// Whether a runner maps a script's specifier to a file.
+    pub fn resolves(&self, graph: &Graph, script: File, specifier: &str) -> bool {
+        let mappings = self.mappings.iter().filter(|mapping| paths::within(mapping.scope, script.path()).is_some());
+        mappings.filter_map(|mapping| mapping.target(specifier)).any(|path| file_at(graph, &path).is_some())
     }
 
     pub fn checks_types_of(&self, test: File) -> bool {

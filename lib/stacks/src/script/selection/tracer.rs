@@ -52,9 +52,10 @@ impl Progress<'_> {
 impl<'a> NameTracer<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
         let mut settings = Settings::read(scene);
+        let blind_spots = BlindSpots::new(scene, &settings);
         let modules = Modules::new(scene, mem::take(&mut settings.mappings));
         let (values, types) = Default::default();
-        Self { scene, settings, modules, blind_spots: BlindSpots::new(scene), values, types }
+        Self { scene, settings, modules, blind_spots, values, types }
     }
 
     fn progress(&mut self, aspect: Aspect) -> &mut Progress<'a> {

@@ -26,6 +26,7 @@ use self::{
 pub use self::{roles::loads_spring_context, types::simple_name, unit::*};
 
 pub(crate) fn parse(builder: &mut FactsBuilder) {
+    builder.marks_strings = true;
     let syntax = Syntax::parse(builder.text);
     if syntax.error.is_some() {
         builder.error("syntax-error", syntax.error, "this is not valid Java");
