@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long)]
     unmatched: bool,
 
-    /// impact, tests: go no further than this distance
+    /// calls, impact, tests: go no further than this distance, which for calls is 1 by default
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     depth: Option<u32>,
 

@@ -26,7 +26,9 @@ fn actuator_mappings_and_openapi() {
             {"patterns": patterns, "methods": methods, "headers": [{"name": "LEAK"}]}}})
     };
     let servlet = json!([mapping(json!(["/a/{id:\\d{2}}", "/auth/token"]), json!(["GET"])), {"predicate": "/**", "details": null}]);
-    let reactive = json!([mapping(json!(["/error"]), json!([])), {"details": {"requestMappingConditions": null}}]);
+    let functional = json!({"predicate": "(PUT && /b/{id})", "details": {"handlerFunction": {"className": "LEAK"}}});
+    let reactive =
+        json!([mapping(json!(["/error"]), json!([])), functional, {"details": {"requestMappingConditions": null}}]);
     check(
         "spring-mappings",
         json!({"contexts": {"LEAK": {"mappings": {"dispatcherServlets": {"dispatcherServlet": servlet},
@@ -35,6 +37,7 @@ fn actuator_mappings_and_openapi() {
             "GET /a/{id} {method:GET,path:/a/{id}}",
             "GET /auth/token {method:GET,path:/auth/token}",
             "ANY /error {method:ANY,path:/error}",
+            "PUT /b/{id} {method:PUT,path:/b/{id}}",
         ],
     );
     let openapi =

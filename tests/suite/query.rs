@@ -367,6 +367,37 @@ fn infrastructure_lists_what_is_declared() {
 }
 
 #[test]
+fn calls_go_on_to_a_depth_and_through_implementations() {
+    let repo = shapes();
+    let reached = |depth: u32| column(&ask(&repo, &format!("calls Use.any --depth {depth}")), "edge", "to");
+    assert_eq!(reached(1), ["Shape.area"]);
+    assert_eq!(reached(2).last().unwrap(), "Maths.times");
+    assert_eq!(reached(9), reached(2));
+}
+
+#[test]
+fn queries_cross_an_event() {
+    let desk = "class Desk {\n org.springframework.context.ApplicationEventPublisher events;\n \
+                void lend() { events.publishEvent(new Lent()); }\n void any(Object it) { events.publishEvent(it); }\n}";
+    let mail = "class Mail {\n @org.springframework.context.event.EventListener void on(Lent it) { send(); }\n \
+                void send() {}\n}";
+    let repo = Repo::new(&[("Lent.java", "record Lent() {}"), ("Desk.java", desk), ("Mail.java", mail)]);
+    assert_eq!(ids(&repo, "impact Mail.send"), ["Mail.on", "event:spring:Lent", "Desk.lend"]);
+    assert_eq!(column(&ask(&repo, "calls Desk.lend --depth 3"), "edge", "to").last().unwrap(), "Mail.send");
+    let text =
+        repo.sh("forge-query trace Desk.lend Mail.send --format text; forge-query impact Mail.on --format text").ok();
+    assert!(text.contains("1 path of 3 hops") && text.contains("1 publisher of an unknown event"), "{text}");
+}
+
+#[test]
+fn coverage_names_the_frameworks_that_are_not_followed() {
+    let repo = Repo::new(&[("package.json", r#"{"dependencies": {"svelte": "5", "express": "5"}}"#)]);
+    let mut messages = column(&ask(&repo, "coverage"), "limitation", "message");
+    messages.retain(|message| message.contains("is in use"));
+    assert_eq!(messages, ["Svelte is in use (svelte), and its components and pages are not followed."]);
+}
+
+#[test]
 fn coverage_accounts_for_every_entry() {
     let repo = Repo::new(&[("a.ts", "export {}"), ("b.ts", "let = ;"), ("c.py", "pass"), (".env", "A=1")]);
     let records = ask(&repo, "coverage");

@@ -6,6 +6,7 @@
 mod assembly;
 mod changes;
 mod declarations;
+pub mod events;
 mod fragment;
 pub mod http;
 mod linking;

@@ -80,8 +80,8 @@ impl<'a> Step<'a> {
         let users = to.incoming().filter_map(move |edge| {
             let from = match edge.kind() {
                 EdgeKind::Contains => runner(to)?,
-                // A file's statements may use a symbol, but the file's importers do not.
-                _ if to.kind() == NodeKind::File && !is_seed => return None,
+                // A file's statements may use a symbol, but the file's importers do not. A template is rendered whole.
+                _ if to.kind() == NodeKind::File && !is_seed && edge.kind() != EdgeKind::Renders => return None,
                 // An implementation depends on how a method is declared, but not on what that method calls.
                 EdgeKind::Overrides if !is_seed => return None,
                 // Such an endpoint is reached by the uses on its own lines, below.

@@ -116,11 +116,11 @@ fn best_way<'a>(
 
 /// What runs a node, tests aside.
 fn users(node: Node<'_>) -> Vec<Node<'_>> {
-    use EdgeKind::{Calls, Contains, HandledBy, Overrides, References, Renders, Requests, RoutesTo};
+    use EdgeKind::{Calls, Contains, HandledBy, Overrides, Publishes, References, Renders, Requests, RoutesTo};
     let is_callback = matches!(node.symbol_kind(), Some(SymbolKind::Function | SymbolKind::Method));
     let hops = Step { node, distance: 1, hop: None }.arrivals().take(MOST_NODES);
     let runs = hops.filter(|hop| match hop.edge.kind() {
-        Calls | Contains | HandledBy | Overrides | Renders | Requests | RoutesTo => true,
+        Calls | Contains | HandledBy | Overrides | Publishes | Renders | Requests | RoutesTo => true,
         kind => kind == References && is_callback,
     });
     runs.map(|hop| hop.from).filter(|user| user.file().is_some_and(|file| !is_test_path(file.path()))).collect()

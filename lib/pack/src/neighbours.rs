@@ -138,7 +138,7 @@ fn add_users<'a>(link: &Link<'a>, depth: usize, links: &mut Vec<Link<'a>>) {
             _ => link.side,
         };
         let next = link.along(hop.edge, hop.from, side);
-        if is_dispatch || matches!(hop.from.kind(), NodeKind::Endpoint | NodeKind::HttpCall) {
+        if is_dispatch || matches!(hop.from.kind(), NodeKind::Endpoint | NodeKind::Event | NodeKind::HttpCall) {
             if depth < LONGEST_HOP && links.len() < MOST_EDGES {
                 add_users(&next, depth + 1, links);
             }

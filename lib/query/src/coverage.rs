@@ -1,7 +1,5 @@
 //! `coverage`: what the map leaves out.
 
-use std::mem;
-
 use forge_records::graph::{FileStatus, Graph};
 use forge_wording::count;
 
@@ -10,7 +8,8 @@ use crate::{Answer, Item};
 /// The short lists come first, so that a cut takes from the long ones.
 pub fn coverage(graph: &Graph) -> Answer<'_> {
     let mut coverage = graph.coverage();
-    let limitations = mem::take(&mut coverage.limitations);
+    let mut limitations = forge_stacks::unfollowed::in_use(graph);
+    limitations.append(&mut coverage.limitations);
     let unresolved: u32 = graph.unresolved().map(|it| it.count()).sum();
     let summary = format!(
         "{} of {} analysed, with {} and {}.",

@@ -69,6 +69,8 @@ fn unit(node: Node<'_>) -> Node<'_> {
         Symbol | Store | UiComponent | Page | Endpoint | HttpCall | Test | TestSuite => {
             node.file().map_or(node, |file| file.node())
         }
-        Component | File | Package | Dependency | BuildStage | Image | ContainerService | Network | Volume => node,
+        Component | File | Package | Dependency | BuildStage | Image | ContainerService | Network | Volume | Event => {
+            node
+        }
     }
 }

@@ -43,6 +43,8 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
     let components: FxHashSet<_> = importable().map(|node| node.component_index()).collect();
     let holders: FxHashSet<NodeId> = nodes.iter().filter_map(|node| Some(node.parent()?.index)).collect();
     let endpoints = Endpoints::new(nodes);
+    let events = nodes.iter().filter(|node| node.kind() == NodeKind::Event);
+    let buses: FxHashSet<String> = events.filter_map(|it| Some(it.metadata().get("bus")?.as_str()?.into())).collect();
     let might_belong = |it: &Unresolved| {
         if it.candidates().any(|candidate| indexes.contains(&candidate.index)) {
             return true;
@@ -50,6 +52,7 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
         match it.reason() {
             "module-not-found" => modules.contains(module_name(it.name())),
             "computed-import" => components.contains(&it.from().component_index()),
+            "computed-channel" => buses.contains(it.name()),
             "computed-member" => it.candidates().next().is_some_and(|holder| holders.contains(&holder.index)),
             "unknown-url" | "unknown-rewrite" => endpoints.have_method_of(it.name()),
             "no-route" | "unknown-host" | "unknown-port" => endpoints.end_like(it.name()),

@@ -78,6 +78,9 @@ fn reached<'a>(
         let requests = count(requests, "unresolved request");
         doubt += &format!(" {requests} might reach it through an endpoint, so some callers may be unknown.");
     }
+    if let publishers @ 1.. = more_with(&mut on_the_way().filter(|node| node.kind() == NodeKind::Event)) {
+        doubt += &format!(" {} of an unknown event might reach it too.", count(publishers, "publisher"));
+    }
     // An empty answer is sure only if nothing on the way has an unknown user either.
     let mut leads = own.leads;
     if steps.is_empty() && !is_unused {

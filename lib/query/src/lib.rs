@@ -52,7 +52,7 @@ pub enum Verb {
     Symbol,
     /// TARGET: its uses, through overrides too
     References,
-    /// TARGET: what it calls, renders and requests
+    /// TARGET: what it calls, renders, requests and publishes
     Calls,
     /// TARGET: the files, packages and services that it depends on, and that depend on it
     Dependencies,
@@ -80,7 +80,7 @@ pub struct Query {
     pub arguments: Vec<String>,
     /// For `routes`: only the calls with no known endpoint and the endpoints with no known call.
     pub unmatched: bool,
-    /// For `impact` and `tests`: the greatest distance.
+    /// For `calls`, `impact` and `tests`: the greatest distance.
     pub depth: Option<u32>,
     /// Unless empty, only nodes of these kinds are listed.
     pub kinds: Vec<NodeKind>,
@@ -129,8 +129,8 @@ impl Query {
             }
             Trace if self.arguments.len() != 2 => "needs two targets, FROM and TO; quote one that has a space",
             _ if self.unmatched && verb != Routes => "has no option `unmatched`, which is for `routes`",
-            _ if self.depth.is_some() && !matches!(verb, Impact | Tests) => {
-                "has no option `depth`, which is for `impact` and `tests`"
+            _ if self.depth.is_some() && !matches!(verb, Calls | Impact | Tests) => {
+                "has no option `depth`, which is for `calls`, `impact` and `tests`"
             }
             _ if !self.kinds.is_empty() && !matches!(verb, Locate | Impact | Routes | Infrastructure) => {
                 "has no option `kind`, which is for `locate`, `impact`, `routes` and `infrastructure`"
@@ -176,7 +176,7 @@ pub fn answer<'a>(map: &'a Map, query: &Query) -> Result<Answer<'a>> {
         Verb::Locate => Ok(declarations::locate(map, query)),
         Verb::Symbol => about(&declarations::symbol),
         Verb::References => about(&|target| uses::references(map, target)),
-        Verb::Calls => about(&uses::calls),
+        Verb::Calls => about(&|target| uses::calls(target, query.depth.unwrap_or(1))),
         Verb::Dependencies => about(&|target| dependencies::dependencies(map, target)),
         Verb::Impact => about(&|target| impact::impact(map, target, query)),
         Verb::Tests => about(&|target| impact::tests(map, target, query)),

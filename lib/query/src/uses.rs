@@ -33,27 +33,53 @@ pub fn references<'a>(map: &'a Map, target: Node<'a>) -> Answer<'a> {
     with_doubts(known, target, edges.into_iter().map(|edge| Item::Use(edge, Direction::Incoming)), doubts)
 }
 
-pub fn calls(target: Node<'_>) -> Answer<'_> {
-    use EdgeKind::*;
-    let members = reach::with_members(target);
-    let edges = members.iter().flat_map(|node| node.outgoing());
-    let edges =
-        edges.filter(|edge| matches!(edge.kind(), Calls | Renders | Requests | HandledBy | RoutesTo | TestExercises));
-    let mut edges: Vec<Edge> = edges.collect();
-    edges.sort_by_key(|edge| (edge.from().file().map(|file| file.id), edge.position()));
-    let doubts = Doubts {
-        unresolved: members.iter().flat_map(|node| node.unresolved()).collect(),
-        leads: Vec::from_iter(leads::own_file(target)),
-    };
+/// With a `depth` above 1, it goes on from what is called, and from each implementation of that.
+pub fn calls(target: Node<'_>, depth: u32) -> Answer<'_> {
+    let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
+    let mut callers = reach::with_members(target);
+    let mut seen: FxHashSet<NodeId> = callers.iter().map(|node| node.index).collect();
+    for distance in 1..=depth {
+        let first = edges.len();
+        edges.extend(callers.iter().flat_map(|node| node.outgoing()).filter(|edge| is_call(edge.kind())));
+        unresolved.extend(callers.drain(..).flat_map(|node| node.unresolved()));
+        edges[first..].sort_by_key(|edge| (edge.from().file().map(|file| file.id), edge.position()));
+        if distance == depth || edges.len() == first {
+            break;
+        }
+        let mut pending: Vec<Node> = edges[first..].iter().rev().map(|edge| edge.to()).collect();
+        while let Some(node) = pending.pop() {
+            if seen.insert(node.index) {
+                let implementations = node.incoming().filter(|edge| edge.kind() == EdgeKind::Overrides);
+                implementations.for_each(|edge| pending.push(edges.push_mut(edge).from()));
+                let inner = reach::with_members(node).into_iter();
+                pending.extend(inner.filter(|&it| reach::runner(it).is_some_and(|runner| runner.index == node.index)));
+                callers.push(node);
+            }
+        }
+    }
+
+    let doubts = Doubts { unresolved, leads: Vec::from_iter(leads::own_file(target)) };
     let name = label(target);
-    let known = match edges.len() {
+    let known = match edges.iter().filter(|edge| is_call(edge.kind())).count() {
         0 if doubts.count() == 0 => {
             format!("{name} calls nothing in this repository.")
         }
         0 => format!("The calls of {name} are unknown: none is resolved."),
+        number if depth > 1 => {
+            format!(
+                "{name} leads to {} in this repository, within {}.",
+                count(number, "call"),
+                count(depth as usize, "step")
+            )
+        }
         number => format!("{name} makes {} within this repository.", count(number, "call")),
     };
     with_doubts(known, target, edges.into_iter().map(|edge| Item::Use(edge, Direction::Outgoing)), doubts)
+}
+
+fn is_call(kind: EdgeKind) -> bool {
+    use EdgeKind::*;
+    matches!(kind, Calls | Renders | Requests | Publishes | HandledBy | RoutesTo | TestExercises)
 }
 
 fn with_doubts<'a>(

@@ -18,6 +18,7 @@ pub mod script;
 pub mod selection;
 pub mod stream;
 pub mod traces;
+pub mod unfollowed;
 
 use forge_link::{Linker, http::Hosting};
 use forge_records::Adapter;
@@ -58,6 +59,8 @@ pub struct Stack {
     /// A stack whose parsers declare symbols must have this.
     conventions: Option<&'static Conventions>,
     traces: Traces,
+    /// The frameworks that `coverage` names where a repository depends on them.
+    unfollowed: &'static [unfollowed::Unfollowed],
     pub deployment: Option<Deployment>,
 }
 
@@ -73,6 +76,7 @@ impl Stack {
         selection: None,
         conventions: None,
         traces: Traces::NONE,
+        unfollowed: &[],
         deployment: None,
     };
 }

@@ -31,7 +31,7 @@ fn doubted(files: &[(&str, &str)], target: &str, place: &str) {
 fn a_module_that_is_handed_on_may_be_used_whole() {
     let page = ("Page.tsx", "export default function Atlas() {}");
     for source in [
-        "import { lazy } from 'react'\nexport const Shown = lazy(() => import('./Page'))",
+        "import { lazy } from 'loader'\nexport const Shown = lazy(() => import('./Page'))",
         "import * as all from './Page'\nexport const pick = (name: string) => window.show(all, name)",
         "export const pages = import.meta.glob('./P*.tsx')",
         "export const load = (name: string) => import(name)",

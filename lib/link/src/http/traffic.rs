@@ -28,6 +28,7 @@ pub struct Traffic {
     pub services: Vec<DeployedService>,
     /// Each with the file that makes it, for the applications that this is in.
     pub adjustments: Vec<(FileId, Adjustment)>,
+    pub events: crate::events::Events,
 }
 
 /// What routing needs to know of a container.
@@ -221,7 +222,9 @@ impl Traffic {
             listeners,
             services,
             adjustments,
+            events,
         } = other;
+        self.events.absorb(events);
         self.applications.extend(applications);
         self.endpoints.extend(endpoints);
         self.requests.extend(requests);
@@ -245,7 +248,9 @@ impl Traffic {
             listeners,
             services: _,
             adjustments,
+            events,
         } = self;
+        events.renumber(file, node);
         endpoints.iter_mut().for_each(|endpoint| endpoint.renumber(file, node));
         descriptions.renumber(file, node);
         requests.iter_mut().for_each(|request| request.renumber(file, node));

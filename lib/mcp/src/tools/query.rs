@@ -27,7 +27,7 @@ pub struct Arguments {
     /// For routes: only the calls with no known endpoint and the endpoints with no known call.
     #[serde(default)]
     unmatched: bool,
-    /// For impact and tests: the greatest distance.
+    /// For calls, impact and tests: the greatest distance. For calls it is 1 by default.
     #[schemars(range(min = 1))]
     depth: Option<u32>,
     /// For locate, impact, routes and infrastructure: list only these kinds of node.

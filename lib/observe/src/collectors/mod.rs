@@ -3,6 +3,7 @@
 mod docker;
 mod http;
 mod nuxt;
+mod predicates;
 mod runtime;
 mod spring;
 

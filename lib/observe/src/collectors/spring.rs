@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Outcome, Sink};
 use crate::runtime::{Details, FactKind};
 
-const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE"];
+pub(super) const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE"];
 
 /// A whole response, or one application context of it.
 #[derive(Deserialize)]
@@ -30,6 +30,7 @@ struct Mappings {
 
 #[derive(Deserialize)]
 struct Mapping {
+    predicate: Option<String>,
     details: Option<MappingDetails>,
 }
 
@@ -37,6 +38,7 @@ struct Mapping {
 #[serde(rename_all = "camelCase")]
 struct MappingDetails {
     request_mapping_conditions: Option<Conditions>,
+    handler_function: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +53,20 @@ struct Bean {
     r#type: Option<String>,
     scope: Option<String>,
     dependencies: Option<Vec<String>>,
+}
+
+impl Mapping {
+    fn conditions(self) -> Vec<Conditions> {
+        match (self.details, self.predicate) {
+            (Some(MappingDetails { handler_function: Some(_), .. }), Some(predicate)) => {
+                let routes = super::predicates::routes(&predicate).into_iter();
+                routes
+                    .map(|(method, path)| Conditions { patterns: vec![path], methods: Vec::from_iter(method) })
+                    .collect()
+            }
+            (details, _) => Vec::from_iter(details.and_then(|details| details.request_mapping_conditions)),
+        }
+    }
 }
 
 impl Export {
@@ -71,7 +87,7 @@ pub(super) fn mappings(mut export: Export, sink: &mut Sink) -> Outcome {
     let mappings = export.contexts().into_iter().filter_map(|context| context.mappings);
     let lists =
         mappings.flat_map(|it| it.dispatcher_servlets.into_values().chain(it.dispatcher_handlers.into_values()));
-    for Conditions { patterns, methods } in lists.flatten().filter_map(|it| it.details?.request_mapping_conditions) {
+    for Conditions { patterns, methods } in lists.flatten().flat_map(Mapping::conditions) {
         let methods = methods.iter().map(String::as_str).chain(methods.is_empty().then_some("ANY"));
         for (pattern, method) in patterns.iter().flat_map(|pattern| methods.clone().map(move |it| (pattern, it))) {
             sink.add_http(FactKind::SpringRoute, method, route(pattern), None);

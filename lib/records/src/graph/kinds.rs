@@ -23,6 +23,7 @@ words! {
         ContainerService,
         Network,
         Volume,
+        Event,
     }
 }
 
@@ -69,6 +70,7 @@ words! {
         CopiesFrom,
         ConnectsTo,
         Mounts,
+        Publishes,
     }
 }
 

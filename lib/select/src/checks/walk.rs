@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use forge_records::{
     glob::Globs,
-    graph::{EdgeKind, File, FileId, FileStatus, Node, NodeKind},
+    graph::{Edge, EdgeKind, File, FileId, FileStatus, Node, NodeKind},
     text,
     values::entries,
 };
@@ -128,10 +128,12 @@ impl<'a> Walk<'a> {
             while let Some(&from) = self.spread.arrivals.get(self.followed) {
                 self.followed += 1;
                 let is_traced = Family::rules_of_code(from.file.path()).is_some();
-                let nodes = from.file.nodes().filter(|node| !is_traced || node.kind() == NodeKind::Endpoint);
-                for edge in nodes.flat_map(Node::incoming) {
+                let edges = from.file.nodes().flat_map(Node::incoming).flat_map(through_event);
+                for edge in
+                    edges.filter(|edge| !is_traced || matches!(edge.kind(), EdgeKind::Requests | EdgeKind::Publishes))
+                {
                     let Some(user) = user(edge).filter(|user| user.id != from.file.id) else { continue };
-                    if edge.kind() != EdgeKind::Requests || self.may_be_served(user, from.file) {
+                    if !leaves_process(edge) || self.may_be_served(user, from.file) {
                         self.add_whole(user, from.foothold(), Reason::Uses);
                     } else {
                         self.spread.outsiders.push((user, from.origin));
@@ -294,5 +296,18 @@ impl Arrival<'_> {
 impl Foothold {
     fn at(origin: usize) -> Self {
         Self { origin, file: None, reason: Reason::Changed }
+    }
+}
+
+/// The edge itself or, for one from an event to its listener, those that publish the event.
+fn through_event(edge: Edge<'_>) -> impl Iterator<Item = Edge<'_>> {
+    let event = (edge.kind() == EdgeKind::HandledBy).then(|| edge.from()).filter(|it| it.kind() == NodeKind::Event);
+    event.into_iter().flat_map(Node::incoming).chain(event.is_none().then_some(edge))
+}
+
+fn leaves_process(edge: Edge) -> bool {
+    match edge.kind() {
+        EdgeKind::Publishes => edge.to().metadata().get("local").is_none_or(|is_local| is_local != true),
+        kind => kind == EdgeKind::Requests,
     }
 }

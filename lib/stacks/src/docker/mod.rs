@@ -23,6 +23,7 @@ pub static STACK: Stack = Stack {
     linkers: &[Linker::of_whole(link::link, &[link::LIMITATIONS])],
     hosting: None,
     conventions: None,
+    unfollowed: &[],
     traces: Traces::NONE,
     deployment: Some(Deployment { tool: "Docker", adapter: Adapter::Docker }),
 };

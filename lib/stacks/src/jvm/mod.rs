@@ -8,6 +8,7 @@ pub(crate) mod link;
 pub(crate) mod modules;
 pub mod parse;
 mod selection;
+mod unfollowed;
 
 use forge_link::{Fragment, Linker, Repository};
 use forge_records::{Adapter, DataFormat};
@@ -31,6 +32,7 @@ pub static STACK: Stack = Stack {
     hosting: Some(applications::HOSTING),
     conventions: Some(&conventions::CONVENTIONS),
     traces: conventions::TRACES,
+    unfollowed: unfollowed::ALL,
     deployment: None,
 };
 

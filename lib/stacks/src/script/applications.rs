@@ -33,7 +33,7 @@ pub const NEXT: Rules = Rules { precedence: Precedence::LeftmostPath, ..NITRO };
 
 pub const HOSTING: Hosting = Hosting {
     adapter: Adapter::TypeScript,
-    owns: |path| formats::of(path).is_some(),
+    owns: |path| formats::of(path).is_some_and(|format| format.adapter != Adapter::Text),
     serves: |_| false,
     has_url_templates: false,
     fill_in: |_, text| text.to_owned(),

@@ -14,6 +14,7 @@ pub fn of(path: &str) -> Option<&'static Format> {
         "tsx" => Some(&TSX),
         "js" | "mjs" | "cjs" | "jsx" => Some(&JAVASCRIPT),
         "vue" => Some(&VUE),
+        "html" if parse::angular::may_hold_template(path) => Some(&TEMPLATE),
         "json" if name == "package.json" => Some(&PACKAGE),
         "json" if name.starts_with("tsconfig") || name.starts_with("jsconfig") => Some(&TS_CONFIG),
         "yaml" | "yml" if name.starts_with("pnpm-workspace.") => Some(&PNPM_WORKSPACE),
@@ -61,6 +62,8 @@ pub static VUE: Format = Format {
     shown: Shown::AllBut(Syntax::Code),
 };
 
+/// It is text unless a component names it, and no other file can tell the parser that.
+pub static TEMPLATE: Format = Format { name: "angular-template-or-html", read: parse::parse_template, ..Format::TEXT };
 pub static PACKAGE: Format = Format {
     name: "npm-package",
     adapter: Adapter::TypeScript,

@@ -7,6 +7,7 @@ pub mod formats;
 pub(crate) mod link;
 pub mod parse;
 mod selection;
+mod unfollowed;
 
 use forge_link::Linker;
 use forge_records::{Adapter, DataFormat};
@@ -34,6 +35,7 @@ pub static STACK: Stack = Stack {
     hosting: Some(applications::HOSTING),
     conventions: Some(&conventions::CONVENTIONS),
     traces: conventions::TRACES,
+    unfollowed: unfollowed::ALL,
     deployment: None,
 };
 

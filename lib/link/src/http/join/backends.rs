@@ -170,6 +170,18 @@ impl<'r, 'a> Backends<'r, 'a> {
     }
 }
 
+impl crate::events::Surroundings for Backends<'_, '_> {
+    fn fill_in(&self, file: FileId, text: &str) -> String {
+        self.fill_in(self.home(file), text)
+    }
+
+    fn run_together(&self, one: FileId, other: FileId) -> bool {
+        let (one, other) = (self.home(one), self.home(other));
+        let share_application = || self.of(one).iter().any(|backend| self.of(other).contains(backend));
+        one == other || share_application() || self.sees(one, other) || self.sees(other, one)
+    }
+}
+
 impl Backend<'_> {
     fn take(&mut self, adjustment: &Adjustment) {
         match adjustment {

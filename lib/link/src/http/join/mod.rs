@@ -63,6 +63,7 @@ impl From<Failure> for Miss {
 pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: Traffic) -> Fragment<'a> {
     documents::add_implementations(repository, &mut traffic);
     traffic.endpoints.sort_by_key(|endpoint| endpoint.file);
+    let events = std::mem::take(&mut traffic.events);
     let applications = std::mem::take(&mut traffic.applications);
     let backends = Backends::new(repository, Homes::new(repository, stacks, &applications), &traffic);
     for of_file in traffic.endpoints.chunk_by_mut(|one, next| one.file == next.file) {
@@ -110,6 +111,7 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
         }
         add_request(repository, &mut fragment, request, outcome, &endpoints);
     }
+    crate::events::join(events, &backends, &mut fragment);
     fragment
 }
 

@@ -11,7 +11,7 @@ use crate::jvm::parse::spring::canonical_key;
 
 /// Placeholders can form a cycle.
 const MOST_LOOKUPS: usize = 32;
-const PORT: &str = "server.port";
+const PORTS: [&str; 3] = ["server.port", "quarkus.http.port", "micronaut.server.port"];
 
 #[derive(Default)]
 pub struct Settings<'a> {
@@ -51,7 +51,7 @@ impl<'a> Settings<'a> {
             if is_met && document.profile.is_none_or(is_active) {
                 settings.take(document);
             } else {
-                let ports = document.entries.iter().filter(|(key, _)| *key == PORT);
+                let ports = document.entries.iter().filter(|(key, _)| PORTS.contains(key));
                 settings.other_ports.extend(ports.map(|(_, port)| port));
             }
         }
@@ -100,15 +100,21 @@ impl<'a> Settings<'a> {
 
     /// What comes before every mapping in a URL. `None` if that is known only at run time.
     pub fn context_path(&self) -> Option<String> {
-        const KEYS: [&str; 4] =
-            ["server.servlet.contextpath", "server.contextpath", "spring.webflux.basepath", "spring.mvc.servlet.path"];
+        const KEYS: [&str; 6] = [
+            "server.servlet.contextpath",
+            "server.contextpath",
+            "spring.webflux.basepath",
+            "spring.mvc.servlet.path",
+            "quarkus.http.rootpath",
+            "micronaut.server.contextpath",
+        ];
         let parts = KEYS.map(|key| self.get(key).unwrap_or_default());
         Some(url::join(parts.iter().map(String::as_str))).filter(|path| !path.contains('$'))
     }
 
     /// The ports of all profiles. `None` is one that is chosen at run time.
     pub fn ports(&self) -> impl Iterator<Item = Option<u16>> {
-        let usual = self.values.get(PORT).map_or("8080", String::as_str);
+        let usual = PORTS.iter().find_map(|&key| self.values.get(key)).map_or("8080", String::as_str);
         [usual]
             .into_iter()
             .chain(self.other_ports.iter().copied())
@@ -116,7 +122,7 @@ impl<'a> Settings<'a> {
     }
 
     pub fn states_port(&self) -> bool {
-        self.values.contains_key(PORT)
+        PORTS.iter().any(|&key| self.values.contains_key(key))
     }
 }
 

@@ -1,15 +1,20 @@
 //! Links Java. The [`model`] knows the classes and their members, [`check`] types the code of each file, and the
 //! adapters of frameworks read what it found.
 
+mod annotations;
 mod check;
+mod controllers;
 mod declarations;
+mod jaxrs;
 mod library;
 mod lombok;
+mod micronaut;
 mod mocks;
 mod model;
 mod mybatis;
 mod offers;
 mod spring;
+mod values;
 
 use bumpalo_herd::Herd;
 use forge_link::{Fragment, Limitations, Linker, Repository, Scope};
@@ -44,6 +49,8 @@ fn link<'a>(repository: &Repository<'a>) -> Vec<Fragment<'a>> {
         declarations::link(&model, source, &arena, fragment);
         let checked = check::check(&model, source, &arena, fragment);
         spring::link(&model, source, &checked, &arena, fragment);
+        jaxrs::link(&model, source, &arena, fragment);
+        micronaut::link(&model, source, &arena, fragment);
     });
     fragments.push(mybatis::link(&model));
     fragments

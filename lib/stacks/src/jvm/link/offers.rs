@@ -5,7 +5,7 @@ use forge_link::{Key, Scope};
 use forge_parse::Facts;
 use forge_records::graph::FileId;
 
-use super::{model::Source, spring};
+use super::{jaxrs, model::Source, spring};
 
 const PACKAGES: Scope = Scope::named("java packages");
 const MEMBER_CLASSES: Scope = Scope::named("java member classes");
@@ -30,6 +30,11 @@ pub fn client_beans() -> Key {
     ROLES.key("client beans")
 }
 
+/// The files that name JAX-RS's `@ApplicationPath`.
+pub fn application_paths() -> Key {
+    ROLES.key("application paths")
+}
+
 /// The files that declare something called `main`.
 pub fn main_classes() -> Key {
     ROLES.key("main classes")
@@ -44,6 +49,9 @@ pub fn of(facts: &Facts, offer: &mut dyn FnMut(Key, u32)) {
     }
     if facts.declarations.iter().any(|declaration| &facts[declaration.name] == "main") {
         offer(main_classes(), 0);
+    }
+    if jaxrs::may_state_application_path(&source) {
+        offer(application_paths(), 0);
     }
     if spring::may_provide_client(&source) {
         offer(client_beans(), 0);

@@ -5,7 +5,10 @@ use forge_link::Fragment;
 use forge_records::graph::{FileId, NodeId};
 use rustc_hash::FxHashSet;
 
-use super::{Evaluator, LibraryId, Meaning, Program, Scope, Value, http, nuxt, vue};
+use super::{
+    Evaluator, LibraryId, Meaning, Program, Scope, Value, angular, http, injection, nest_events, nuxt, pages, react,
+    redux, trpc, vue, zustand,
+};
 use crate::script::parse::{CallId, ExprId, Exprs};
 
 /// What frameworks know of the whole repository. It is `Program::frameworks`.
@@ -13,6 +16,7 @@ use crate::script::parse::{CallId, ExprId, Exprs};
 pub struct Frameworks {
     pub nuxt: nuxt::Nuxt,
     pub vue: vue::Vue,
+    pub pages: pages::FullPaths,
     pub senders: http::Senders,
     /// The directories of the packages that hold a server.
     pub servers: FxHashSet<String>,
@@ -22,6 +26,7 @@ pub struct Frameworks {
 pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
     nuxt::prepare(program, fragment);
     vue::prepare(program);
+    program.frameworks.pages = pages::full_paths(program);
     program.frameworks.senders = http::Senders::new(program);
     program.frameworks.servers = http::server_packages(program);
 }
@@ -30,12 +35,20 @@ pub fn prepare<'a>(program: &mut Program<'_, 'a>, fragment: &mut Fragment<'a>) {
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
     vue::link(evaluator, file, fragment);
     nuxt::link(evaluator, file, fragment);
+    angular::link(evaluator, file, fragment);
+    react::link(evaluator, file, fragment);
+    zustand::link(evaluator, file, fragment);
+    trpc::link(evaluator, file, fragment);
+    nest_events::link(evaluator, file, fragment);
+    pages::link(evaluator, file, fragment);
     http::link(evaluator, file, fragment);
 }
 
 /// What a name means that `file` neither declares nor imports.
 pub fn unbound<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, name: &'a str) -> Option<Meaning<'a>> {
-    nuxt::auto_import(evaluator, file, name).or_else(|| vue::unbound(evaluator, file, name))
+    angular::unbound(evaluator, file, name)
+        .or_else(|| nuxt::auto_import(evaluator, file, name))
+        .or_else(|| vue::unbound(evaluator, file, name))
 }
 
 /// The declarations that compete for a name that `file` neither declares nor imports.
@@ -73,11 +86,16 @@ pub fn library_call<'a>(
     call: CallId,
 ) -> Option<Value<'a>> {
     vue::library_call(evaluator, callee, scope, call)
+        .or_else(|| injection::library_call(evaluator, callee, scope, call))
+        .or_else(|| angular::library_call(evaluator, callee, scope, call))
+        .or_else(|| zustand::library_call(evaluator, callee, scope, call))
 }
 
 /// What a member of a library's value is.
 pub fn library_member<'a>(evaluator: &mut Evaluator<'_, 'a>, object: LibraryId, name: &'a str) -> Option<Meaning<'a>> {
     nuxt::library_member(evaluator, object, name)
+        .or_else(|| redux::library_member(evaluator, object, name))
+        .or_else(|| zustand::library_member(evaluator, object, name))
 }
 
 /// What a library's type is, given its type arguments.

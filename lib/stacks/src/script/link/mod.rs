@@ -8,15 +8,23 @@
 //! `evaluate::constants` (literal objects and strings, across files) and `evaluate::libraries` (whether a value is a
 //! library's export, or made by one).
 
+mod angular;
 mod edges;
 mod evaluate;
 mod frameworks;
 mod http;
+mod injection;
+mod nest_events;
 mod nuxt;
 mod offers;
+mod pages;
 mod program;
+mod react;
+mod redux;
 mod resolve;
+mod trpc;
 mod vue;
+mod zustand;
 
 use forge_link::{Fragment, Limitations, Linker, Repository};
 use forge_parse::Body;
@@ -29,7 +37,7 @@ const LIMITATIONS: Limitations = &[
     (Adapter::TypeScript, "Installed packages are not read, so a value that passes through a library loses its type."),
     (Adapter::TypeScript, "Computed member names, computed import paths, proxies and `any` are not followed."),
     (Adapter::TypeScript, "A call on a union whose members declare the name differently is left unresolved."),
-    (Adapter::TypeScript, "Requests through SDKs, GraphQL or tRPC, and routes under a computed prefix, are not seen."),
+    (Adapter::TypeScript, "Requests through SDKs or GraphQL, and routes under a computed prefix, are not seen."),
     (Adapter::JavaScript, "A parameter has no type unless its context gives one; JSDoc types are not read."),
     (Adapter::JavaScript, "Globals that one classic script defines for another are not followed."),
 ];

@@ -141,6 +141,40 @@ declare module 'react' {
 
 declare module '@angular/core' {
   function inject<T>(token: new () => T): T
+  function signal<T>(first: T): __Signal<T>
+  function computed<T>(compute: () => T): __Signal<T>
+  function input<T>(first: T): __Signal<T>
+  function model<T>(first: T): __Signal<T>
+  type Signal<T> = __Signal<T>
+  type WritableSignal<T> = __Signal<T>
+  type InputSignal<T> = __Signal<T>
+}
+interface __Signal<T> extends Function {
+  (): T
+  update(change: (value: T) => T): void
+  asReadonly(): this
+}
+
+declare module '@angular/core/testing' {
+  type ComponentFixture<T> = __Fixture<T>
+}
+interface __Fixture<T> extends Function {
+  componentInstance: T
+  debugElement: { componentInstance: T; injector: { get<S>(token: new () => S): S } } & Function
+}
+
+declare module 'zustand' {
+  function useStore<T, Part = T>(store: __Store<T>, select?: (state: T) => Part): Part
+  type StoreApi<T> = __Store<T>
+  type UseBoundStore<Store> = Store
+  type StateCreator<T, In = [], Out = [], Slice = T> = (set: Function, get: () => T, store: __Store<T>) => Slice
+}
+interface __Store<T> extends Function {
+  (): T
+  <Part>(select: (state: T) => Part, isEqual?: Function): Part
+  getState(): T
+  getInitialState(): T
+  subscribe(listen: (state: T, before: T) => any): Function
 }
 
 // A runner that is extended hands its fixtures to each case, beside those of its own.

@@ -79,6 +79,12 @@ impl<'r, 'a> Program<'r, 'a> {
         found.into_iter().flat_map(|(_, found)| found)
     }
 
+    /// Whether a script imports a module whose specifier starts so.
+    pub fn imports(&self, file: FileId, start: &str) -> bool {
+        let Module { facts, script, .. } = self.module(file);
+        script.imports.iter().any(|import| facts[import.specifier].starts_with(start))
+    }
+
     /// The scripts that pass a test.
     pub fn files_where(&self, name: &str, is_wanted: impl Fn(FileId) -> bool + Sync) -> Vec<FileId> {
         let found = self.repository.sift::<Script, _>(name, |file| is_wanted(file).then_some(()));

@@ -39,10 +39,41 @@ pub struct Script {
     pub globals: Vec<(Str, ExprId)>,
     /// Each `declare module`, with its content as an object.
     pub ambient_modules: Vec<(ImportId, ExprId)>,
+    /// A record comes after those inside it.
+    pub routes: Vec<Route>,
     pub vue: Option<Box<super::vue::Vue>>,
+    pub angular: Option<Box<super::angular::Angular>>,
+}
+
+/// An object with the shape of a router's record, or one that is made of the attributes of a `<Route>`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Route {
+    pub record: ExprId,
+    /// Located at its `path`.
+    pub location: Location,
+    /// Where its component is named.
+    pub component_at: Position,
+    /// The components whose tags are its `element`.
+    pub tags: Exprs,
 }
 
 impl Script {
+    /// The expression or, if it names a variable, that variable's first value.
+    pub fn written(&self, expr: ExprId) -> Expr {
+        if let Expr::Binding(binding) = self[expr] { self[self[binding].value] } else { self[expr] }
+    }
+
+    /// What the variable of a `for … of`, or the parameter of a callback such as that of `forEach`, goes over.
+    pub fn looped_over(&self, item: ExprId) -> Option<ExprId> {
+        if let Expr::Binding(binding) = self[item]
+            && let BindingKind::Parameter(function, 0) = self[binding].kind
+        {
+            let Context::Argument(call, 0) = self.context_of(self[function].expr)? else { return None };
+            return if let Expr::Member(source, _) = self[self[call].callee] { Some(source) } else { None };
+        }
+        if let Expr::Element(source) = self.written(item) { Some(source) } else { None }
+    }
+
     /// The decorators of a class, a method's function or a parameter's binding.
     pub fn decorators_of(&self, target: ExprId) -> impl Iterator<Item = ExprId> {
         let start = self.decorators.partition_point(|&(decorated, _)| decorated < target);

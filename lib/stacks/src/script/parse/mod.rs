@@ -3,6 +3,7 @@
 //! Start at [`Script`], which is what the linker gets. `lower::Lowerer` builds one from any number of blocks of a
 //! file, so a format that embeds scripts is a module beside it that finds the blocks and hands them over.
 
+pub mod angular;
 mod ir;
 mod literals;
 mod lower;
@@ -32,6 +33,16 @@ pub(crate) fn parse_vue(builder: &mut FactsBuilder) {
     lowerer.vue_component();
     let script = lowerer.finish();
     builder.set_body(script);
+}
+
+/// Gives a script only to HTML that may be an Angular template.
+pub(crate) fn parse_template(builder: &mut FactsBuilder) {
+    if angular::may_be_template(builder.text) {
+        let mut lowerer = lower::Lowerer::new(builder);
+        lowerer.template_file();
+        let script = lowerer.finish();
+        builder.set_body(script);
+    }
 }
 
 impl Body for Script {

@@ -62,6 +62,9 @@ impl<'a> Checker<'_, 'a, '_> {
         {
             self.checked.senders.push(Sender { id, class: self.class, owner: self.owner });
         }
+        if !is_mocked && spring::may_publish(name) {
+            self.checked.publishers.push(Sender { id, class: self.class, owner: self.owner });
+        }
         let kind = if is_mocked { EdgeKind::References } else { EdgeKind::Calls };
         self.invoke(Site { id, name, at: call.at, kind, holder, candidates }, call, None, expected)
     }

@@ -20,6 +20,8 @@ pub struct Checked<'a> {
     /// The method that a call or a method reference is of.
     pub targets: Vec<Option<&'a Method<'a>>>,
     pub senders: Vec<Sender>,
+    /// The calls that may publish an event or a message, or bind a queue.
+    pub publishers: Vec<Sender>,
 }
 
 /// A call that may send an HTTP request.
@@ -43,7 +45,12 @@ pub fn check<'a>(model: &Model<'a>, source: &Source<'a>, arena: &Arena<'a>, frag
         owner: source.file.node(),
         parameters: vec![Ty::Unknown; unit.locals.len()],
         stubbed: None,
-        checked: Checked { types: vec![Ty::Unknown; count], targets: vec![None; count], senders: Vec::new() },
+        checked: Checked {
+            types: vec![Ty::Unknown; count],
+            targets: vec![None; count],
+            senders: Vec::new(),
+            publishers: Vec::new(),
+        },
     };
     for &Code(class, owner, expressions) in &unit.code {
         (checker.class, checker.owner) = (source.class(class), model.repository.owner(source.file, owner));
@@ -109,7 +116,7 @@ impl<'a> Checker<'_, 'a, '_> {
     fn value(&mut self, id: ExpressionId, expected: Ty<'a>) -> Ty<'a> {
         let model = self.model;
         let ty = match self.unit[id] {
-            Expression::Unknown => Ty::Unknown,
+            Expression::Unknown | Expression::Annotation(_) => Ty::Unknown,
             Expression::Null => Ty::Null,
             Expression::True => Ty::Primitive(Primitive::Boolean),
             Expression::Primitive(primitive) => Ty::Primitive(primitive),

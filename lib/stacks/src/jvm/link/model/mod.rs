@@ -127,6 +127,13 @@ impl<'a> Model<'a> {
         self.module_of(first) == self.module_of(second)
     }
 
+    /// Whether the module of the first file has that of the second on its class path.
+    pub fn runs_with(&self, first: FileId, second: FileId) -> bool {
+        let modules = self.module_of(first).zip(self.module_of(second));
+        self.share_module(first, second)
+            || modules.is_some_and(|(first, second)| self.modules().at_run_time(first).any(|it| it == second))
+    }
+
     /// The class and those around it, innermost first.
     pub fn enclosing(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
         std::iter::successors(Some(class), |&class| self[class].outer)

@@ -68,6 +68,11 @@ impl<'a> Source<'a> {
         &self.facts[text]
     }
 
+    /// The dotted name of each import, without any `.*`.
+    pub fn imports(&self) -> impl Iterator<Item = &'a str> {
+        self.unit.imports.iter().map(|import| self.text(import.1))
+    }
+
     /// The text of a dotted name.
     pub fn dotted(&self, mut id: ExpressionId) -> Option<String> {
         const MOST_PARTS: usize = 32;

@@ -96,7 +96,7 @@ fn is_component(annotation: Ty) -> bool {
 }
 
 /// A bean has the names that `@Bean` gives, or else its method's, and that of its own qualifier.
-fn has_name(scope: Scope, method: &Method, name: &str) -> bool {
+pub fn has_name(scope: Scope, method: &Method, name: &str) -> bool {
     let is_given_by = |annotation| {
         let names = Annotations(scope, method.annotations).find(annotation)?.value(&["value", "name"])?;
         Some(scope.elements(names).into_iter().any(|it| scope.text(it).as_deref() == Some(name)))

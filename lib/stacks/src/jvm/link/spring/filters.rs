@@ -90,7 +90,7 @@ fn unknown() -> Detour {
 
 /// What giving a request this path does. `None` if it keeps its own, or is turned away.
 fn detour(scope: Scope, path: ExpressionId) -> Option<Detour> {
-    let (home, value) = written(scope, path);
+    let (home, value) = scope.written(path);
     if let Some(call) = home.unit().call(value) {
         match home.parts(call) {
             _ if is_own_path(home, value) => return None,
@@ -121,17 +121,8 @@ fn detour(scope: Scope, path: ExpressionId) -> Option<Detour> {
     Some(Detour { target: Target::of_filter(&url)?, ..unknown() })
 }
 
-/// The expression behind variables and simple methods.
-fn written<'s, 'a>(mut scope: Scope<'s, 'a>, mut id: ExpressionId) -> (Scope<'s, 'a>, ExpressionId) {
-    for _ in 0..MOST_STEPS {
-        let Some(definition) = scope.definition(id) else { break };
-        (scope, id) = definition;
-    }
-    (scope, id)
-}
-
 fn is_own_path(scope: Scope, id: ExpressionId) -> bool {
-    let (scope, id) = written(scope, id);
+    let (scope, id) = scope.written(id);
     scope.unit().call(id).is_some_and(|call| match scope.parts(call) {
         ("value", []) => call.receiver.and_then(|it| scope.unit().call(it)).is_some_and(|it| is_getter(scope, it)),
         _ => is_getter(scope, call),

@@ -2,18 +2,17 @@
 
 use forge_link::{
     Fragment,
-    http::{self, Adjustment, Caller, Endpoint, MOST_ENDPOINTS, Request, Rules, Url, UrlPart},
+    http::{self, Url, UrlPart},
 };
-use forge_records::graph::{Evidence, FileId, Location, NodeId, Severity};
-use rustc_hash::FxHashSet;
+use forge_records::graph::Evidence;
 
-use super::{
-    annotations::{Annotation, Annotations, spring_name},
-    values::Scope,
-};
 use crate::jvm::{
     applications::SPRING,
-    link::model::{Candidate, Candidates, Method, Model},
+    link::{
+        annotations::{Annotation, Annotations, spring_name},
+        controllers::{self, Controller, Route, first, hierarchy, joined, mapped_methods},
+        values::Scope,
+    },
     parse::java::{ClassKind, Modifiers},
 };
 
@@ -57,37 +56,6 @@ fn mapping(annotations: Annotations) -> Option<Mapping> {
     Some(Mapping { paths, methods, is_exchange: name.ends_with("Exchange") })
 }
 
-/// The annotations of the class and of its supertypes, nearest first.
-fn hierarchy<'s, 'a>(scope: Scope<'s, 'a>) -> impl Iterator<Item = Annotations<'s, 'a>> + Clone {
-    let ancestors = scope.model.ancestry(scope.class).known.iter();
-    ancestors.filter_map(move |&(ancestor, _)| Annotations::of_class(scope.model, ancestor, scope.arena))
-}
-
-/// Each method of the class that has a mapping, of its own or from the nearest method that it overrides.
-fn mapped_methods<'a>(scope: Scope<'_, 'a>) -> Vec<(&'a Method<'a>, Mapping)> {
-    let Scope { model, class, arena, .. } = scope;
-    let (mut mapped, mut seen) = (Vec::new(), FxHashSet::default());
-    for &(owner, arguments) in model.ancestry(class).known.iter().filter(|it| !model.is_library(it.0)) {
-        for method in model.members(owner).methods {
-            let Some(mapping) = Annotations::of_method(model, method, arena).and_then(mapping) else { continue };
-            let mut namesakes = Candidates::new();
-            model.methods(model.own_type(class), method.name, &|_| true, &mut namesakes, arena);
-            let nearest = namesakes.iter().find(|&&it| model.overrides(it, Candidate { method, arguments }, arena));
-            let handler = nearest.map_or(method, |it| it.method);
-            if seen.insert(handler.node) {
-                mapped.push((handler, mapping));
-            }
-        }
-    }
-    mapped.sort_by_key(|(handler, _)| handler.node);
-    mapped
-}
-
-fn place<'a>(model: &Model<'a>, method: &Method<'a>) -> Option<(FileId, Location, NodeId)> {
-    let (source, _) = model.source_of(method.owner)?;
-    Some((source.file, source.facts[method.declared?.declaration].location, method.node?))
-}
-
 /// A class is served if it is a `@Controller`. Before Spring 6 a mapping on any bean's class was enough, and a
 /// project may register the classes with a marker of its own.
 fn controller_evidence(scope: Scope) -> Option<Evidence> {
@@ -104,50 +72,20 @@ fn controller_evidence(scope: Scope) -> Option<Evidence> {
 
 fn endpoints(scope: Scope, fragment: &mut Fragment) {
     let Some(evidence) = controller_evidence(scope) else { return };
-    let (model, shared) = (scope.model, hierarchy(scope).find_map(mapping).unwrap_or_default());
-    let own = model.source_of(scope.class).and_then(|(source, class)| Some(source.facts[class.declaration?].location));
-    let mapped = mapped_methods(scope);
-    let paths: usize = mapped.iter().map(|(_, mapping)| mapping.paths.len().max(1)).sum();
-    if shared.paths.len().saturating_mul(paths) > MOST_ENDPOINTS {
-        let message =
-            format!("{} has more than the limit of 20,000 routes, so none is mapped", model[scope.class].name);
-        fragment.traffic.adjustments.push((scope.source.file, Adjustment::HidesRoutes));
-        return fragment.diagnostic(Severity::Warning, "too-many-routes", Some(scope.source.file), message);
-    }
-    for (handler, mapping) in mapped {
-        let Some((mut file, mut location, node)) = place(model, handler) else { continue };
-        // The file decides which application serves an endpoint, and that is the controller's.
-        if !model.share_module(file, scope.source.file) {
-            (file, location) = (scope.source.file, own.unwrap_or(location));
-        }
+    let shared = hierarchy(scope).find_map(mapping).unwrap_or_default();
+    let route = |(handler, mapping): (_, Mapping)| {
         let mut methods = [&shared.methods[..], &mapping.methods].concat();
         methods.extend(methods.is_empty().then_some(http::Method::Any));
         methods.sort_unstable();
         methods.dedup();
-        for url in joined(&shared.paths, &mapping.paths) {
-            let Some(path) = literal(&url) else {
-                fragment.unresolved(node, handler.name.to_owned(), "computed-route", &[]);
-                fragment.traffic.adjustments.push((scope.source.file, Adjustment::HidesRoutes));
-                continue;
-            };
-            fragment.traffic.endpoints.extend(methods.iter().map(|&method| Endpoint {
-                file,
-                location,
-                method,
-                path: path.clone(),
-                startup_segments: 0,
-                handler: Some(node),
-                framework: "spring".into(),
-                evidence,
-                rules: Rules { last_variable_may_be_empty: path.ends_with("/*"), ..SPRING },
-                turns: Vec::new(),
-            }));
-        }
-    }
+        Route { handler, methods, paths: mapping.paths }
+    };
+    let routes: Vec<Route> = mapped_methods(scope, mapping).into_iter().map(route).collect();
+    Controller { scope, framework: "spring", evidence, rules: SPRING }.serve(&shared.paths, &routes, fragment);
 }
 
 fn requests(scope: Scope, feign: Option<Annotation>, fragment: &mut Fragment) {
-    let (model, shared) = (scope.model, hierarchy(scope).find_map(mapping).unwrap_or_default());
+    let shared = hierarchy(scope).find_map(mapping).unwrap_or_default();
     let value = |elements| feign.and_then(|it| it.value(elements)).map(|it| scope.url(it)).filter(|it| !it.is_empty());
     let mut base = value(&["url"]).or_else(|| value(&["name", "value"])).unwrap_or_default();
     // Feign takes a bare name or address as a host. A property that is the whole URL brings its own scheme.
@@ -158,52 +96,21 @@ fn requests(scope: Scope, feign: Option<Annotation>, fragment: &mut Fragment) {
     {
         text.insert_str(0, "http://");
     }
+    // Without a `url`, the settings may give one under the client's name.
+    let id = value(&["contextId"]).or_else(|| value(&["name", "value"])).filter(|_| value(&["url"]).is_none());
+    if let (Some([UrlPart::Text(id)]), [UrlPart::Text(host)]) = (id.as_deref(), &mut base[..])
+        && !id.contains(['$', ':'])
+    {
+        *host = format!("${{spring.cloud.openfeign.client.config.{id}.url:{host}}}");
+    }
     let prefixes = joined(value(&["path"]).as_slice(), first(&shared.paths));
-    for (method, mapping) in mapped_methods(scope) {
-        let is_request = feign.is_some() || mapping.is_exchange && method.owner == scope.class;
-        let Some((file, location, owner)) = place(model, method).filter(|_| is_request) else { continue };
-        let verb = mapping.methods.first().or(shared.methods.first()).copied();
-        fragment.traffic.requests.extend(joined(&prefixes, first(&mapping.paths)).into_iter().map(|url| Request {
-            file,
-            location: location.position().into(),
-            owner,
-            method: verb.or(feign.map(|_| http::Method::Get)),
-            base: base.clone(),
-            url,
-            client: model[scope.class].name.to_owned(),
-            caller: Caller::Server,
-            hooks: Vec::new(),
-        }));
-    }
-}
-
-/// A client sends to only one of the paths of a mapping.
-fn first(paths: &[Url]) -> &[Url] {
-    &paths[..paths.len().min(1)]
-}
-
-/// Each prefix with each path. A list that is empty stands for the empty path.
-fn joined(prefixes: &[Url], paths: &[Url]) -> Vec<Url> {
-    if prefixes.is_empty() || paths.is_empty() {
-        return if prefixes.is_empty() && paths.is_empty() { vec![Url::new()] } else { [prefixes, paths].concat() };
-    }
-    let join = |prefix: &Url, path: &Url| {
-        let (mut prefix, mut path) = (prefix.clone(), path.clone());
-        if let (Some(UrlPart::Text(end)), Some(UrlPart::Text(start))) = (prefix.last_mut(), path.first()) {
-            *end = format!("{}/{}", end.trim_end_matches('/'), start.trim_start_matches('/'));
-            path.remove(0);
+    let mut routes = Vec::new();
+    for (handler, mapping) in mapped_methods(scope, mapping) {
+        if feign.is_some() || mapping.is_exchange && handler.owner == scope.class {
+            let verb = mapping.methods.first().or(shared.methods.first()).copied();
+            let methods = Vec::from_iter(verb.or(feign.map(|_| http::Method::Get)));
+            routes.push(Route { handler, methods, paths: mapping.paths });
         }
-        prefix.append(&mut path);
-        prefix
-    };
-    prefixes.iter().flat_map(|prefix| paths.iter().map(move |path| join(prefix, path))).collect()
-}
-
-/// A path that is known, but perhaps for the pattern of a variable, as in `"/{login:" + LOGIN + "}"`.
-fn literal(url: &Url) -> Option<String> {
-    let is_in_pattern = |before: &[UrlPart]| {
-        http::flatten(before).rsplit_once('{').is_some_and(|(_, open)| open.contains(':') && !open.contains('}'))
-    };
-    let is_known = |(index, part): (usize, &UrlPart)| matches!(part, UrlPart::Text(_)) || is_in_pattern(&url[..index]);
-    url.iter().enumerate().all(is_known).then(|| http::flatten(url))
+    }
+    controllers::send(scope, &base, &prefixes, &routes, fragment);
 }

@@ -1,21 +1,25 @@
-//! Spring: what a file serves over HTTP, what it requests, and which of its tests load an application context.
+//! Spring: what a file serves over HTTP, what it requests, what it publishes and hears, and which of its tests load an
+//! application context.
 
-mod annotations;
 mod beans;
 mod clients;
+mod events;
 mod filters;
 mod mappings;
+mod messages;
 mod path_matching;
+mod rabbit;
 mod routes;
-mod values;
+mod security;
 
 use forge_link::Fragment;
 
-use self::{annotations::Annotations, values::Scope};
 pub use self::{beans::may_provide_client, clients::may_send_request};
 use super::{
+    annotations::{self, Annotations},
     check::Checked,
     model::{Arena, ClassId, Model, Source, Ty},
+    values::{self, Scope},
 };
 use crate::jvm::parse::java::{Role, loads_spring_context};
 
@@ -30,6 +34,8 @@ pub fn link<'a>(
     for (class, declared) in source.classes() {
         let scope = Scope { model, source, class, arena };
         mappings::link(scope, fragment);
+        events::listeners(scope, declared, &mut fragment.traffic.events);
+        messages::listeners(scope, declared, &mut fragment.traffic.events);
         if may_filter {
             filters::link(scope, declared, fragment);
         }
@@ -40,6 +46,19 @@ pub fn link<'a>(
         let scope = Scope { model, source, class: site.class, arena };
         fragment.traffic.requests.extend(clients::request(scope, checked, site));
     }
+    security::link(model, source, arena, fragment);
+    for site in &checked.publishers {
+        let scope = Scope { model, source, class: site.class, arena };
+        events::publisher(scope, checked, site, fragment);
+        messages::publisher(scope, checked, site, fragment);
+        fragment.traffic.events.bindings.extend(rabbit::binding(scope, checked, site));
+    }
+}
+
+/// Whether a call of this name may publish an event or a message, or bind a queue.
+#[inline]
+pub fn may_publish(name: &str) -> bool {
+    events::may_publish(name) || messages::may_send(name) || matches!(name, "to" | "with")
 }
 
 /// Whether a test suite loads an application context because it extends this class, or is annotated with it.

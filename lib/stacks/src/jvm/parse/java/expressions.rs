@@ -100,7 +100,11 @@ impl Reader<'_, '_> {
                 });
             })),
             Kind::SwitchExpression => Expression::Choice(self.list(|reader| reader.switch(node, true))),
-            Kind::Annotation => Expression::Elements(self.list(|reader| _ = reader.annotation(node))),
+            Kind::Annotation => Expression::Elements(self.list(|reader| {
+                let values = reader.annotation(node).1;
+                let values = reader.add(Expression::Annotation(values));
+                reader.pending.push(values);
+            })),
             kind if kind.is_type() => Expression::Type(self.mention(Some(node))),
             _ => Expression::Unknown,
         };
@@ -233,13 +237,21 @@ impl Reader<'_, '_> {
         Expression::Call(call)
     }
 
+    fn imports_broker(&self) -> bool {
+        let mut imports = self.unit.imports.iter().map(|import| &self.builder[import.1]);
+        imports.any(|import| import.split('.').any(|part| matches!(part, "kafka" | "amqp" | "jms")))
+    }
+
     /// Reads the arguments of `node`. The call is left without a name.
     pub(super) fn call(&mut self, node: Node, receiver: Option<ExpressionId>, callee: &str, at: Position) -> CallId {
         let type_arguments = self.type_arguments(node);
         let list = node.child(Kind::ArgumentList);
+        let count = list.map_or(0, |list| list.children().count());
         let arguments = self.list(|reader| {
             for (index, argument) in list.into_iter().flat_map(Node::children).enumerate() {
-                let argument = reader.keeping(reader.place.keep.in_argument(callee, index), Some(argument));
+                let is_channel = Keep::takes_channel(callee, index, count) && reader.imports_broker();
+                let keep = if is_channel { Keep::Channel } else { reader.place.keep.in_argument(callee, index) };
+                let argument = reader.keeping(keep, Some(argument));
                 reader.pending.push(argument);
             }
         });

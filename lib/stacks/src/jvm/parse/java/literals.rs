@@ -19,6 +19,8 @@ pub enum Keep {
     Url,
     /// As `Url`, for the path of a mapping, in which every segment counts.
     Route,
+    /// The name of a topic, a queue or an exchange, or a routing key.
+    Channel,
     /// A Spring `${key}`.
     Property,
     /// The name of a class or method that Lombok generates.
@@ -30,11 +32,21 @@ const LONGEST_WORD: usize = 32;
 
 impl Keep {
     pub fn in_annotation(annotation: &str, element: &str) -> Self {
-        let is_route = annotation.ends_with("Mapping") || annotation.ends_with("Exchange");
+        let is_route = annotation.ends_with("Mapping") || annotation.ends_with("Exchange") && annotation != "Exchange";
         match (annotation, element) {
             ("Value", "value") => Self::Property,
-            ("FeignClient", "value" | "name" | "url" | "path") | ("RequestLine", "value") => Self::Url,
+            ("FeignClient", "value" | "name" | "contextId" | "url" | "path") | ("RequestLine", "value") => Self::Url,
             (_, "value" | "path" | "url" | "method") if is_route => Self::Route,
+            ("Path" | "ApplicationPath" | "Controller", "value")
+            | ("Get" | "Post" | "Put" | "Patch" | "Delete" | "Head" | "Options", "value" | "uri" | "uris") => {
+                Self::Route
+            }
+            ("Client", "value" | "id" | "path") => Self::Url,
+            ("KafkaListener", "topics")
+            | ("RabbitListener", "queues")
+            | ("JmsListener", "destination")
+            | ("Queue" | "Exchange", "value" | "name" | "type")
+            | ("QueueBinding", "key") => Self::Channel,
             ("Bean" | "Qualifier", "value" | "name") => Self::Words,
             ("Accessors" | "Builder" | "SuperBuilder" | "Singular", _) | (_, "staticName" | "staticConstructor") => {
                 Self::Identifier
@@ -50,7 +62,11 @@ impl Keep {
                 |word: &&str| name.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()));
             words.iter().any(has)
         };
-        if says(&["pass", "pwd", "secret", "token", "key", "credential", "salt", "signature", "hook", "dsn"]) {
+        let names_channel =
+            says(&["topic", "queue", "exchange", "destination"]) && !says(&["key"]) || says(&["routing"]);
+        if is_constant && names_channel && !says(&["pass", "pwd", "secret", "token", "url", "uri", "path"]) {
+            Self::Channel
+        } else if says(&["pass", "pwd", "secret", "token", "key", "credential", "salt", "signature", "hook", "dsn"]) {
             if says(&["path", "url", "uri", "endpoint", "prefix"]) && !says(&["hook"]) {
                 Self::Paths
             } else {
@@ -73,10 +89,22 @@ impl Keep {
             | ("fromUriString" | "fromHttpUrl" | "fromPath", 0) => Self::Url,
             ("get" | "post" | "put" | "patch" | "delete" | "head" | "options" | "execute" | "create", 0)
             | ("multipart" | "request" | "method", 0 | 1) => Self::Paths,
-            ("getRequestDispatcher" | "sendRedirect", 0) => Self::Url,
+            ("getRequestDispatcher" | "sendRedirect" | "loginPage" | "loginProcessingUrl" | "logoutUrl", 0) => {
+                Self::Url
+            }
             ("replace" | "replaceFirst" | "replaceAll", 0) => Self::Paths,
             ("format" | "formatted" | "concat", _) | ("URI" | "DefaultUriBuilderFactory", 0) => self,
             _ => Self::Nothing,
+        }
+    }
+
+    /// Whether an argument names a channel, in a file that imports the client of a broker. `count` is that of all.
+    pub fn takes_channel(callee: &str, index: usize, count: usize) -> bool {
+        match (callee, index) {
+            ("send" | "convertAndSend" | "convertSendAndReceive" | "sendAndReceive" | "ProducerRecord", 0) => count > 1,
+            ("convertAndSend" | "convertSendAndReceive", 1) => count > 2,
+            ("Queue" | "durable" | "nonDurable" | "with", 0) => true,
+            _ => index == 0 && callee.ends_with("Exchange"),
         }
     }
 
@@ -86,10 +114,16 @@ impl Keep {
         if self == Self::Nothing || text.len() > LONGEST || text.contains(['"', '\n']) {
             return None;
         }
+        // JAX-RS allows spaces around the pattern of a variable, as in `{id : .+}`.
+        if self == Self::Route && text.contains(' ') {
+            let tight = text.replace(" :", ":").replace(": ", ":").replace("{ ", "{").replace(" }", "}");
+            return (!tight.contains(' ')).then(|| without_private_parts(&tight).into_owned().into());
+        }
         // A space belongs only in Feign's `GET /path`.
         let path = text.split_once(" /").filter(|_| self == Self::Url).map_or(text, |(_, path)| path);
         let is_kept = match self {
             Self::Property => return property(text),
+            Self::Channel => return (is_channel(text) && !looks_like_key(text)).then(|| text.into()),
             _ if path.contains(' ') => false,
             Self::Url | Self::Route => true,
             Self::Identifier => text.chars().all(|it| it.is_alphanumeric() || it == '_'),
@@ -104,6 +138,10 @@ impl Keep {
             kept.split('/').map(|it| if looks_like_key(it) && !it.contains(['{', '.', ':']) { "{}" } else { it });
         Some(segments.collect::<Vec<_>>().join("/").into())
     }
+}
+
+fn is_channel(text: &str) -> bool {
+    !text.contains("://") && text.chars().all(|it| it.is_ascii_alphanumeric() || "-_./:*#${}".contains(it))
 }
 
 fn is_address(text: &str) -> bool {

@@ -219,6 +219,8 @@ rows! {
         Index(ExpressionId, ExpressionId),
         /// The elements of an array initializer, or the lengths of a new array.
         Elements(Rows),
+        /// The last of the `Elements` that a nested annotation is, with its rows of `annotation_values`.
+        Annotation(Rows),
         Assign(ExpressionId, ExpressionId),
         Operation(Operator, Rows),
         /// A `switch` or `?:`, whose value is that of one [`Expression::Result`] among these.

@@ -1,7 +1,7 @@
 //! Decides which values of Spring settings may be kept. Start at [`routing_value`].
 //!
 //! One file cannot know which keys the code reads, so besides Spring's own keys a value is kept when both its key
-//! and its shape say that it is a port, a URL path or the URL of a neighbouring service.
+//! and its shape say that it is a port, a URL path, the URL of a neighbouring service, or the name of a topic or queue.
 
 use forge_parse::{config::placeholders, sites::FOREIGN_URL};
 
@@ -23,6 +23,10 @@ const NAMING_KEYS: &[&str] = &[
     "server.contextpath",
     "spring.mvc.servlet.path",
     "spring.webflux.basepath",
+    "quarkus.http.rootpath",
+    "quarkus.rest.path",
+    "quarkus.resteasy.path",
+    "micronaut.server.contextpath",
 ];
 
 /// The parts of a gateway route that decide where a request goes. Others can hold header values.
@@ -54,6 +58,10 @@ pub(super) fn routing_value(key: &str, value: &str) -> Option<String> {
         false
     } else if let Some((scheme @ ("http" | "https" | "lb" | "ws" | "wss"), rest)) = usual.split_once("://") {
         return Some(service_url(scheme, rest, value));
+    } else if ["topic", "queue", "exchange", "destination"].iter().any(|word| key.contains(word))
+        && !ends_in(&["port", "path", "prefix", "url", "uri", "user", "username", "id"])
+    {
+        is_made_of("-_.") && !forge_records::secrets::looks_like_key(&usual)
     } else if ends_in(&["port"]) {
         usual.parse::<u16>().is_ok()
     } else if ends_in(&["host", "hostname"]) {

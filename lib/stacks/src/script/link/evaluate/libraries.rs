@@ -55,6 +55,24 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
+    /// The module and name of the export whose call gave a value, with that call.
+    pub fn made_by(&self, value: Value<'a>) -> Option<((&'a str, &'a str), Scope, CallId)> {
+        let Value::Library(id) = value else { return None };
+        let Library::Result(callee, scope, call) = self.origin(id) else { return None };
+        Some((self.library_export(callee)?, scope, call))
+    }
+
+    /// The module that a library's value comes from, through any members and calls.
+    pub fn home_module(&self, mut id: LibraryId) -> Option<&'a str> {
+        loop {
+            match self.origin(id) {
+                Library::Module(module) => return Some(module),
+                Library::Member(parent, _) | Library::Result(parent, ..) => id = parent,
+                _ => return None,
+            }
+        }
+    }
+
     /// Whether a use of the value, or of its members, cannot reach the repository's own code.
     pub fn is_external(&self, value: Value<'a>) -> bool {
         match value {

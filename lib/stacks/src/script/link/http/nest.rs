@@ -11,11 +11,17 @@ use forge_records::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{matching::Options, route_paths, routers::texts, verb};
+use super::{
+    matching::Options,
+    nest_decorators::{decorator_argument, decorators, export_name, members},
+    route_paths,
+    routers::texts,
+    verb,
+};
 use crate::script::{
     applications::EXPRESS,
     link::{Evaluator, Library, Scope, Value},
-    parse::{CallId, Class, Expr, ExprId},
+    parse::{Class, Expr, ExprId},
 };
 
 /// How many entries of one `RouterModule.register` are read. Their `children` may form a cycle.
@@ -97,8 +103,8 @@ pub fn link(repository: &Repository, files: &[&Found], options: Options, fragmen
     let (router, options) = if is_on_fastify { ("fastify", options) } else { ("express", Options::default()) };
     let (no_prefix, no_versioning) = Default::default();
     for Route { controller, versions, endpoint } in files.iter().flat_map(|found| &found.routes) {
-        let prefix = nearest(repository, endpoint.file, &prefixes, &no_prefix);
-        let versioning = nearest(repository, endpoint.file, &versionings, &no_versioning);
+        let prefix = nearest(repository, controller.0, &prefixes, &no_prefix);
+        let versioning = nearest(repository, controller.0, &versionings, &no_versioning);
         let Some((prefix, versioning)) = prefix.zip(versioning).filter(|_| !hides_modules) else {
             fragment.traffic.adjustments.push((endpoint.file, Adjustment::HidesRoutes));
             continue;
@@ -232,22 +238,26 @@ fn read_module(evaluator: &mut Evaluator, scope: Scope, class: &Class, found: &m
     }
 }
 
-fn read_controller(evaluator: &mut Evaluator, scope: Scope, class: &Class, found: &mut Found) {
-    let (file, repository, script) = (scope.file, evaluator.program.repository, evaluator.script(scope));
+fn read_controller<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, class: &'a Class, found: &mut Found) {
+    let (file, repository, resolver) = (scope.file, evaluator.program.repository, &evaluator.program.resolver);
     let Some(options) = decorator_argument(evaluator, scope, class.expr, "Controller") else { return };
     let [prefixes, shared_version] = match options {
         Value::Object(..) => ["path", "version"].map(|name| evaluator.property(options, name)),
         _ => [options, Value::Nothing],
     };
     let (prefixes, first) = (paths(evaluator, prefixes), found.routes.len());
-    for (member, declaration) in script[class.members].iter().filter_map(|it| Some((it, it.declaration?))) {
-        for (name, call) in decorators(evaluator, scope, member.value) {
+    for (turn, (home, member)) in members(evaluator, scope, class).into_iter().enumerate() {
+        let Some(declaration) = member.declaration else { continue };
+        // The file decides which application serves an endpoint, and that is the controller's.
+        let is_near = resolver.package_directory(home.file) == resolver.package_directory(file);
+        let (at, shown) = class.declaration.filter(|_| !is_near).map_or((home.file, declaration), |own| (file, own));
+        for (name, call_scope, call) in decorators(evaluator, home, member.value) {
             let method = if name == "Sse" { Some(Method::Get) } else { method_named(name) };
             let Some(method) = method else { continue };
             let (location, handler) =
-                (repository.facts(file)[declaration].location, Some(repository.node(file, declaration)));
-            let version = decorator_argument(evaluator, scope, member.value, "Version").unwrap_or(shared_version);
-            let (versions, own) = (versions(evaluator, version), evaluator.argument(scope, call, 0));
+                (repository.facts(at)[shown].location, Some(repository.node(home.file, declaration)));
+            let version = decorator_argument(evaluator, home, member.value, "Version").unwrap_or(shared_version);
+            let (versions, own) = (versions(evaluator, version), evaluator.argument(call_scope, call, 0));
             let own_paths = paths(evaluator, own);
             if found.routes.len() - first + prefixes.len() * own_paths.len() > MOST_ENDPOINTS {
                 found.routes.truncate(first);
@@ -259,7 +269,7 @@ fn read_controller(evaluator: &mut Evaluator, scope: Scope, class: &Class, found
             for own in own_paths {
                 for path in prefixes.iter().map(|prefix| format!("{prefix}/{own}")) {
                     let endpoint = Endpoint {
-                        file,
+                        file: at,
                         location,
                         method,
                         path,
@@ -268,7 +278,7 @@ fn read_controller(evaluator: &mut Evaluator, scope: Scope, class: &Class, found
                         framework: "nestjs".into(),
                         evidence: Evidence::RESOLVED,
                         rules: Rules { may_pass, ..EXPRESS },
-                        turns: vec![Turn::new((file, class.expr), location.position(), 0)],
+                        turns: vec![Turn::new((file, class.expr), Position::default(), turn)],
                     };
                     found.routes.push(Route { controller: (file, class.expr), versions: versions.clone(), endpoint });
                 }
@@ -361,32 +371,4 @@ fn method_named(name: &str) -> Option<Method> {
 fn member_name<'a>(evaluator: &Evaluator<'_, 'a>, value: Value<'a>) -> Option<&'a str> {
     let Value::Library(id) = value else { return None };
     if let Library::Member(_, name) = evaluator.origin(id) { Some(name) } else { None }
-}
-
-/// The name under which Nest exports a value.
-fn export_name<'a>(evaluator: &Evaluator<'_, 'a>, value: Value<'a>) -> Option<&'a str> {
-    let Value::Library(id) = value else { return None };
-    let (module, name) = evaluator.library_export(id)?;
-    matches!(module, "@nestjs/common" | "@nestjs/core").then_some(name)
-}
-
-/// Nest's own decorators on a class or method.
-fn decorators<'a>(evaluator: &mut Evaluator<'_, 'a>, scope: Scope, target: ExprId) -> Vec<(&'a str, CallId)> {
-    let script = evaluator.script(scope);
-    let own = |decorator| {
-        let Expr::Call(call) = script[decorator] else { return None };
-        let callee = evaluator.value(scope, script[call].callee);
-        Some((export_name(evaluator, callee)?, call))
-    };
-    script.decorators_of(target).filter_map(own).collect()
-}
-
-fn decorator_argument<'a>(
-    evaluator: &mut Evaluator<'_, 'a>,
-    scope: Scope,
-    target: ExprId,
-    name: &str,
-) -> Option<Value<'a>> {
-    let (_, call) = decorators(evaluator, scope, target).into_iter().find(|it| it.0 == name)?;
-    Some(evaluator.argument(scope, call, 0))
 }

@@ -293,6 +293,11 @@ impl<'p, 'a> Reader<'p, 'a> {
                     [prefix, child] => self.mount(receiver, prefix, child, (call, 0)),
                 }
             }
+            ("use" | "route", _, [_, _, ..]) if let Some(rows) = self.table_of_mounts(call) => {
+                for (index, [prefix, child]) in rows.into_iter().enumerate() {
+                    self.mount(receiver, prefix, child, (call, index));
+                }
+            }
             ("use" | "route", _, [first, rest @ ..]) => {
                 let is_path = !rest.is_empty()
                     && matches!(
@@ -308,6 +313,20 @@ impl<'p, 'a> Reader<'p, 'a> {
             _ => {}
         }
         true
+    }
+
+    /// Each prefix and router in `table.forEach(row => app.use(row.path, row.router))`, or in such a `for … of`.
+    fn table_of_mounts(&mut self, call: CallId) -> Option<Vec<[Value<'a>; 2]>> {
+        let (scope, script) = (self.scope, self.evaluator.script(self.scope));
+        let &[first, .., last] = &script[script[call].arguments] else { return None };
+        let (Expr::Member(row, prefix), Expr::Member(other, child)) = (script.written(first), script.written(last))
+        else {
+            return None;
+        };
+        let table = self.evaluator.constant(scope, script.looped_over(row).filter(|_| row == other)?);
+        let names = [prefix, child].map(|name| self.evaluator.name(scope, name));
+        let rows = self.evaluator.items(table);
+        (!rows.is_empty()).then(|| rows.iter().map(|&row| names.map(|it| self.evaluator.property(row, it))).collect())
     }
 
     /// Whether the call tells an Express application how to match paths.

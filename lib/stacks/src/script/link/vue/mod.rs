@@ -1,13 +1,12 @@
 //! Links Vue 2 and 3, with Vue Router, Pinia and Vuex.
 //!
 //! A component is the object of its options. `instance` says what its `this` has, `api` what the functions of Vue and
-//! Pinia give, `registry` what an application makes global, and `tags`, `routes` and `vuex` add the edges.
+//! Pinia give, `registry` what an application makes global, and `tags` and `vuex` add the edges.
 
 mod api;
 mod instance;
 mod registry;
-pub mod routes;
-mod tags;
+pub mod tags;
 mod vuex;
 
 use forge_link::{Fragment, Limitations};
@@ -26,7 +25,10 @@ pub const PRELUDE: &str = include_str!("prelude.d.ts");
 
 pub const LIMITATIONS: Limitations = &[
     (Adapter::Vue, "Templates in Pug, in strings or in other files are not read, nor is `v-bind()` in styles."),
-    (Adapter::Vue, "Components and routes that are found by a glob or built at run time are not followed."),
+    (
+        Adapter::Vue,
+        "Components that are registered by a glob, and routes that are built at run time, are not followed.",
+    ),
     (Adapter::Vue, "Slot variables, `$parent` and values injected by name have no type."),
     (Adapter::Vue, "An event does not lead to its listeners."),
     (Adapter::Vue, "Vuex getters are not linked, nor modules that are found by a glob or registered at run time."),
@@ -41,13 +43,15 @@ pub type Place = (FileId, ExprId);
 pub struct Vue {
     /// By the directory of the package.
     registries: FxHashMap<String, Registry>,
-    /// The full path of each route record.
-    paths: FxHashMap<Place, routes::FullPath>,
     /// Vuex's, by the directory of the package.
     stores: FxHashMap<String, vuex::Store>,
 }
 
 impl Vue {
+    pub fn is_used_in(&self, program: &Program, file: FileId) -> bool {
+        self.registry(program, file).is_some()
+    }
+
     fn registry(&self, program: &Program, file: FileId) -> Option<&Registry> {
         if self.registries.is_empty() || file == program.prelude {
             return None;
@@ -60,14 +64,12 @@ pub fn prepare(program: &mut Program) {
     // Finding what is registered evaluates code, which needs to know where Vue is in use.
     program.frameworks.vue.registries = registry::empty_registries(program);
     program.frameworks.vue.registries = registry::registries(program);
-    program.frameworks.vue.paths = routes::full_paths(program);
     program.frameworks.vue.stores = vuex::stores(program);
 }
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
     if let Some(facts) = facts(evaluator.program, file) {
         tags::link(evaluator, file, facts, fragment);
-        facts.routes.iter().for_each(|route| routes::link(evaluator, file, route, fragment));
         instance::link_mixins(evaluator, file, facts, fragment);
     }
     vuex::link(evaluator, file, fragment);

@@ -10,7 +10,7 @@ use super::Place;
 use crate::script::{
     link::{Evaluator, Program, Scope, Value},
     parse::{
-        BindingKind, CallId, Context, Expr, ExprId, NpmPackage, Script,
+        CallId, Expr, ExprId, NpmPackage,
         vue::{TagKind, pascal_case},
     },
 };
@@ -131,18 +131,16 @@ fn registered_in_loop(
     value: ExprId,
 ) -> Option<Vec<(String, Place)>> {
     let (script, scope) = (evaluator.program.script(file), Scope::of(file));
-    let written =
-        |expr: ExprId| if let Expr::Binding(it) = script[expr] { script[script[it].value] } else { script[expr] };
-    let table = match (written(name), written(value)) {
+    let table = match (script.written(name), script.written(value)) {
         (Expr::Index(first, _), Expr::Index(pair, _)) if first == pair => {
-            let Expr::Call(entries) = script[looped_over(script, pair)?] else { return None };
+            let Expr::Call(entries) = script[script.looped_over(pair)?] else { return None };
             evaluator.argument(scope, entries, 0)
         }
         (Expr::Unknown | Expr::Primitive | Expr::Element(_), Expr::Index(table, key)) if key == name => {
             evaluator.constant(scope, table)
         }
         (Expr::Member(item, key), _) if item == value && evaluator.name(scope, key) == "name" => {
-            let Value::Array(home, array) = evaluator.constant(scope, looped_over(script, item)?) else { return None };
+            let Value::Array(home, array) = evaluator.constant(scope, script.looped_over(item)?) else { return None };
             let Expr::Array(items) = evaluator.script(home)[array] else { return None };
             let items = &evaluator.script(home)[items];
             let named = |&item: &ExprId| {
@@ -162,19 +160,6 @@ fn registered_in_loop(
         _ => evaluator.literal_members(table, None).into_iter(),
     };
     Some(members.map(|(home, it)| (evaluator.name(home, it.name).to_owned(), (home.file, it.value))).collect())
-}
-
-/// What the variable of a `for … of`, or the parameter of a callback such as that of `forEach`, goes over.
-fn looped_over(script: &Script, item: ExprId) -> Option<ExprId> {
-    let written = match script[item] {
-        Expr::Binding(binding) if let BindingKind::Parameter(function, 0) = script[binding].kind => {
-            let Context::Argument(call, 0) = script.context_of(script[function].expr)? else { return None };
-            return if let Expr::Member(source, _) = script[script[call].callee] { Some(source) } else { None };
-        }
-        Expr::Binding(binding) => script[script[binding].value],
-        other => other,
-    };
-    if let Expr::Element(source) = written { Some(source) } else { None }
 }
 
 /// Whether an expression is `Vue.prototype` or `app.config.globalProperties`.

@@ -44,6 +44,7 @@ impl Lowerer<'_, '_> {
         let id = self.inside(declaration, |lowerer| {
             let id = lowerer.open_class(declaration, false, &it.type_parameters);
             lowerer.decorate(lowerer.script[id].expr, &it.decorators);
+            lowerer.note_angular_class(id, &it.decorators);
             if let Some(heritage) = &it.heritage {
                 let (base, at) = lowerer.callee(&heritage.expression);
                 lowerer.record_use(UseKind::ExtendsClass, base, at);

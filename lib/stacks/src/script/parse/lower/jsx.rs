@@ -15,6 +15,7 @@ impl Lowerer<'_, '_> {
         };
         let type_arguments = self.type_arguments(&tag.type_arguments);
         let mut attributes: SmallVec<[Member; 8]> = tag.attributes.iter().map(|it| self.jsx_attribute(it)).collect();
+        let first_route = self.script.routes.len();
         let children = self.jsx_children(&it.children);
         let Some((callee, at)) = component else {
             // The handlers of an HTML element get the platform's events.
@@ -22,6 +23,7 @@ impl Lowerer<'_, '_> {
             attributes.iter().for_each(|attribute| _ = self.give_context(attribute.value, Context::Like(platform)));
             return ExprId::PRIMITIVE;
         };
+        self.note_route_tag(it, &attributes, first_route);
         if children != ExprId::PRIMITIVE {
             attributes.push(Member { name: self.builder.intern("children"), value: children, ..Member::default() });
         }

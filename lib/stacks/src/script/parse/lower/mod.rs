@@ -1,5 +1,6 @@
 //! Turns oxc's syntax tree into a [`Script`]. Start at [`Lowerer::block`].
 
+mod angular;
 mod branches;
 mod calls;
 mod classes;
@@ -11,6 +12,8 @@ mod handlers;
 mod jsx;
 mod modules;
 mod objects;
+mod procedures;
+mod routes;
 mod statements;
 mod test_cases;
 mod types;
@@ -74,8 +77,10 @@ pub struct Lowerer<'b, 't> {
     assigned_fields: Vec<Member>,
     /// The exports of the innermost open namespace.
     namespace: Option<Vec<Member>>,
-    /// The component's instance, while its Vue template is lowered.
+    /// The component's instance, while its template is lowered.
     template_instance: Option<ExprId>,
+    /// The inline templates of Angular components, which are lowered after the code around them.
+    inline_templates: Vec<(ClassId, Range<usize>)>,
     is_module: bool,
     depth: u32,
 }
@@ -115,6 +120,7 @@ impl<'b, 't> Lowerer<'b, 't> {
             assigned_fields: Vec::new(),
             namespace: None,
             template_instance: None,
+            inline_templates: Vec::new(),
             is_module: false,
             depth: 0,
         }
@@ -175,6 +181,7 @@ impl<'b, 't> Lowerer<'b, 't> {
     }
 
     pub fn finish(mut self) -> Script {
+        self.inline_templates();
         self.note_vue_definitions();
         self.settle_variables();
         let Self { mut script, builder, .. } = self;

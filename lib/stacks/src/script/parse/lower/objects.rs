@@ -18,6 +18,7 @@ impl<'t> Lowerer<'_, 't> {
             .collect();
         self.fill_object(object, &members);
         self.note_vue_object(object, it);
+        self.note_route_object(object, it);
         object
     }
 
@@ -42,7 +43,7 @@ impl<'t> Lowerer<'_, 't> {
             PropertyKind::Set if kind == MemberKind::Property => MemberKind::Setter,
             _ => kind,
         };
-        let declaration = (is_function(&it.value) && !is_lazy_import(&it.value))
+        let declaration = (is_function(&it.value) && !is_lazy_import(&it.value) || procedures::is_procedure(&it.value))
             .then(|| self.declare_function(SymbolKind::Method, shown, shown, it.key.span().start, it.span, &it.value));
         let value = match &it.value {
             Expression::FunctionExpression(function) => {

@@ -24,6 +24,7 @@ pub struct Markup<'t> {
     pub template: Vec<Node<'t>>,
     /// Where a block starts that never ends.
     pub unclosed: Option<usize>,
+    keeps_text: bool,
 }
 
 pub struct Block<'t> {
@@ -36,6 +37,8 @@ pub enum Node<'t> {
     Close,
     /// What stands between `{{` and `}}`.
     Interpolation(Text<'t>),
+    /// All that stands between two tags. Only [`Markup::fragment`] gives this, in place of interpolations.
+    Text(Text<'t>),
 }
 
 #[derive(Default)]
@@ -78,13 +81,7 @@ enum Token<'t> {
 
 impl<'t> Markup<'t> {
     pub fn read(text: &'t str) -> Self {
-        // The tokenizer would replace these bytes with more or fewer, and lengths would no longer give offsets.
-        let plain = |byte| match byte {
-            b'\r' => b' ',
-            b'&' | 0 => b'_',
-            _ => byte,
-        };
-        let mut bytes: Vec<u8> = text.bytes().map(plain).collect();
+        let mut bytes = plain_bytes(text);
         let (file, mut markup, mut at, mut has_template) = (Text { text, at: 0 }, Self::default(), 0, false);
         loop {
             let next = tokens(file, &bytes, at).find_map(|(token, extent)| match token {
@@ -106,6 +103,17 @@ impl<'t> Markup<'t> {
             at = end.unwrap_or(text.len());
             markup.blocks.push(Block { element, content: start..at });
         }
+    }
+
+    /// The nodes of a template that fills `range` of the text.
+    pub fn fragment(text: &'t str, range: Range<usize>) -> Vec<Node<'t>> {
+        let file = Text { text, at: 0 }.slice(range);
+        let (mut bytes, mut markup) = (plain_bytes(file.text), Self { keeps_text: true, ..Self::default() });
+        hide_tags_in_interpolations(&mut bytes);
+        // The end tag makes the text before it count.
+        bytes.extend(b"</end>");
+        markup.read_template(file, &bytes, 0);
+        markup.template
     }
 
     /// Gives where the template's end tag starts.
@@ -138,6 +146,9 @@ impl<'t> Markup<'t> {
     }
 
     fn read_text(&mut self, mut rest: Text<'t>) {
+        if self.keeps_text {
+            return self.template.push(Node::Text(rest));
+        }
         while let Some(start) = memchr::memchr(b'{', rest.text.as_bytes()).and_then(|_| rest.text.find("{{"))
             && let Some(length) = rest.text[start..].find("}}")
         {
@@ -145,6 +156,16 @@ impl<'t> Markup<'t> {
             rest = rest.slice(start + length + 2..rest.text.len());
         }
     }
+}
+
+/// The tokenizer would replace some bytes with more or fewer, and lengths would no longer give offsets.
+fn plain_bytes(text: &str) -> Vec<u8> {
+    let plain = |byte| match byte {
+        b'\r' => b' ',
+        b'&' | 0 => b'_',
+        _ => byte,
+    };
+    text.bytes().map(plain).collect()
 }
 
 /// To Vue, `{{ a<b }}` has no tag.
@@ -175,7 +196,7 @@ fn tokens<'t>(file: Text<'t>, bytes: &[u8], start: usize) -> impl Iterator<Item 
                 element.attributes.last_mut()?.1 = text(span.end.saturating_sub(value.len()), value.len());
             }
             CallbackEvent::CloseStartTag { self_closing } => {
-                let extent = element.name.at.saturating_sub(1)..extent.end;
+                let extent = element.name.at.saturating_sub(file.at + 1)..extent.end;
                 return Some((Token::Start(std::mem::take(&mut element), self_closing), extent));
             }
             CallbackEvent::EndTag { name } => return Some((Token::End(text(span.start + 2, name.len()).text), extent)),

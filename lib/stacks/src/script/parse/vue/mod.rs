@@ -6,7 +6,7 @@ pub(crate) mod markup;
 pub(super) mod native;
 
 use forge_parse::{DeclarationId, Str};
-use forge_records::graph::{Location, Position};
+use forge_records::graph::Position;
 use serde::{Deserialize, Serialize};
 
 pub use self::native::is_element;
@@ -27,7 +27,6 @@ pub struct Vue {
     /// Each object whose methods have a component or store as `this`, with the options that define that. Sorted.
     pub receivers: Vec<(ExprId, ExprId)>,
     pub tags: Vec<Tag>,
-    pub routes: Vec<Route>,
 }
 
 row! {
@@ -58,16 +57,6 @@ pub enum TagKind {
     /// `<component :is>`, whose value may be a component or the name of one.
     Dynamic,
     Directive,
-}
-
-/// An object with the shape of a router's record.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Route {
-    pub record: ExprId,
-    /// Located at its `path`.
-    pub location: Location,
-    /// Where its component is named.
-    pub component_at: Position,
 }
 
 /// The spelling under which Vue takes `book-cover`, `bookCover` and `BookCover` for the same name.

@@ -1,9 +1,6 @@
-//! Finds the components, stores and route records that any script defines.
-
-use oxc_span::GetSpan;
+//! Finds the components and stores that any script defines.
 
 use super::*;
-use crate::script::parse::vue::Route;
 
 /// The options whose own methods get the instance as `this`.
 const SECTIONS: &[&str] = &["methods", "computed", "watch", "actions", "getters"];
@@ -40,14 +37,11 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Notes an object literal that only its shape can tell to be a mixin or a route record.
+    /// Notes an object literal that only its shape can tell to be a mixin.
     pub(in super::super) fn note_vue_object(&mut self, object: ExprId, it: &ast::ObjectExpression) {
-        let (mut path, mut component, mut has_children, mut has_sections) = (None, None, false, false);
+        let mut has_sections = false;
         for property in it.properties.iter().filter_map(ast::ObjectPropertyKind::as_property) {
             match self.key_text(&property.key) {
-                "path" => path = Some(property.span.start),
-                "component" | "components" => component = Some(property.value.span().start),
-                "children" => has_children = true,
                 "methods" | "computed" => {
                     has_sections |= matches!(property.value, ast::Expression::ObjectExpression(_))
                 }
@@ -57,11 +51,6 @@ impl Lowerer<'_, '_> {
         }
         if has_sections {
             self.note_receivers(object, object);
-        }
-        if let Some(at) = path.filter(|_| component.is_some() || has_children) {
-            let location = self.builder.lines.location(self.offset + at as usize, self.range(it.span));
-            let route = Route { record: object, location, component_at: self.position(component.unwrap_or(at)) };
-            self.vue().routes.push(route);
         }
     }
 

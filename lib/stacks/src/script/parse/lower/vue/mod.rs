@@ -2,7 +2,7 @@
 
 mod definitions;
 mod interface;
-mod steps;
+pub(super) mod steps;
 mod template;
 
 use forge_records::graph::Severity;

@@ -61,6 +61,7 @@ impl<'t> Steps<'t> {
                 Node::Close if verbatim > 0 => verbatim -= 1,
                 Node::Close => steps.steps.push(Step::Leave),
                 Node::Interpolation(_) if verbatim > 0 => {}
+                Node::Text(_) => {}
                 Node::Interpolation(code) => steps.code(Role::Value, *code),
             }
         }
@@ -125,7 +126,7 @@ impl<'t> Steps<'t> {
         self.steps.extend((!native::is_element(name.text)).then_some(Step::Component(name, reference)));
     }
 
-    fn code(&mut self, role: Role<'t>, Text { text, at }: Text<'t>) {
+    pub fn code(&mut self, role: Role<'t>, Text { text, at }: Text) {
         let trimmed = text.trim();
         if trimmed.is_empty() || (role == Role::Value && is_literal(trimmed)) {
             return;

@@ -26,8 +26,13 @@ struct Variables {
 
 impl Lowerer<'_, '_> {
     pub(super) fn vue_template(&mut self, template: &[Node], definition: ExprId) {
-        let steps = Steps::new(template);
-        self.this = self.share(Expr::This(definition));
+        let (steps, instance) = (Steps::new(template), self.share(Expr::This(definition)));
+        let outcome = self.template_steps(&steps, instance);
+        self.report_fault(outcome, |at| steps.locate(at));
+    }
+
+    pub(in super::super) fn template_steps(&mut self, steps: &Steps, instance: ExprId) -> Result<(), Fault> {
+        self.this = instance;
         self.template_instance = Some(self.this);
         let mut is_read = false;
         let outcome = syntax::parse(&steps.program, SourceType::ts(), |program, scoping| {
@@ -38,12 +43,14 @@ impl Lowerer<'_, '_> {
         if !is_read {
             self.take_steps(&steps.steps, &[]);
         }
-        self.report_fault(outcome, |at| steps.locate(at));
+        outcome
     }
 
     /// In a template, a name that no script declares is a member of the instance.
     pub(in super::super) fn template_name(&mut self, name: &str) -> Option<ExprId> {
         let instance = self.template_instance?;
+        let is_respelled = |word: &&str| name.strip_prefix('$') == Some(&word[1..]);
+        let name = crate::script::parse::angular::UNRESERVED.into_iter().find(is_respelled).unwrap_or(name);
         let is_declared = self.outer_names.contains_key(&self.builder.intern(name));
         (!is_declared && !native::is_global(name)).then(|| self.member_of(instance, name))
     }

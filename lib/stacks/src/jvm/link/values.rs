@@ -78,6 +78,15 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
     }
 
+    /// The expression behind variables and simple methods.
+    pub fn written(mut self, mut id: ExpressionId) -> (Self, ExpressionId) {
+        for _ in 0..MOST_STEPS {
+            let Some(definition) = self.definition(id) else { break };
+            (self, id) = definition;
+        }
+        (self, id)
+    }
+
     /// The `@Value` that Spring injects into a field or parameter.
     fn injected(self, id: ExpressionId) -> Option<(Self, ExpressionId)> {
         let (scope, annotations): (Self, Rows) = match self.unit()[id] {

@@ -1,9 +1,9 @@
-//! Finds Spring's annotations on a declaration, directly or through the project's own composed annotations.
+//! Finds a framework's annotations on a declaration, directly or through the project's own composed annotations.
 
 use super::values::Scope;
 use crate::jvm::{
     link::model::{Arena, ClassId, Method, Model, Ty},
-    parse::java::{ExpressionId, Rows, simple_name},
+    parse::java::{Expression, ExpressionId, Rows, simple_name},
 };
 
 /// The annotations of one declaration.
@@ -52,6 +52,22 @@ impl<'s, 'a> Annotations<'s, 'a> {
         self.iter().find(|annotation| spring_name(annotation.ty) == Some(name))
     }
 
+    /// The simple name of each annotation that is of one of the packages, with the annotation.
+    pub fn of_packages(self, packages: &[&str]) -> impl Iterator<Item = (&'a str, Annotation<'s, 'a>)> {
+        self.iter().filter_map(move |annotation| {
+            let Ty::Foreign { name, .. } = annotation.ty else { return None };
+            let is_theirs = match name.rsplit_once('.') {
+                Some((package, _)) => packages.contains(&package),
+                None => packages.iter().any(|package| annotation.scope.source.imports().any(|it| it == *package)),
+            };
+            is_theirs.then(|| (simple_name(name), annotation))
+        })
+    }
+
+    pub fn find_in(self, packages: &[&str], name: &str) -> Option<Annotation<'s, 'a>> {
+        self.of_packages(packages).find(|&(own, _)| own == name).map(|(_, annotation)| annotation)
+    }
+
     pub fn find_composed(self, is_wanted: &impl Fn(Ty<'a>) -> bool) -> Option<Composed<'s, 'a>> {
         self.iter().find_map(|written| Some(Composed { found: written.search(is_wanted, Self::DEEPEST)?, written }))
     }
@@ -64,6 +80,25 @@ impl<'s, 'a> Annotation<'s, 'a> {
         }
         let own = Annotations::of_class(self.scope.model, self.ty.class().filter(|_| depth > 0)?, self.scope.arena)?;
         own.iter().find_map(|annotation| annotation.search(is_wanted, depth - 1))
+    }
+
+    /// The annotations that are the value of an element. Their types are not known.
+    pub fn nested(self, element: &str) -> Vec<Self> {
+        let unit = self.scope.unit();
+        let (mut nested, mut pending) = (Vec::new(), Vec::from_iter(self.value(&[element])));
+        while let Some(id) = pending.pop() {
+            let Expression::Elements(parts) = unit[id] else { continue };
+            match unit.list(parts).last().map(|&last| unit[last]) {
+                Some(Expression::Annotation(values)) => nested.push(Self { ty: Ty::Unknown, values, ..self }),
+                _ => pending.extend(unit.list(parts).iter().rev()),
+            }
+        }
+        nested
+    }
+
+    /// Each item of the first of these elements that is given.
+    pub fn items(self, elements: &[&str]) -> Vec<ExpressionId> {
+        self.value(elements).map(|value| self.scope.elements(value)).unwrap_or_default()
     }
 
     /// The value of the first of these elements that is given.
