@@ -14,6 +14,7 @@ mod item;
 mod leads;
 mod overview;
 pub mod render;
+mod requests;
 mod routes;
 mod uses;
 

@@ -12,12 +12,12 @@ use forge_select::checks::words::Names;
 use forge_stacks::conventions;
 use forge_wording::count;
 
-use crate::{Answer, ComponentSummary, Item, Relevance};
+use crate::{Answer, ComponentSummary, Item, Relevance, requests::Requests};
 
 const CENTRAL_FILES: usize = 10;
 
 pub fn overview(graph: &Graph) -> Answer<'_> {
-    let Census { components, entry_points } = Census::of(graph);
+    let Census { components, entry_points, requests } = Census::of(graph);
     let sum = |number: fn(&ComponentSummary) -> usize| components.iter().map(number).sum();
     let summary = format!(
         "{} in {}, with {}, {} and {}.",
@@ -27,6 +27,7 @@ pub fn overview(graph: &Graph) -> Answer<'_> {
         count(sum(|it| it.endpoints), "endpoint"),
         count(sum(|it| it.tests), "test"),
     );
+    let summary = summary + &requests.sentences();
     let items = (components.into_iter().map(Item::Component))
         .chain(entry_points.into_iter().map(|node| Item::Node(node, Relevance::EntryPoint)))
         .chain(central_files(graph))
@@ -45,6 +46,7 @@ struct Census<'a> {
     /// Largest first.
     components: Vec<ComponentSummary<'a>>,
     entry_points: Vec<Node<'a>>,
+    requests: Requests<'a>,
 }
 
 impl<'a> Census<'a> {
@@ -56,7 +58,11 @@ impl<'a> Census<'a> {
         };
         let mut components: Vec<ComponentSummary> = nodes.iter().zip(stacks(graph)).map(empty).collect();
         let (mut entry_points, mut links) = (Vec::new(), BTreeSet::new());
+        let mut requests = Requests::default();
         for node in graph.nodes() {
+            if node.kind() == NodeKind::HttpCall {
+                requests.add(node);
+            }
             // An application's class would only repeat its `main`.
             if is_entry_point(node) && !reach::members(node).any(is_entry_point) {
                 entry_points.push(node);
@@ -81,7 +87,7 @@ impl<'a> Census<'a> {
             if is_request { &mut component.requests } else { &mut component.depends_on }.push(nodes[other]);
         }
         components.sort_by_key(|component| Reverse(component.files));
-        Self { components, entry_points }
+        Self { components, entry_points, requests }
     }
 }
 

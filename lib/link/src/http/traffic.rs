@@ -89,6 +89,8 @@ pub enum Adjustment {
     ContextPath(Option<String>),
     /// It has a route whose path or prefix is not known, and which is therefore no endpoint.
     HidesRoutes,
+    /// A library may serve the paths that start with this.
+    HidesRoutesUnder(String),
     /// An interceptor gives the requests of its server's own clients another URL.
     HooksClients,
 }
@@ -123,6 +125,8 @@ pub enum Hook {
     Appends(Url),
     /// A wrapper sends the URL as its caller wrote it, or so it is assumed, since its steps were not all followed.
     Unread,
+    /// The URL may not be requested at all, so it counts only if an endpoint fits it.
+    Possible,
 }
 
 impl Request {

@@ -27,9 +27,6 @@ const SAVED: &str = "base-routes";
 /// How many constants may lie between a changed one and a route or request.
 const LONGEST_WAY: usize = 4;
 
-/// The reasons for which a request is known to have no handler. With any other it might have one.
-const CERTAIN: [&str; 3] = ["no-route", "wrong-method", "wrong-slash"];
-
 #[derive(Serialize, Deserialize)]
 struct Routes {
     endpoints: Vec<Entry>,
@@ -184,7 +181,9 @@ fn broken_requests(graph: &Graph, before: &Routes, after: &Routes) -> Vec<Entry>
             continue;
         };
         let has_lost_route = by_id.contains_key(&*request.id) && !served.contains(&*route.id);
-        if node.unresolved().any(|it| CERTAIN.contains(&it.reason()) || (has_lost_route && it.reason() != "ambiguous"))
+        if node
+            .unresolved()
+            .any(|it| crate::requests::CERTAIN.contains(&it.reason()) || (has_lost_route && it.reason() != "ambiguous"))
         {
             broken.push(Entry { was: Some(route.clone()), callers: callers(node), ..request.clone() });
         }

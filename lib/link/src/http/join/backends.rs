@@ -42,6 +42,8 @@ pub struct Backend<'r> {
     pub rewritten: Vec<String>,
     /// Whether it has routes that are not known, which may take a request before a wildcard does.
     pub hides_routes: bool,
+    /// The starts of the paths that libraries may serve.
+    pub library_paths: Vec<String>,
     /// How its routes are matched, where later ones override earlier ones.
     adjustments: Vec<Adjustment>,
 }
@@ -165,6 +167,7 @@ impl<'r, 'a> Backends<'r, 'a> {
             serves_pages: false,
             rewritten: Vec::new(),
             hides_routes: false,
+            library_paths: Vec::new(),
             adjustments: unit.adjustments.clone(),
         });
     }
@@ -191,6 +194,7 @@ impl Backend<'_> {
                 self.context_path = path.as_deref().map(|path| url::join([path]));
             }
             Adjustment::HidesRoutes => self.hides_routes = true,
+            Adjustment::HidesRoutesUnder(start) => self.library_paths.push(start.clone()),
             _ => self.adjustments.push(adjustment.clone()),
         }
     }

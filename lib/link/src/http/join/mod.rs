@@ -103,6 +103,9 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
     clients::reconsider(&router, &traffic.requests, &mut outcomes);
     for (request, mut outcome) in traffic.requests.iter().zip(outcomes) {
         described.take(request.method, &mut outcome);
+        if outcome.endpoint.is_err() && request.hooks.contains(&Hook::Possible) {
+            continue;
+        }
         tails.suggest(request.method, &mut outcome);
         if let Err((failure @ Failure::NoRoute, _)) = &mut outcome.endpoint
             && router.routes.may_have(&outcome.address.path)

@@ -4,7 +4,7 @@ use forge_records::manifest::HttpClient;
 
 use super::{
     Failure,
-    backends::{BackendId, Backends},
+    backends::{Backend, BackendId, Backends},
     hints::Hints,
     homes::Home,
     hosts::Hosts,
@@ -174,7 +174,9 @@ impl<'r, 'a> Router<'r, 'a> {
     fn follow(&self, request: &Request, hint: Option<&'a HttpClient>, base: &str, url: &str) -> Outcome {
         let address = hint.map_or_else(|| Address::parse(base).resolve(url), |hint| hinted_address(hint, base, url));
         let mut journey = self.journey(request, hint, &address.path);
-        let is_opaque = !request.url.is_empty() && request.url.iter().all(|part| *part == UrlPart::Unknown);
+        // In `host + ":" + port + path`, the last hole is the path.
+        let is_opaque = !request.url.is_empty() && request.url.iter().all(|part| *part == UrlPart::Unknown)
+            || address.path.is_empty() && url.ends_with(UNKNOWN) && !url.contains('?');
         let fits = if is_opaque { Err(Failure::UnknownUrl.into()) } else { journey.start(&address) };
         Outcome { is_hinted: hint.is_some(), ..journey.outcome(address, fits) }
     }
@@ -361,7 +363,11 @@ impl Journey<'_, '_, '_> {
             Err(miss @ (Failure::NoRoute, _)) if hole == ENVIRONMENT || self.request.hooks.contains(&Hook::Unread) => {
                 let paths = routes.api_prefixes.iter().map(|prefix| url::join([prefix, path]));
                 let fits: Vec<_> = paths.filter_map(|path| self.search(&path, &reach, true).ok()).flatten().collect();
-                if fits.is_empty() { Err(miss) } else { Ok(fits) }
+                if !fits.is_empty() {
+                    return Ok(fits);
+                }
+                // The base may be the server's own address after all.
+                Err(self.search(path, &is_own, true).map_or(miss, |fits| (Failure::UnknownBase, fits)))
             }
             fits => fits,
         }
@@ -420,7 +426,8 @@ impl Journey<'_, '_, '_> {
         {
             return Err(Failure::UnknownRewrite.into());
         }
-        self.met_hidden_routes |= backends.all.iter().enumerate().any(|(id, it)| it.hides_routes && reach(id));
+        let may_serve = |it: &Backend| it.hides_routes || it.library_paths.iter().any(|start| path.contains(start));
+        self.met_hidden_routes |= backends.all.iter().enumerate().any(|(id, it)| may_serve(it) && reach(id));
         let falls_back = |(&id, winners): (&BackendId, &Vec<Rival>)| {
             backends.all[id].hides_routes && winners.iter().any(|it| is_fallback(it.endpoint))
         };

@@ -39,6 +39,9 @@ pub const SPRING: Rules = Rules {
     may_pass: false,
 };
 
+/// Where Actuator and the libraries that describe an API answer, unless they are told otherwise.
+const LIBRARY_PATHS: [&str; 3] = ["/actuator", "/api-docs", "/swagger"];
+
 pub const HOSTING: Hosting = Hosting {
     adapter: Adapter::Spring,
     owns: |path| path.ends_with(".java"),
@@ -112,6 +115,7 @@ fn module_unit(repository: &Repository, modules: &Modules, module: ModuleId) -> 
 
 fn plain_unit(repository: &Repository, place: Place) -> Unit {
     let mut unit = Unit::plain(place);
+    unit.adjustments.extend(LIBRARY_PATHS.map(|start| Adjustment::HidesRoutesUnder(start.to_owned())));
     if spring_version::is_at_least_six(repository, &unit.place.directory(repository)) {
         unit.adjustments.push(Adjustment::FinalSlash(FinalSlash::Exact));
     }

@@ -20,6 +20,7 @@ pub struct Script {
     /// A call comes after the calls in its callee and arguments.
     pub calls: Vec<Call>,
     pub uses: Vec<Use>,
+    pub handed_urls: Vec<HandedUrl>,
     /// Each assignment's target and value, in source order.
     pub assignments: Vec<(ExprId, ExprId)>,
     /// See [`Self::tests_before`].
@@ -474,6 +475,33 @@ row! {
         line: u32,
         column: u32,
     }
+}
+
+row! {
+    /// A URL in an attribute or an option, which the browser or some other code may request.
+    HandedUrl {
+        kind: Handing,
+        /// That of the attribute or option.
+        name: Str,
+        url: ExprId,
+        method: ExprId,
+        owner: Option<DeclarationId>,
+        line: u32,
+        column: u32,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Handing {
+    /// The `action` of a form, which is got unless its method says otherwise.
+    Form,
+    /// The `action` of an uploader, which is posted.
+    Upload,
+    /// Its name, or that of what holds it, speaks of a request.
+    Named,
+    /// It may as well be a link to a page.
+    #[default]
+    Vague,
 }
 
 impl Use {

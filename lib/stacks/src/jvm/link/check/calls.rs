@@ -55,10 +55,11 @@ impl<'a> Checker<'_, 'a, '_> {
         if candidates.first().is_some_and(|it| mocks::stubs_argument(self.model, it.method)) {
             self.stubbed = self.unit.list(call.arguments).first().map(|&argument| self.unit.untyped(argument));
         }
+        let takes_url = |it: &Candidate| it.method.declared.is_some_and(|method| method.url_parameter.is_some());
         if count > 0
             && !is_mocked
-            && spring::may_send_request(name)
-            && candidates.iter().all(|it| it.method.node.is_none())
+            && (spring::may_send_request(name) && candidates.iter().all(|it| it.method.node.is_none())
+                || candidates.iter().any(takes_url))
         {
             self.checked.senders.push(Sender { id, class: self.class, owner: self.owner });
         }

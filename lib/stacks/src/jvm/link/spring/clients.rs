@@ -6,7 +6,8 @@ use forge_records::graph::Location;
 
 use super::{
     beans,
-    values::{MOST_STEPS, Scope},
+    values::{MOST_STEPS, Place, Scope},
+    wrappers,
 };
 use crate::jvm::{
     link::{
@@ -76,7 +77,7 @@ fn style_of_type<'a>(scope: Scope<'_, 'a>, ty: Ty<'a>) -> Option<(Style, &'a str
 }
 
 /// The library that a call is of. Where the type of its receiver is not known, the start of the chain tells.
-fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) -> Option<(Style, &'a str)> {
+fn style<'a>(scope: Scope<'_, 'a>, types: Option<&[Ty<'a>]>, mut call: &'a Call) -> Option<(Style, &'a str)> {
     let unit = scope.unit();
     for _ in 0..MOST_STEPS {
         let Some(mut receiver) = call.receiver else {
@@ -86,8 +87,9 @@ fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) ->
                 .holders(scope.source.text(call.name))
                 .find_map(|holder| style_of_type(scope, holder));
         };
-        if !checked.types[receiver.index()].is_unknown() {
-            return style_of_type(scope, checked.types[receiver.index()]);
+        let declared = types.map_or_else(|| scope.holder(receiver), |types| Some(types[receiver.index()]));
+        if let Some(declared) = declared.filter(|it| !it.is_unknown()) {
+            return style_of_type(scope, declared);
         }
         if let Expression::Local(_) = unit[receiver] {
             receiver = scope.definition(receiver)?.1;
@@ -95,7 +97,7 @@ fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) ->
         call = unit.call(receiver)?;
         // What follows these is about the response.
         if matches!(scope.source.text(call.name), "then" | "extract" | "exchange" | "retrieve" | "jsonPath")
-            || sent_method(scope, call).is_some()
+            || sent_method(scope.into(), call).is_some()
                 && !call.arguments.range().is_empty()
                 && scope.source.text(call.name) != "method"
         {
@@ -106,42 +108,65 @@ fn style<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, mut call: &'a Call) ->
 }
 
 /// For a call that names its method: that method, if it is a constant.
-fn sent_method(scope: Scope, call: &Call) -> Option<Option<Method>> {
-    match scope.parts(call) {
-        ("method" | "request", [method, ..]) => Some(scope.method(*method)),
-        ("exchange" | "execute", [_, method, ..]) => Some(scope.method(*method)),
-        ("multipart", arguments) => Some(arguments.first().and_then(|&it| scope.method(it)).or(Some(Method::Post))),
+fn sent_method(place: Place, call: &Call) -> Option<Option<Method>> {
+    match place.scope.parts(call) {
+        ("method" | "request", [method, ..]) => Some(place.method(*method)),
+        ("exchange" | "execute", [_, method, ..]) => Some(place.method(*method)),
+        ("multipart", arguments) => Some(arguments.first().and_then(|&it| place.method(it)).or(Some(Method::Post))),
         (name, _) => name.split("For").next()?.parse().ok().filter(|&method| method != Method::Any).map(Some),
     }
 }
 
-pub fn request<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender) -> Option<Request> {
-    let unit = scope.unit();
-    let call = unit.call(sender.id)?;
-    let ((name, arguments), (style, library)) = (scope.parts(call), style(scope, checked, call)?);
+/// What a call of a library's client says.
+pub struct Sending<'a> {
+    pub method: Option<Method>,
+    pub base: Url,
+    pub url: Url,
+    /// Whether the URL holds the one that a wrapper was given.
+    pub is_passed_on: bool,
+    pub client: &'a str,
+    pub caller: Caller,
+}
+
+pub fn requests<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, sender: &Sender) -> Vec<Request> {
+    let Some(call) = scope.unit().call(sender.id) else { return Vec::new() };
+    let sendings = match checked.targets[sender.id.index()].filter(|method| method.node.is_some()) {
+        Some(wrapper) => wrappers::sendings(scope, call, wrapper),
+        None => Vec::from_iter(sending(scope.into(), Some(&checked.types), call)),
+    };
+    let request = |Sending { method, base, url, client, caller, .. }| Request {
+        file: scope.source.file,
+        location: Location::new(call.at, call.at.line, call.end_line),
+        owner: sender.owner,
+        method,
+        base,
+        url,
+        client: client.to_owned(),
+        caller,
+        hooks: Vec::new(),
+    };
+    sendings.into_iter().map(request).collect()
+}
+
+/// `types` are those of the file's expressions, if it has been checked.
+pub fn sending<'a>(place: Place<'_, '_, 'a>, types: Option<&[Ty<'a>]>, call: &'a Call) -> Option<Sending<'a>> {
+    let (scope, unit) = (place.scope, place.scope.unit());
+    let ((name, arguments), (style, library)) = (scope.parts(call), style(scope, types, call)?);
     let (naming, caller) = match (style, name) {
         (Style::Fluent(caller), "uri") => (unit.call(call.receiver?)?, caller),
         (Style::Template(caller), _) if name != "get" && name != "post" => (call, caller),
         (Style::MockMvc | Style::RestAssured, _) => (call, Caller::Test),
         _ => return None,
     };
-    let method = sent_method(scope, naming)?;
-    let starts_with_method = name == "request" || name == "multipart" && scope.method(arguments[0]).is_some();
+    let method = sent_method(place, naming)?;
+    let starts_with_method = name == "request" || name == "multipart" && place.method(*arguments.first()?).is_some();
     let client = naming.receiver.and_then(|client| match unit[client] {
         Expression::Name(name, _) | Expression::Select(_, name, _) => Some(scope.source.text(name)),
         _ => None,
     });
-    Some(Request {
-        file: scope.source.file,
-        location: Location::new(call.at, call.at.line, call.end_line),
-        owner: sender.owner,
-        method,
-        base: naming.receiver.and_then(|client| base(scope, client)).unwrap_or_default(),
-        url: scope.url(*arguments.get(usize::from(starts_with_method))?),
-        client: client.unwrap_or(library).to_owned(),
-        caller,
-        hooks: Vec::new(),
-    })
+    let (url, is_passed_on) = place.url(*arguments.get(usize::from(starts_with_method))?);
+    let base = naming.receiver.and_then(|client| base(scope, client)).unwrap_or_default();
+    Some(Sending { method, base, url, is_passed_on, client: client.unwrap_or(library), caller })
 }
 
 /// The base URL that a client was built with.

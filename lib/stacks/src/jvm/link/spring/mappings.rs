@@ -6,6 +6,7 @@ use forge_link::{
 };
 use forge_records::graph::Evidence;
 
+use super::generated;
 use crate::jvm::{
     applications::SPRING,
     link::{
@@ -71,7 +72,9 @@ fn controller_evidence(scope: Scope) -> Option<Evidence> {
 }
 
 fn endpoints(scope: Scope, fragment: &mut Fragment) {
-    let Some(evidence) = controller_evidence(scope) else { return };
+    let Some(evidence) = controller_evidence(scope) else {
+        return generated::link(scope, "ApiDelegate", &[], &[], fragment);
+    };
     let shared = hierarchy(scope).find_map(mapping).unwrap_or_default();
     let route = |(handler, mapping): (_, Mapping)| {
         let mut methods = [&shared.methods[..], &mapping.methods].concat();
@@ -81,6 +84,7 @@ fn endpoints(scope: Scope, fragment: &mut Fragment) {
         Route { handler, methods, paths: mapping.paths }
     };
     let routes: Vec<Route> = mapped_methods(scope, mapping).into_iter().map(route).collect();
+    generated::link(scope, "Api", &shared.paths, &routes, fragment);
     Controller { scope, framework: "spring", evidence, rules: SPRING }.serve(&shared.paths, &routes, fragment);
 }
 

@@ -5,12 +5,14 @@ mod beans;
 mod clients;
 mod events;
 mod filters;
+mod generated;
 mod mappings;
 mod messages;
 mod path_matching;
 mod rabbit;
 mod routes;
 mod security;
+mod wrappers;
 
 use forge_link::Fragment;
 
@@ -44,7 +46,7 @@ pub fn link<'a>(
     routes::link(model, source, checked, arena, fragment);
     for site in &checked.senders {
         let scope = Scope { model, source, class: site.class, arena };
-        fragment.traffic.requests.extend(clients::request(scope, checked, site));
+        fragment.traffic.requests.extend(clients::requests(scope, checked, site));
     }
     security::link(model, source, arena, fragment);
     for site in &checked.publishers {

@@ -2,7 +2,7 @@
 
 use forge_link::{
     Fragment,
-    http::{Adjustment, Endpoint, FinalSlash, Method, Precedence, Rules, Turn},
+    http::{Adjustment, Endpoint, FinalSlash, Method, NamedRoute, Precedence, Rules, Turn},
 };
 use forge_records::graph::{Evidence, Location, NodeId, Resolution};
 use rustc_hash::FxHashMap;
@@ -58,6 +58,8 @@ struct Route {
     nesting: u32,
     /// Whether it is reached from a `@Bean` method. Otherwise some other code may still give it a prefix.
     is_bean: bool,
+    /// What springdoc calls it in the document that it writes.
+    operation: Option<String>,
 }
 
 pub fn link<'a>(
@@ -105,6 +107,10 @@ pub fn link<'a>(
             };
             // What `nest` leaves of a path can be empty with or without a slash.
             let final_slash = if path.ends_with("//") { FinalSlash::Ignored } else { SPRING.final_slash };
+            if let Some((method, name)) = method.zip(route.operation.clone()) {
+                let named = NamedRoute { file: source.file, method, path: path.clone(), name };
+                fragment.traffic.descriptions.named_routes.push(named);
+            }
             fragment.traffic.endpoints.push(Endpoint {
                 file: source.file,
                 location: model
@@ -216,6 +222,7 @@ impl<'a> Finder<'_, 'a> {
             patterns: Vec::new(),
             nesting: place.nesting,
             is_bean: false,
+            operation: arguments.get(1).and_then(|&builder| operation_id(scope, builder)),
         });
         if place.nesting > route.nesting {
             (route.nesting, route.is_bean) = (place.nesting, false);
@@ -229,6 +236,16 @@ impl<'a> Finder<'_, 'a> {
         }
         Some(())
     }
+}
+
+/// The argument of `operationId`, anywhere in an expression.
+fn operation_id(scope: Scope, id: ExpressionId) -> Option<String> {
+    if let Some(("operationId", &[name])) = scope.unit().call(id).map(|call| scope.parts(call)) {
+        return scope.text(name);
+    }
+    let mut found = None;
+    scope.unit().each_part(id, |part| found = found.take().or_else(|| operation_id(scope, part)));
+    found
 }
 
 fn verb(name: &str) -> Option<Method> {

@@ -92,8 +92,10 @@ impl Keep {
             ("getRequestDispatcher" | "sendRedirect" | "loginPage" | "loginProcessingUrl" | "logoutUrl", 0) => {
                 Self::Url
             }
+            ("operationId", 0) => Self::Identifier,
             ("replace" | "replaceFirst" | "replaceAll", 0) => Self::Paths,
             ("format" | "formatted" | "concat", _) | ("URI" | "DefaultUriBuilderFactory", 0) => self,
+            (_, 0 | 1) if may_wrap_request(callee) => Self::Paths,
             _ => Self::Nothing,
         }
     }
@@ -126,6 +128,7 @@ impl Keep {
             Self::Channel => return (is_channel(text) && !looks_like_key(text)).then(|| text.into()),
             _ if path.contains(' ') => false,
             Self::Url | Self::Route => true,
+            _ if text.starts_with('?') && self != Self::Identifier => true,
             Self::Identifier => text.chars().all(|it| it.is_alphanumeric() || it == '_'),
             _ => is_address(text) || self == Self::Words && text.split('/').all(is_word),
         };
@@ -138,6 +141,14 @@ impl Keep {
             kept.split('/').map(|it| if looks_like_key(it) && !it.contains(['{', '.', ':']) { "{}" } else { it });
         Some(segments.collect::<Vec<_>>().join("/").into())
     }
+}
+
+/// Whether a method may be a project's own way to send a request or to make its URL, as `doPost` and `url` are.
+fn may_wrap_request(name: &str) -> bool {
+    let starts =
+        ["get", "post", "put", "patch", "delete", "do", "request", "call", "send", "perform", "http", "url", "api"];
+    starts.iter().any(|start| name.starts_with(start))
+        || ["Request", "Url", "Uri"].iter().any(|end| name.ends_with(end))
 }
 
 fn is_channel(text: &str) -> bool {

@@ -140,6 +140,9 @@ impl<'r, 'b, 'a, 't> Members<'r, 'b, 'a, 't> {
                 let returns = reader.mention(node.types().next());
                 reader.with_dimensions(returns, node)
             });
+            let holds_url = |it: Node| parameter_name(it).is_some_and(|name| names_url(reader.text(name)));
+            let place = parameters.clone().take(3).position(holds_url).filter(|_| body.is_some() && !is_constructor);
+            let url_parameter = place.map(|it| UrlParameter(LocalId((reader.unit.locals.len() + it) as u32), it as u8));
             let parameters: SmallVec<[TypeId; 8]> = parameters.map(|parameter| reader.parameter(parameter)).collect();
             let parameters = Rows::append(&mut reader.unit.type_lists, parameters);
             for thrown in node.all(Kind::Throws).flat_map(Node::types) {
@@ -151,7 +154,16 @@ impl<'r, 'b, 'a, 't> Members<'r, 'b, 'a, 't> {
                 Returned::One(value) => Some(value),
                 _ => node.expressions().nth(1).map(|default| reader.initial_value(None, Keep::Paths, default)),
             };
-            Some(Method { declaration, modifiers, annotations, type_variables, parameters, returns, result })
+            Some(Method {
+                declaration,
+                modifiers,
+                annotations,
+                type_variables,
+                parameters,
+                returns,
+                result,
+                url_parameter,
+            })
         }));
     }
 }
@@ -193,6 +205,13 @@ impl Reader<'_, '_> {
 
 pub(super) fn parameter_name(node: Node<'_>) -> Option<Node<'_>> {
     node.child(Kind::VariableDeclarator).unwrap_or(node).child(Kind::Identifier)
+}
+
+fn names_url(name: &str) -> bool {
+    matches!(name, "url" | "uri" | "path" | "endpoint" | "urlTemplate" | "uriTemplate" | "api")
+        || ["Url", "Uri", "URL", "URI", "requestPath", "apiPath", "urlPath", "subPath"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 fn is_method(kind: Kind) -> bool {

@@ -114,7 +114,11 @@ rows! {
         pub returns: Option<TypeId>,
         /// What the method's only `return` gives, or an annotation element's default.
         pub result: Option<ExpressionId>,
+        pub url_parameter: Option<UrlParameter>,
     }
+
+    /// A parameter whose name says that it holds a URL: its local, and its place. The locals of the others are beside it.
+    pub struct UrlParameter(pub LocalId, pub u8);
 
     /// A field, an enum constant or a record component.
     pub struct Field {

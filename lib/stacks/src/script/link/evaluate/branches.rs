@@ -127,18 +127,21 @@ impl<'a> Evaluator<'_, 'a> {
                 return self.literal(inside, returned).and_then(|value| self.truth(value));
             }
         };
-        let text = self.literal(scope, text)?;
-        let Some(&Piece::Text(start)) = self.pieces(text).first() else { return None };
         let is_start =
             matches!(script[script[call].callee], Expr::Member(_, name) if self.name(scope, name) == "startsWith");
-        match self.constant(scope, sought) {
-            Value::String(sought) if is_start && !sought.starts_with(start) => Some(start.starts_with(sought)),
-            Value::Regex(pattern) if pattern.contains("http") && !pattern.contains("|/") && !start.is_empty() => {
-                (start.starts_with('/') && !start.starts_with("//") || start.contains('/') && !start.contains("//"))
-                    .then_some(false)
+        let [text, sought] = [text, sought].map(|expr| self.constant(scope, expr));
+        let mut outcomes = self.options(text).into_iter().map(|option| {
+            let Some(&Piece::Text(start)) = self.pieces(option).first() else { return None };
+            match sought {
+                Value::String(sought) if is_start && !sought.starts_with(start) => Some(start.starts_with(sought)),
+                Value::Regex(pattern) if pattern.contains("http") && !pattern.contains("|/") => {
+                    (start.contains('/') && !start.contains("//")).then_some(false)
+                }
+                _ => None,
             }
-            _ => None,
-        }
+        });
+        let first = outcomes.next()??;
+        outcomes.all(|other| other == Some(first)).then_some(first)
     }
 
     fn truth(&mut self, value: Value<'a>) -> Option<bool> {

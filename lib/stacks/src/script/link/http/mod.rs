@@ -4,6 +4,7 @@
 mod clients;
 mod file_routes;
 mod generated;
+mod handed;
 mod hooks;
 mod instances;
 mod matching;
@@ -34,6 +35,7 @@ use super::Evaluator;
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment<'a>) {
     requests::link(evaluator, file, fragment);
     instances::link(evaluator.program, file, fragment);
+    handed::link(evaluator, file, &mut fragment.traffic.requests);
     rtk_query::link(evaluator, file, &mut fragment.traffic);
     file_routes::link(evaluator, file, &mut fragment.traffic);
     next::link(evaluator, file, &mut fragment.traffic);

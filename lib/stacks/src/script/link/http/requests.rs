@@ -76,12 +76,14 @@ impl Senders {
             let named = script.functions.iter().zip((0..).map(FunctionId)).filter(|(it, _)| !it.parameters.is_empty());
             let new = |function| Body { function, calls: Vec::new(), forwards: Default::default() };
             let mut bodies: FxHashMap<_, _> = named.filter_map(|(it, id)| Some((it.declaration?, new(id)))).collect();
+            let facts = program.repository.facts(file);
             for call in script.call_ids().filter(|&call| may_send(script[call])) {
-                script[call]
-                    .owner
-                    .and_then(|owner| bodies.get_mut(&owner))
-                    .into_iter()
-                    .for_each(|it| it.calls.push(call));
+                let Some(owner) = script[call].owner else { continue };
+                // TanStack Query runs these for the hook that has them.
+                let is_run = matches!(&facts[facts[owner].name], "queryFn" | "mutationFn");
+                for owner in [owner].into_iter().chain(facts[owner].parent.filter(|_| is_run)) {
+                    bodies.get_mut(&owner).into_iter().for_each(|it| it.calls.push(call));
+                }
             }
             bodies
         };
@@ -91,7 +93,7 @@ impl Senders {
 }
 
 fn may_send(call: crate::script::parse::Call) -> bool {
-    matches!(call.kind, CallKind::Call | CallKind::New) && !call.arguments.is_empty()
+    call.kind != CallKind::Stub && !call.arguments.is_empty()
 }
 
 pub fn link<'a>(evaluator: &mut Evaluator<'_, 'a>, file: FileId, fragment: &mut Fragment) {
@@ -254,7 +256,8 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
         }
         let typed = Client::of(self.evaluator, declared).or_else(|| self.injected(scope, callee));
         let may_wrap = !self.evaluator.is_external(declared) && depth < MOST_WRAPPERS;
-        if typed.is_none() && !(may_wrap && (depth > 0 || self.has_url_argument(scope, call))) {
+        let is_declared = matches!(declared, Value::Function(home, it) if unread::takes_url(self.evaluator, home, it));
+        if typed.is_none() && !(may_wrap && (depth > 0 || is_declared || self.has_url_argument(scope, call))) {
             return Vec::new();
         }
         let written = self.evaluator.constant(scope, callee);
@@ -262,7 +265,9 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             return client.sending(self.evaluator, scope, call).into_iter().collect();
         }
         // Of overloads, the last has the body.
-        let body = if let Value::All(parts) = written { self.evaluator.parts(parts).pop() } else { Some(written) };
+        let parts =
+            if let Value::All(parts) = written { self.evaluator.parts(parts) } else { [written].into_iter().collect() };
+        let body = parts.into_iter().rfind(|part| !matches!(part, Value::Object(..)));
         match body {
             Some(Value::Function(home, function)) if !self.evaluator.script(home)[function].returned.is_empty() => {
                 self.through_wrapper(scope, call, (home, function), depth)

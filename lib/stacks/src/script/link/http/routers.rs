@@ -19,6 +19,8 @@ use crate::script::{
 
 /// Routers are seldom nested more than three deep, or mounted more than twice.
 const MOST_MOUNTS: u32 = 64;
+/// How many arguments of a call may be a router.
+const MOST_HANDED: u16 = 4;
 const MOST_PREFIXES: usize = 16;
 /// Hono and Fastify routes are often one long chain of calls.
 const LONGEST_CHAIN: usize = 500;
@@ -27,8 +29,8 @@ const LONGEST_CHAIN: usize = 500;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Router {
     Made(FileId, CallId),
-    /// The first parameter of a function, such as a Fastify plugin. It is a router once something mounts it.
-    Parameter(FileId, FunctionId),
+    /// A parameter of a function, such as the first of a Fastify plugin. It is a router once something mounts it.
+    Parameter(FileId, FunctionId, u16),
 }
 
 /// A router as one expression reaches it.
@@ -412,11 +414,14 @@ impl<'p, 'a> Reader<'p, 'a> {
     /// In `addRoutes(app)`, the function's parameter is the router.
     fn handover(&mut self, call: CallId) {
         let script = self.evaluator.script(self.scope);
-        let first = script[script[call].arguments][0];
-        if matches!(script[first], Expr::Binding(_) | Expr::Import(..))
-            && let function @ Value::Function(..) = self.evaluator.value(self.scope, script[call].callee)
-        {
-            self.mount(first, Value::Nothing, function, (call, 0));
+        for (&argument, index) in script[script[call].arguments].iter().zip(0..MOST_HANDED) {
+            if matches!(script[argument], Expr::Binding(_) | Expr::Import(..))
+                && let Value::Function(home, function) = self.evaluator.value(self.scope, script[call].callee)
+                && (index == 0 || names_router(&urls::callee_name(&self.evaluator, self.scope, argument)))
+            {
+                let child = Router::Parameter(home.file, function, index);
+                self.mount_router(argument, Value::Nothing, (child, true), (call, 0));
+            }
         }
     }
 
@@ -481,7 +486,18 @@ impl<'p, 'a> Reader<'p, 'a> {
 
     /// `argument` is the call that mounts the child, and the child's place among its arguments.
     fn mount(&mut self, parent: ExprId, prefix: Value<'a>, child: Value<'a>, argument: (CallId, usize)) {
-        let Some((child, takes_prefix)) = self.mounted(child) else { return };
+        if let Some(child) = self.mounted(child) {
+            self.mount_router(parent, prefix, child, argument);
+        }
+    }
+
+    fn mount_router(
+        &mut self,
+        parent: ExprId,
+        prefix: Value<'a>,
+        (child, takes_prefix): (Router, bool),
+        argument: (CallId, usize),
+    ) {
         let known = if prefix == Value::Nothing || !takes_prefix {
             vec![String::new()]
         } else {
@@ -514,7 +530,7 @@ impl<'p, 'a> Reader<'p, 'a> {
             value = self.evaluator.argument(scope, call, 0);
         }
         match value {
-            Value::Function(scope, function) => Some((Router::Parameter(scope.file, function), takes_prefix)),
+            Value::Function(scope, function) => Some((Router::Parameter(scope.file, function, 0), takes_prefix)),
             Value::Library(id) => self.made(id).map(|receiver| (receiver.router, takes_prefix)),
             _ => None,
         }
@@ -536,16 +552,17 @@ impl<'p, 'a> Reader<'p, 'a> {
         };
         let first = std::iter::successors(Some(expr), earlier).take(LONGEST_CHAIN).last().unwrap_or(expr);
         if let Expr::Binding(binding) = script[first]
-            && let BindingKind::Parameter(function, 0) = script[binding].kind
+            && let BindingKind::Parameter(function, index) = script[binding].kind
+            && (index == 0 || names_router(self.evaluator.name(self.scope, script[binding].name)))
         {
             // Fastify loads whole directories of plugins, so its type is all that shows one.
             let framework = match self.evaluator.value(self.scope, first) {
-                Value::Library(id) => self.evaluator.library_export(id).filter(|(_, name)| ROUTER_TYPES.contains(name)),
+                Value::Library(id) => self.evaluator.library_export(id).filter(|it| ROUTER_TYPES.contains(&it.1) || *it == ("koa", "default")),
                 _ => None,
             };
             let framework = framework.and_then(|(module, _)| framework_of(module));
             return Some(Receiver {
-                router: Router::Parameter(self.scope.file, function),
+                router: Router::Parameter(self.scope.file, function, index),
                 framework,
                 prefix: Some(String::new()),
                 options: Options::default(),
@@ -605,6 +622,10 @@ const ROUTE_MAKERS: [&str; 8] = [
     "@dataui/crud",
 ];
 const ROUTER_TYPES: [&str; 4] = ["Express", "Application", "FastifyInstance", "Hono"];
+
+fn names_router(name: &str) -> bool {
+    matches!(name, "app" | "api" | "server" | "fastify") || name.ends_with("outer")
+}
 
 fn framework_of(module: &str) -> Option<&'static str> {
     match module {

@@ -101,7 +101,10 @@ impl<'a> Written<'a> {
         }
         for index in 0..MOST_ARGUMENTS {
             let written = match evaluator.argument(self.scope, self.call, index) {
-                object @ Value::Object(..) => evaluator.property(object, "method"),
+                object @ Value::Object(..) => match evaluator.property(object, "method") {
+                    Value::Nothing if object == self.configuration => evaluator.property(object, "type"),
+                    method => method,
+                },
                 other => other,
             };
             let methods = methods_of(evaluator, written);
@@ -125,10 +128,7 @@ pub fn sending_by_shape<'a>(
     let callee = urls::callee_name(evaluator, scope, script[call].callee);
     let (owner, name) = callee.rsplit_once('.').unwrap_or(("", &callee));
     let is_client_word = |word: &String| CLIENT_WORDS.contains(&&**word);
-    let takes_url = signature.is_some_and(|(home, function)| {
-        let parameters = &evaluator.script(home)[evaluator.script(home)[function].parameters];
-        parameters.first().is_some_and(|it| ["url", "uri", "endpoint"].contains(&evaluator.name(home, it.name)))
-    });
+    let takes_url = signature.is_some_and(|(home, function)| takes_url(evaluator, home, function));
     let is_client = match named_method(name) {
         Some(_) => takes_url || words(name).iter().chain(&words(owner.rsplit('.').next()?)).any(is_client_word),
         None => signature.is_none() && !name.is_empty() && words(name).iter().all(is_client_word),
@@ -161,6 +161,13 @@ pub fn is_kept<'a>(evaluator: &mut Evaluator<'_, 'a>, written: Value<'a>, url: V
         }
     };
     written.iter().any(is_kept) || urls::is_passed_in(evaluator, url)
+}
+
+/// Whether a function has no body, and its first parameter the name of a URL.
+pub fn takes_url(evaluator: &Evaluator, home: Scope, function: FunctionId) -> bool {
+    let script = evaluator.script(home);
+    let first = script[script[function].parameters].first().filter(|_| script[function].returned.is_empty());
+    first.is_some_and(|it| matches!(evaluator.name(home, it.name), "url" | "uri" | "endpoint"))
 }
 
 /// The path that the URL of a call is built from, as in `get(withQuery('/users', query))`.

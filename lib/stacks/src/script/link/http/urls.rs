@@ -248,9 +248,9 @@ pub fn pieces<'a>(evaluator: &mut Evaluator<'_, 'a>, value: Value<'a>) -> Vec<Pi
             }
             _ => vec![Piece::Value(value)],
         },
-        // A `computed` that returns a template.
+        // A `ref`, or a `computed` that returns a text.
         Value::Instance(..) | Value::Object(..)
-            if let held @ Value::Joined(..) = evaluator.member(value, "value").value =>
+            if let held @ (Value::Joined(..) | Value::String(_)) = evaluator.member(value, "value").value =>
         {
             inner(evaluator, held)
         }

@@ -25,11 +25,15 @@ impl Lowerer<'_, '_> {
         let type_arguments = self.type_arguments(&it.type_arguments);
         let test = self.declare_test(callee, it);
         let owner = test.or_else(|| self.declare_handler(it, at));
-        let arguments = self.inside(owner, |lowerer| lowerer.arguments(&it.arguments));
+        let name = it.callee_name().unwrap_or_default();
+        let arguments = self.inside(owner, |lowerer| lowerer.under_name(name, |lowerer| lowerer.arguments(&it.arguments)));
+        if it.callee.is_identifier_reference() {
+            self.note_handed_argument(name, &arguments, at);
+        }
         self.note_mocking(callee, it, &arguments, test);
         let call = self.add_call(Call { kind, callee, type_arguments, ..Call::default() }, &arguments, at, it.span);
         if let (Expr::Call(call), [_, ..]) = (self.script[call], &self.branches[..]) {
-            self.note_branch(call, it.callee_name().unwrap_or_default());
+            self.note_branch(call, name);
         }
         self.joined_by(callee, &arguments).unwrap_or(call)
     }

@@ -15,6 +15,7 @@ impl Lowerer<'_, '_> {
         };
         let type_arguments = self.type_arguments(&tag.type_arguments);
         let mut attributes: SmallVec<[Member; 8]> = tag.attributes.iter().map(|it| self.jsx_attribute(it)).collect();
+        self.note_handed_attributes(tag, &mut attributes, component.is_some());
         let first_route = self.script.routes.len();
         let children = self.jsx_children(&it.children);
         let Some((callee, at)) = component else {
@@ -31,6 +32,30 @@ impl Lowerer<'_, '_> {
         self.fill_object(object, &attributes);
         self.add_call(Call { kind: CallKind::Tag, callee, type_arguments, ..Call::default() }, &[object], at, it.span);
         ExprId::PRIMITIVE
+    }
+
+    /// Keeps the text of each attribute that holds a URL, and of the method beside it.
+    fn note_handed_attributes(&mut self, tag: &ast::JSXOpeningElement, members: &mut [Member], is_component: bool) {
+        let written = |index: usize| tag.attributes[index].as_attribute();
+        let mut handed = Vec::new();
+        for index in 0..members.len() {
+            let name = &self.builder[members[index].name];
+            handed.extend(Handing::of_attribute(self.text(tag.name.span()), name, is_component).map(|it| (index, it)));
+        }
+        if handed.is_empty() {
+            return;
+        }
+        let method = members.iter().position(|it| &self.builder[it.name] == "method");
+        for index in handed.iter().map(|&(index, _)| index).chain(method) {
+            if let Some(JSXAttributeValue::StringLiteral(text)) = written(index).and_then(|it| it.value.as_ref()) {
+                members[index].value = self.string(&text.value);
+            }
+        }
+        for (index, kind) in handed {
+            let name = written(index).map(|it| it.name.span()).unwrap_or_default();
+            let values = [members[index].value, self.stated_method(members)];
+            self.hand_url(kind, self.text(name), values, name.start);
+        }
     }
 
     /// Gives the child that is a function, if there is one.

@@ -8,6 +8,7 @@ mod expressions;
 mod flow;
 mod functions;
 mod guards;
+mod handed;
 mod handlers;
 mod jsx;
 mod modules;
@@ -68,6 +69,8 @@ pub struct Lowerer<'b, 't> {
     /// The tests of parameters that lead to this point, the innermost last.
     branches: Vec<Guard>,
     flow: flow::Flow,
+    /// See [`Self::under_name`].
+    is_in_request: bool,
     enclosing: Enclosing,
     /// What the open functions return.
     returned: Vec<ExprId>,
@@ -114,6 +117,7 @@ impl<'b, 't> Lowerer<'b, 't> {
             narrowed: Vec::new(),
             branches: Vec::new(),
             flow: flow::Flow::default(),
+            is_in_request: false,
             enclosing: Enclosing::default(),
             returned: Vec::new(),
             inferred: Vec::new(),

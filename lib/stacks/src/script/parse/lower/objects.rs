@@ -18,6 +18,7 @@ impl<'t> Lowerer<'_, 't> {
             .collect();
         self.fill_object(object, &members);
         self.note_vue_object(object, it);
+        self.note_handed_options(it, &members);
         self.note_route_object(object, it);
         object
     }
@@ -50,7 +51,7 @@ impl<'t> Lowerer<'_, 't> {
                 let this = self.share(Expr::This(object));
                 self.function_expression(function, declaration, this)
             }
-            value => self.named_value(shown, value, declaration),
+            value => self.under_name(shown, |lowerer| lowerer.named_value(shown, value, declaration)),
         };
         Member { name, kind, value, declaration, ..Member::default() }
     }

@@ -1,9 +1,12 @@
 //! Turns a template into one program, with a statement for each of its expressions, and the steps that say what
 //! each is for. Starting a parser for each expression would cost several times as much.
 
-use crate::script::parse::vue::{
-    markup::{Element, Node, Text},
-    native,
+use crate::script::parse::{
+    Handing,
+    vue::{
+        markup::{Element, Node, Text},
+        native,
+    },
 };
 
 const ENTITIES: [(&str, &str); 5] = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
@@ -26,6 +29,18 @@ pub enum Step<'t> {
     Directive(Text<'t>),
     /// The name in `:name` without a value, which stands for the variable of that name.
     Shorthand(Text<'t>),
+    /// An attribute that hands a URL over, with the text of that.
+    Url(Handed<'t>, &'t str),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Handed<'t> {
+    pub kind: Handing,
+    pub name: &'t str,
+    /// Where the attribute starts in the file.
+    pub at: usize,
+    /// The element's `method`. It is empty if there is none, and `None` if it is computed.
+    pub method: Option<&'t str>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +62,7 @@ pub enum Role<'t> {
     Source,
     /// The variables of `v-for` or of a slot.
     Variables,
+    Url(Handed<'t>),
 }
 
 impl<'t> Steps<'t> {
@@ -97,7 +113,16 @@ impl<'t> Steps<'t> {
         }
         let mut slot = None;
         for &(attribute, value) in &element.attributes {
-            let Some((directive, argument)) = split_directive(attribute) else { continue };
+            let handed = |name: &'t str| {
+                let kind = Handing::of_attribute(element.name.text, name, !native::is_element(element.name.text))?;
+                let method = element.attribute("method").unwrap_or_default().text;
+                let method = element.attribute(":method").is_none().then_some(method);
+                Some(Handed { kind, name, at: attribute.at, method })
+            };
+            let Some((directive, argument)) = split_directive(attribute) else {
+                self.steps.extend(handed(attribute.text).map(|handed| Step::Url(handed, value.text)));
+                continue;
+            };
             if let Some(computed) = argument.text.strip_prefix('[').and_then(|rest| rest.rfind(']')) {
                 self.code(Role::Value, argument.slice(1..computed + 1));
             }
@@ -111,6 +136,7 @@ impl<'t> Steps<'t> {
                     let length = argument.text.find(['.', '[']).unwrap_or(argument.text.len());
                     self.steps.extend((length > 0).then_some(Step::Shorthand(argument.slice(0..length))));
                 }
+                "bind" if let Some(handed) = handed(argument.text) => self.code(Role::Url(handed), value),
                 _ => {
                     if !native::is_directive(directive) {
                         self.steps.push(Step::Directive(attribute.slice(2..2 + directive.len())));

@@ -4,7 +4,7 @@ use oxc_ast::ast::{Expression, Statement};
 use oxc_span::GetSpan;
 
 use super::{
-    steps::{Role, Step, Steps},
+    steps::{Handed, Role, Step, Steps},
     *,
 };
 use crate::script::parse::vue::{
@@ -87,6 +87,10 @@ impl Lowerer<'_, '_> {
                     }
                 }
                 Step::Component(name, reference) => self.component_tag(name, reference),
+                Step::Url(handed, text) => {
+                    let url = self.string(text);
+                    self.handed_attribute(handed, url);
+                }
                 Step::Directive(name) => {
                     let pascal = pascal_case(name.text);
                     let value = self.script_value(&["v", &pascal].concat()).unwrap_or_default();
@@ -119,6 +123,7 @@ impl Lowerer<'_, '_> {
                         let value = self.expression(code);
                         match role {
                             Role::Source => variables.source = Some(value),
+                            Role::Url(handed) => self.handed_attribute(handed, value),
                             Role::Component(reference) => {
                                 self.add_tag(TagKind::Dynamic, "", value, reference, code.span().start);
                             }
@@ -130,6 +135,17 @@ impl Lowerer<'_, '_> {
             },
             _ => {}
         }
+    }
+
+    fn handed_attribute(&mut self, Handed { kind, name, at, method }: Handed, url: ExprId) {
+        let method = match method {
+            Some("") => ExprId::NONE,
+            Some(text) => self.string(text),
+            None => ExprId::UNKNOWN,
+        };
+        let offset = mem::take(&mut self.offset);
+        self.hand_url(kind, name, [url, method], at as u32);
+        self.offset = offset;
     }
 
     fn template_variables(&mut self, parameters: &ast::FormalParameters, variables: &mut Variables) {
