@@ -127,6 +127,8 @@ pub enum Hook {
     Unread,
     /// The URL may not be requested at all, so it counts only if an endpoint fits it.
     Possible,
+    /// The caller states no method, so the request has whichever its client uses by default.
+    DefaultMethod,
 }
 
 impl Request {

@@ -155,7 +155,7 @@ impl<'r, 'a> Backends<'r, 'a> {
             self.by_home.entry(part).or_default().push(self.all.len());
         }
         let (unit, setup) = (self.homes.unit(home), self.homes.setup(home));
-        self.all.push(Backend {
+        let mut backend = Backend {
             home,
             directory: unit.place.directory(repository),
             artifact: unit.artifact.as_deref(),
@@ -168,8 +168,10 @@ impl<'r, 'a> Backends<'r, 'a> {
             rewritten: Vec::new(),
             hides_routes: false,
             library_paths: Vec::new(),
-            adjustments: unit.adjustments.clone(),
-        });
+            adjustments: Vec::new(),
+        };
+        unit.adjustments.iter().for_each(|adjustment| backend.take(adjustment));
+        self.all.push(backend);
     }
 }
 

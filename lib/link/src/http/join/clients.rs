@@ -12,7 +12,7 @@ use super::{
     router::{Outcome, Router},
 };
 use crate::http::{
-    Caller, Request,
+    Caller, Hook, Method, Request,
     url::{self, HOLES},
 };
 
@@ -27,28 +27,36 @@ const LONGEST_PREFIX: usize = 3;
 type Members = Vec<usize>;
 
 pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome]) {
-    let mut clients: BTreeMap<(Home, String, Option<&str>), Members> = BTreeMap::new();
+    let mut origins: BTreeMap<(Home, Option<String>, Option<&str>), Members> = BTreeMap::new();
     for (index, (request, outcome)) in requests.iter().zip(&*outcomes).enumerate() {
-        let host = super::shown_host(&outcome.address).unwrap_or_default();
         // A server has a client for each other server that it calls, and their bases are seldom known.
         let name = (request.caller == Caller::Server).then_some(&*request.client);
         if request.caller != Caller::Test && !outcome.is_hinted {
-            let home = router.backends.home(request.file);
-            clients.entry((home, host + &url::flatten(&request.base), name)).or_default().push(index);
+            let key = (router.backends.home(request.file), super::shown_host(&outcome.address), name);
+            origins.entry(key).or_default().push(index);
         }
     }
     let mut jury = Jury { router, requests, outcomes };
-    for mut members in clients.into_values() {
-        jury.add_prefix(&members);
+    let by_base = |members: &[usize]| groups(members, |it| url::flatten(&requests[it].base));
+    for mut members in origins.into_values() {
+        by_base(&members).for_each(|client| jury.add_prefix(&client));
         for length in 1..=LONGEST_PREFIX {
             for shifted in jury.remove_prefixes(&members, length) {
-                jury.choose_backend(&shifted);
+                jury.settle_ties(&shifted);
                 members.retain(|member| shifted.binary_search(member).is_err());
             }
         }
-        jury.trust_whole_paths(&members);
-        jury.choose_backend(&members);
+        for client in by_base(&members) {
+            jury.trust_whole_paths(&client);
+            jury.settle_ties(&client);
+        }
     }
+}
+
+fn groups<K: Ord, F: Fn(usize) -> K>(members: &[usize], key: F) -> impl Iterator<Item = Members> + use<K, F> {
+    let mut groups: BTreeMap<K, Members> = BTreeMap::new();
+    members.iter().for_each(|&member| groups.entry(key(member)).or_default().push(member));
+    groups.into_values()
 }
 
 struct Jury<'j, 'r, 'a> {
@@ -130,6 +138,30 @@ impl Jury<'_, '_, '_> {
         for member in members {
             if let Err((Failure::UnknownBase, candidates)) = &mut self.outcomes[member].endpoint {
                 self.outcomes[member].endpoint = self.router.choose(&self.requests[member], std::mem::take(candidates));
+            }
+        }
+    }
+
+    fn settle_ties(&mut self, members: &[usize]) {
+        let requests = self.requests;
+        self.choose_backend(members);
+        groups(members, |it| &requests[it].client).for_each(|client| self.choose_method(&client));
+    }
+
+    /// A client's default method is the one that the routes have of all its other requests that state none.
+    fn choose_method(&mut self, members: &[usize]) {
+        let (requests, endpoints) = (self.requests, self.router.routes.endpoints);
+        let members = members.iter().copied().filter(|&it| requests[it].hooks.contains(&Hook::DefaultMethod));
+        let mut reached: BTreeSet<usize> = members.clone().filter_map(|it| self.outcomes[it].endpoint.as_ref().ok().copied()).collect();
+        reached.retain(|&it| endpoints[it].method != Method::Any);
+        let methods = Vec::from_iter(BTreeSet::from_iter(reached.iter().map(|&it| endpoints[it].method)));
+        let ([method], true) = (&methods[..], reached.len() >= FEWEST_CERTAIN) else { return };
+        for member in members {
+            if let Err((Failure::UnknownMethod, candidates)) = &self.outcomes[member].endpoint
+                && let fits @ [_, ..] = &Vec::from_iter(candidates.iter().copied().filter(|&it| endpoints[it].method == *method))[..]
+            {
+                self.outcomes[member].endpoint = self.router.choose(&requests[member], fits.to_vec());
+                self.outcomes[member].is_by_majority = true;
             }
         }
     }

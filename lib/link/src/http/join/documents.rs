@@ -23,6 +23,7 @@ pub fn add_implementations(repository: &Repository, traffic: &mut Traffic) {
     for operation in traffic.descriptions.operations.iter().filter(|_| !implementations.is_empty()) {
         by_name.entry(plain(&operation.name)).or_default().push(operation);
     }
+    let mut implemented = FxHashSet::default();
     for Implementation { name, endpoint } in implementations {
         let nearness = |it: &Operation| paths::nearness(repository.path(it.file), repository.path(endpoint.file));
         let mut named = by_name.get(&plain(&name)).cloned().unwrap_or_default();
@@ -31,12 +32,14 @@ pub fn add_implementations(repository: &Repository, traffic: &mut Traffic) {
         named.dedup_by_key(|it| (it.method, url::shape(&it.path)));
         match named[..] {
             [operation] => {
+                implemented.insert((operation.file, operation.name.clone()));
                 let path = url::extend(&endpoint.path, &operation.path);
                 traffic.endpoints.push(Endpoint { method: operation.method, path, ..endpoint });
             }
             _ => traffic.adjustments.push((endpoint.file, Adjustment::HidesRoutes)),
         }
     }
+    traffic.descriptions.operations.retain(|it| !implemented.contains(&(it.file, it.name.clone())));
 }
 
 /// An operation that an endpoint may be.

@@ -42,7 +42,7 @@ pub struct Outcome {
     pub endpoint: Result<EndpointId, Miss>,
     pub is_hinted: bool,
     pub is_base_unknown: bool,
-    /// Whether the client's other requests chose the backend.
+    /// Whether the client's other requests chose the backend or the method.
     pub is_by_majority: bool,
 }
 

@@ -31,6 +31,8 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, requests: &mut Vec<Request>
             continue;
         }
         let [url, stated] = [url, method].map(|expr| evaluator.constant(scope, expr));
+        let mut hooks = if is_sure { Vec::new() } else { vec![Hook::Unread, Hook::Possible] };
+        hooks.extend((!is_sure && !method.is_some()).then_some(Hook::DefaultMethod));
         let method = match (kind, &methods_of(evaluator, stated)[..]) {
             (_, &[only]) if method.is_some() => Some(only),
             (Handing::Form, _) if !method.is_some() => Some(Method::Get),
@@ -55,7 +57,7 @@ pub fn link(evaluator: &mut Evaluator, file: FileId, requests: &mut Vec<Request>
                 url,
                 client: evaluator.name(scope, name).to_owned(),
                 caller: Caller::Script,
-                hooks: if is_sure { Vec::new() } else { vec![Hook::Unread, Hook::Possible] },
+                hooks: hooks.clone(),
             });
         }
     }

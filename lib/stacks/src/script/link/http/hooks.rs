@@ -7,7 +7,7 @@
 use forge_link::http::{self, Hook, UrlPart};
 use forge_records::graph::FileId;
 
-use super::{proxies::pattern, urls};
+use super::{parameters, proxies::pattern, urls};
 use crate::script::{
     link::{Evaluator, Scope, Value},
     parse::{BindingId, BindingKind, CallId, CallKind, Condition, Expr, ExprId, FunctionId, Guard},
@@ -61,6 +61,8 @@ pub fn before_call(evaluator: &mut Evaluator, scope: Scope, call: CallId) -> Vec
 enum Part {
     /// The URL that the request had.
     Own,
+    /// Its `params`.
+    Parameters,
     Other(UrlPart),
 }
 
@@ -155,7 +157,13 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         let Some(own) = parts.iter().position(|part| *part == Part::Own) else {
             return self.add(Hook::Rewrites(String::new()));
         };
-        let suffix = http::flatten(&others(&parts[own + 1..]));
+        let mut after = &parts[own + 1..];
+        let slash = usize::from(after.first() == Some(&Part::Other(UrlPart::Text("/".to_owned()))));
+        if after.get(slash) == Some(&Part::Parameters) {
+            self.add(parameters::APPENDS);
+            after = &after[slash + 1..];
+        }
+        let suffix = http::flatten(&others(after));
         let added = suffix.split(['?', '&', '#']).next().unwrap_or_default();
         if added.contains('/') || added.starts_with(|first: char| !first.is_control()) {
             self.add(Hook::Rewrites(String::new()));
@@ -189,6 +197,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         match script[expr] {
             Expr::Binding(binding) if self.holders.contains(&(scope.file, binding)) => return vec![Part::Own],
             Expr::Member(..) if self.root(scope, expr).is_some() => return vec![Part::Own],
+            _ if self.is_parameters(scope, expr) => return vec![Part::Parameters],
             Expr::Joined(parts) => return script[parts].iter().flat_map(|&part| self.parts(scope, part)).collect(),
             Expr::Either(options) => {
                 let options: Vec<Vec<Part>> = script[options].iter().map(|&it| self.parts(scope, it)).collect();
@@ -203,6 +212,14 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         }
         let value = self.evaluator.constant(scope, written);
         urls::fold(self.evaluator, value).into_iter().map(Part::Other).collect()
+    }
+
+    /// As `config.params` and `config.params || {}` are.
+    fn is_parameters(&self, scope: Scope, expr: ExprId) -> bool {
+        let script = self.evaluator.script(scope);
+        let first = if let Expr::Either(options) = script[expr] { self.written(scope, script[options][0]) } else { expr };
+        matches!(script[first], Expr::Member(request, name)
+            if self.evaluator.name(scope, name) == "params" && self.root(scope, request).is_some())
     }
 
     /// Whether a call is given the request's URL. What it does to that is noted.

@@ -11,6 +11,7 @@ mod matching;
 mod nest;
 mod nest_decorators;
 mod next;
+mod parameters;
 mod proxies;
 mod requests;
 mod route_paths;

@@ -5,11 +5,11 @@ use forge_link::http::{Caller, Hook, Method, Url, UrlPart};
 
 use super::{
     clients::{Sending, methods_of},
-    urls, verb,
+    parameters, urls, verb,
 };
 use crate::script::{
     link::{Evaluator, Piece, Scope, Value},
-    parse::{BindingKind, CallId, CallKind, Expr, ExprId, FunctionId},
+    parse::{BindingKind, CallId, CallKind, Expr, ExprId, FunctionId, Member},
 };
 
 /// How many of its arguments may hold a wrapper's URL or method.
@@ -79,15 +79,14 @@ impl<'a> Written<'a> {
         if !has_one_base {
             sending.base.clear();
         }
+        let is_known_to_append = sending.hooks.iter().any(|hook| matches!(hook, Hook::Appends(_)));
         sending.assume(evaluator, self.url);
-        // No client takes its parameters as a text, so they are there for the wrapper to add to the path.
-        if let Some(parameters) = evaluator.text_parameters(self.configuration) {
-            let mut end = urls::fold(evaluator, parameters);
-            if end.is_empty() || !matches!(end[0], UrlPart::Text(_)) {
-                end.splice(..end.len().min(1), [UrlPart::Unknown]);
-            }
-            sending.hooks.push(Hook::Appends([&[UrlPart::Text("/".to_owned())], &end[..]].concat()));
-            sending.hooks.push(Hook::Appends(end));
+        let appended = parameters::appended(evaluator, self.configuration, is_known_to_append);
+        sending.hooks.extend(appended);
+        let members = evaluator.literal_members(self.configuration, None);
+        let may_be_method = |(scope, member): &(Scope, &Member)| matches!(evaluator.name(*scope, member.name), "method" | "type");
+        if sending.methods.is_empty() && !members.is_empty() && !members.iter().any(may_be_method) {
+            sending.hooks.push(Hook::DefaultMethod);
         }
         sending
     }
@@ -211,7 +210,7 @@ impl<'a> Sending<'a> {
             urls::open_start(&mut self.base);
         }
         self.url = url;
-        self.hooks.retain(|hook| !matches!(hook, Hook::Unread | Hook::Appends(_)));
+        self.hooks.retain(|hook| !matches!(hook, Hook::Unread | Hook::Appends(_) | Hook::DefaultMethod));
         self.hooks.push(Hook::Unread);
     }
 }

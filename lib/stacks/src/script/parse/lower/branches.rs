@@ -66,10 +66,14 @@ impl Lowerer<'_, '_> {
         result
     }
 
-    /// A value that counts only under a test. No row is spent on one that is no text, unless the test asks for one.
+    /// A value that counts only under a test. No row is spent on one that is no text, unless the test is one of a text.
     pub(super) fn text_if(&mut self, value: ExprId, test: Option<Guard>) -> ExprId {
+        let may_be_text = |test: Guard| match test.0 {
+            Condition::Truthy(subject) => matches!(self.script[subject], Expr::Call(_)) && self.is_of_parameter(value),
+            other => matches!(other, Condition::Text(_)),
+        };
         match test {
-            Some(test) if self.is_text(value) || matches!(test.0, Condition::Text(_)) => {
+            Some(test) if self.is_text(value) || may_be_text(test) => {
                 self.share(Expr::Narrowed(value, test))
             }
             _ => value,

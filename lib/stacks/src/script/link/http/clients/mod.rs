@@ -7,7 +7,7 @@ use forge_link::http::{Caller, Hook, Method, Url, UrlPart};
 use forge_records::graph::FileId;
 
 pub use self::settings::{DefaultBase, Interceptor};
-use super::{hooks, urls, verb};
+use super::{hooks, parameters, urls, verb};
 use crate::script::{
     link::{Evaluator, Library, Scope, Value},
     parse::{CallId, CallKind},
@@ -164,6 +164,9 @@ impl Client {
         }
         hooks.extend(hooks::before_call(evaluator, scope, call));
         hooks.extend((evaluator.replacements_passed != replacements_before).then(|| Hook::Rewrites(String::new())));
+        if hooks.extract_if(.., |hook| *hook == parameters::APPENDS).count() > 0 {
+            hooks.extend(parameters::appended(evaluator, options, true));
+        }
         // A prefix of which nothing is written is one more base that is not known.
         let is_unwritten =
             |hook: &mut Hook| matches!(hook, Hook::Prefixes(it) if !it.iter().any(|it| matches!(it, UrlPart::Text(_))));
