@@ -87,8 +87,7 @@ pub struct Deployment {
     pub adapter: Adapter,
 }
 
-const ROUTING_LIMITATION: &str =
-    "Requests are routed by method, path, host and port alone: headers, and proxies other than nginx and those of development servers, are not read.";
+const ROUTING_LIMITATION: &str = "Requests are routed by method, path, host and port alone: headers, and proxies other than nginx and those of development servers, are not read.";
 
 /// Names the code that makes facts and links them. What another version made is never trusted.
 pub const VERSION: &str = env!("FORGE_FINGERPRINT");

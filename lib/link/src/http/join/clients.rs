@@ -152,13 +152,15 @@ impl Jury<'_, '_, '_> {
     fn choose_method(&mut self, members: &[usize]) {
         let (requests, endpoints) = (self.requests, self.router.routes.endpoints);
         let members = members.iter().copied().filter(|&it| requests[it].hooks.contains(&Hook::DefaultMethod));
-        let mut reached: BTreeSet<usize> = members.clone().filter_map(|it| self.outcomes[it].endpoint.as_ref().ok().copied()).collect();
+        let mut reached: BTreeSet<usize> =
+            members.clone().filter_map(|it| self.outcomes[it].endpoint.as_ref().ok().copied()).collect();
         reached.retain(|&it| endpoints[it].method != Method::Any);
         let methods = Vec::from_iter(BTreeSet::from_iter(reached.iter().map(|&it| endpoints[it].method)));
         let ([method], true) = (&methods[..], reached.len() >= FEWEST_CERTAIN) else { return };
         for member in members {
             if let Err((Failure::UnknownMethod, candidates)) = &self.outcomes[member].endpoint
-                && let fits @ [_, ..] = &Vec::from_iter(candidates.iter().copied().filter(|&it| endpoints[it].method == *method))[..]
+                && let fits @ [_, ..] =
+                    &Vec::from_iter(candidates.iter().copied().filter(|&it| endpoints[it].method == *method))[..]
             {
                 self.outcomes[member].endpoint = self.router.choose(&requests[member], fits.to_vec());
                 self.outcomes[member].is_by_majority = true;

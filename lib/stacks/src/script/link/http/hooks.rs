@@ -217,7 +217,8 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
     /// As `config.params` and `config.params || {}` are.
     fn is_parameters(&self, scope: Scope, expr: ExprId) -> bool {
         let script = self.evaluator.script(scope);
-        let first = if let Expr::Either(options) = script[expr] { self.written(scope, script[options][0]) } else { expr };
+        let first =
+            if let Expr::Either(options) = script[expr] { self.written(scope, script[options][0]) } else { expr };
         matches!(script[first], Expr::Member(request, name)
             if self.evaluator.name(scope, name) == "params" && self.root(scope, request).is_some())
     }

@@ -20,6 +20,7 @@ mod rtk_query;
 mod swr;
 mod unread;
 mod urls;
+mod wrappers;
 
 use forge_link::{Fragment, http::Method};
 use forge_records::graph::FileId;

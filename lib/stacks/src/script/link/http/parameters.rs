@@ -10,7 +10,11 @@ pub const APPENDS: Hook = Hook::Appends(Url::new());
 
 /// The endings that a request may get. No client takes its parameters as a text, so those that are one are there for the
 /// path, whether or not a hook is known to put them there.
-pub fn appended<'a>(evaluator: &mut Evaluator<'_, 'a>, configuration: Value<'a>, is_known_to_append: bool) -> Vec<Hook> {
+pub fn appended<'a>(
+    evaluator: &mut Evaluator<'_, 'a>,
+    configuration: Value<'a>,
+    is_known_to_append: bool,
+) -> Vec<Hook> {
     let (mut end, mut hooks) = match evaluator.text_parameters(configuration) {
         Some(text) => (urls::fold(evaluator, text), Vec::new()),
         None if !is_known_to_append => return Vec::new(),

@@ -557,7 +557,10 @@ impl<'p, 'a> Reader<'p, 'a> {
         {
             // Fastify loads whole directories of plugins, so its type is all that shows one.
             let framework = match self.evaluator.value(self.scope, first) {
-                Value::Library(id) => self.evaluator.library_export(id).filter(|it| ROUTER_TYPES.contains(&it.1) || *it == ("koa", "default")),
+                Value::Library(id) => self
+                    .evaluator
+                    .library_export(id)
+                    .filter(|it| ROUTER_TYPES.contains(&it.1) || *it == ("koa", "default")),
                 _ => None,
             };
             let framework = framework.and_then(|(module, _)| framework_of(module));

@@ -84,7 +84,8 @@ impl<'a> Written<'a> {
         let appended = parameters::appended(evaluator, self.configuration, is_known_to_append);
         sending.hooks.extend(appended);
         let members = evaluator.literal_members(self.configuration, None);
-        let may_be_method = |(scope, member): &(Scope, &Member)| matches!(evaluator.name(*scope, member.name), "method" | "type");
+        let may_be_method =
+            |(scope, member): &(Scope, &Member)| matches!(evaluator.name(*scope, member.name), "method" | "type");
         if sending.methods.is_empty() && !members.is_empty() && !members.iter().any(may_be_method) {
             sending.hooks.push(Hook::DefaultMethod);
         }

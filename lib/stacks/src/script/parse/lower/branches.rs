@@ -73,9 +73,7 @@ impl Lowerer<'_, '_> {
             other => matches!(other, Condition::Text(_)),
         };
         match test {
-            Some(test) if self.is_text(value) || may_be_text(test) => {
-                self.share(Expr::Narrowed(value, test))
-            }
+            Some(test) if self.is_text(value) || may_be_text(test) => self.share(Expr::Narrowed(value, test)),
             _ => value,
         }
     }

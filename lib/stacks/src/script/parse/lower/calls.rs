@@ -26,7 +26,8 @@ impl Lowerer<'_, '_> {
         let test = self.declare_test(callee, it);
         let owner = test.or_else(|| self.declare_handler(it, at));
         let name = it.callee_name().unwrap_or_default();
-        let arguments = self.inside(owner, |lowerer| lowerer.under_name(name, |lowerer| lowerer.arguments(&it.arguments)));
+        let arguments =
+            self.inside(owner, |lowerer| lowerer.under_name(name, |lowerer| lowerer.arguments(&it.arguments)));
         if it.callee.is_identifier_reference() {
             self.note_handed_argument(name, &arguments, at);
         }

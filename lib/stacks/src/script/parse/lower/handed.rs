@@ -36,7 +36,8 @@ fn ends_with(name: &str, end: &str) -> bool {
 
 /// Whether a name starts or ends with one of the words. It is asked of every callee, so it searches no further.
 fn has_word(name: &str, words: &[&str]) -> bool {
-    let starts_with = |word: &str| name.as_bytes().get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()));
+    let starts_with =
+        |word: &str| name.as_bytes().get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word.as_bytes()));
     words.iter().any(|word| starts_with(word) || ends_with(name, word))
 }
 
@@ -65,15 +66,18 @@ impl Lowerer<'_, '_> {
         for (property, member) in it.properties.iter().zip(members) {
             let ObjectPropertyKind::ObjectProperty(property) = property else { continue };
             let (name, at) = (self.key_text(&property.key), property.key.span().start);
-            if let ("url", Expression::ObjectExpression(inner), Expr::Object(rows)) = (name, &property.value, self.script[member.value]) {
+            if let ("url", Expression::ObjectExpression(inner), Expr::Object(rows)) =
+                (name, &property.value, self.script[member.value])
+            {
                 self.note_table_of_urls(inner, rows);
             } else if name == "url" {
                 let method = self.stated_method(members);
                 // A mock and a server's route have the same members, and what they answer.
                 let answers =
                     members.iter().any(|it| matches!(&self.builder[it.name], "response" | "handler" | "status"));
-                if (method.is_some() || self.is_in_request) && !answers {
-                    self.hand_url(Handing::Named, name, [member.value, method], at);
+                if (method.is_some() || self.sender.is_some()) && !answers {
+                    let name = self.sender.map_or(name, |it| &self.builder[it]).to_owned();
+                    self.hand_url(Handing::Named, &name, [member.value, method], at);
                 }
             } else if ends_with(name, "url") && self.enclosing.function.is_some() && speaks_of_request(name) {
                 self.hand_url(Handing::Named, name, [member.value, ExprId::NONE], at);
@@ -98,10 +102,12 @@ impl Lowerer<'_, '_> {
     /// Lowers the arguments of a call or the value of an option. If its name speaks of sending, as `useRequest` and
     /// `exportConfig` do, any `url` in there is one to request.
     pub(super) fn under_name<T>(&mut self, name: &str, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.is_in_request;
-        self.is_in_request |= speaks_of_sending(name);
+        let outer = self.sender;
+        if speaks_of_sending(name) {
+            self.sender = Some(self.builder.intern(name));
+        }
         let result = lower(self);
-        self.is_in_request = outer;
+        self.sender = outer;
         result
     }
 
@@ -109,7 +115,11 @@ impl Lowerer<'_, '_> {
     pub(super) fn note_handed_argument(&mut self, name: &str, arguments: &[ExprId], at: u32) {
         if let Some(&url) = arguments.first().filter(|_| speaks_of_sending(name)) {
             let options = arguments.get(1).map(|&it| self.script[it]);
-            let method = if let Some(Expr::Object(rows)) = options { self.stated_method(&self.script[rows]) } else { ExprId::NONE };
+            let method = if let Some(Expr::Object(rows)) = options {
+                self.stated_method(&self.script[rows])
+            } else {
+                ExprId::NONE
+            };
             self.hand_url(Handing::Named, name, [url, method], at);
         }
     }

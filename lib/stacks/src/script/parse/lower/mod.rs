@@ -69,8 +69,8 @@ pub struct Lowerer<'b, 't> {
     /// The tests of parameters that lead to this point, the innermost last.
     branches: Vec<Guard>,
     flow: flow::Flow,
-    /// See [`Self::under_name`].
-    is_in_request: bool,
+    /// The innermost name around this point that speaks of sending. See [`Self::under_name`].
+    sender: Option<Str>,
     enclosing: Enclosing,
     /// What the open functions return.
     returned: Vec<ExprId>,
@@ -117,7 +117,7 @@ impl<'b, 't> Lowerer<'b, 't> {
             narrowed: Vec::new(),
             branches: Vec::new(),
             flow: flow::Flow::default(),
-            is_in_request: false,
+            sender: None,
             enclosing: Enclosing::default(),
             returned: Vec::new(),
             inferred: Vec::new(),
