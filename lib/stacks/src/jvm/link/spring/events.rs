@@ -39,7 +39,15 @@ pub fn publisher<'a>(scope: Scope<'_, 'a>, checked: &Checked<'a>, site: &Sender,
     if !publishes {
         return;
     }
-    let mut names = names_of(scope, checked.types[event.index()].bound()).into_iter();
+    // A variable of a supertype may be seen to hold a new instance.
+    let (declared, (home, value)) = (checked.types[event.index()].bound(), scope.written(event));
+    let made = match home.unit()[value] {
+        Expression::New(ty, ..) => Some(scope.model.types(home.source)[ty.index()]),
+        _ => None,
+    };
+    let is_local = matches!(scope.unit()[event], Expression::Local(_));
+    let ty = made.filter(|made| is_local && !made.has_same_erasure(declared)).unwrap_or(declared);
+    let mut names = names_of(scope, ty).into_iter();
     let Some(name) = names.next().filter(|name| !matches!(&**name, "Object" | "ApplicationEvent")) else {
         return fragment.unresolved(site.owner, BUS.name, "computed-channel", &[]);
     };

@@ -267,6 +267,10 @@ impl Lowerer<'_, '_> {
                     let declaration = (declares || is_callable)
                         .then(|| self.declare_field(shown, it.key.span(), it.span, &it.type_annotation));
                     let annotation = self.inside(declaration, |lowerer| lowerer.annotation(&it.type_annotation));
+                    // Like a method, it stays itself when a selector or any other function hands it on.
+                    if is_callable && let Expr::Function(function) = self.script[annotation] {
+                        self.script[function].declaration = declaration;
+                    }
                     Member { name, kind, is_optional: it.optional, annotation, declaration, ..Member::default() }
                 }
                 TSSignature::TSMethodSignature(it) => self.method_signature(it, &mut members),
