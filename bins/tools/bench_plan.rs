@@ -179,6 +179,7 @@ pub fn main(invocation: &Invocation) -> ExitCode {
 impl Args {
     fn mine(&self, after: &str, output: &mut Output, console: &Console) -> Result<()> {
         let root = forge_scan::find_root(self.map.root.as_deref())?;
+        forge_scan::require_one_repository(&root, "a benchmark")?;
         let origin = Origin { root: &root, interrupt: &Interrupt::catch()?, choice: &self.choice() };
         let Self { limit, execute: may_execute, command_timeout: timeout, .. } = *self;
         let request = Mining { after, limit, may_execute, timeout, pass_env: &self.pass_env };

@@ -111,6 +111,7 @@ pub fn main(invocation: &Invocation) -> ExitCode {
             output.text(&render::saved_prompts(path, args.query()?.as_deref())?.join("\n"))?;
         } else if let Some(base) = &args.mine_cases {
             let root = forge_scan::find_root(args.map.root.as_deref())?;
+            forge_scan::require_one_repository(&root, "mining cases")?;
             mine::cases(&root, base)?.iter().try_for_each(|case| output.record("case", case))?;
         } else if let Some(path) = &args.cases {
             exit = args.print_results(&Case::read_all(path)?, console, &mut output)?;

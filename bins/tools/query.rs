@@ -49,9 +49,10 @@ pub struct Args {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = node_kind)]
     kind: Vec<NodeKind>,
 
-    /// changes: the diff from the merge base with REV to the working tree, untracked files included
+    /// changes: the diff from the merge base with REV to the working tree, untracked files included. With several
+    /// repositories, NAME=REV is for one of them, and the others count from a plain REV or from HEAD
     #[arg(long, value_name = "REV")]
-    since: Option<String>,
+    since: Vec<String>,
 
     /// changes: exit 1 if a request that had a handler has none now
     #[arg(long, requires = "since")]
@@ -87,7 +88,7 @@ fn node_kind(name: &str) -> serde_json::Result<NodeKind> {
 pub fn main(invocation: &Invocation) -> ExitCode {
     forge_cli::run(invocation, |args: Args, console| {
         let Args { verb, arguments, unmatched, depth, kind: kinds, since, .. } = args;
-        let query = Query { verb, arguments, unmatched, depth, kinds, since };
+        let query = Query { verb, arguments, unmatched, depth, kinds, since: forge_cli::revisions(&since) };
         let options = Options {
             format: args.format.unwrap_or(if args.output.is_for_people() { Format::Text } else { Format::Json }),
             has_colors: args.output.has_colors(),

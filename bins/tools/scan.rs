@@ -4,8 +4,9 @@ use clap::Parser;
 use forge_cli::{Console, Invocation, OutputArgs};
 use forge_records::{
     Error, Exit, Result,
+    digest::Hash,
     graph::Severity,
-    manifest::{self, Manifest},
+    manifest::{self, System},
     scan::Shard,
 };
 use forge_scan::{Inputs, Survey, Tree};
@@ -64,21 +65,19 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         let tree = forge_cli::tree(args.directory.or(args.root).as_deref(), args.manifest.as_deref())?;
         let mut output = args.output.open()?;
         if args.validate {
-            let manifest = Manifest::load(&tree.root, tree.manifest.as_deref())?;
-            if let Some(manifest) = &manifest {
-                require_present(manifest, &tree, console)?;
-            }
-            let status = if manifest.is_some() { "valid" } else { "absent" };
-            output.record(
-                "manifest",
-                &serde_json::json!({"status": status, "manifestHash": manifest.map(|it| it.hash())}),
-            )?;
+            let hash = validate(&tree, console)?;
+            let status = if hash.is_some() { "valid" } else { "absent" };
+            output.record("manifest", &serde_json::json!({"status": status, "manifestHash": hash}))?;
         } else if args.input_digest {
             output.text(&(Inputs::of(&tree.root)?.digest() + "\n"))?;
         } else if args.discover {
             let proposal = forge_scan::discover(&tree.root)?;
             proposal.discovery_faults.iter().for_each(|fault| console.warn(&fault.to_string()));
-            let manifest = serde_json::json!(proposal.manifest);
+            let manifest = if proposal.is_system() {
+                serde_json::json!(System::of(proposal.repository_directories()))
+            } else {
+                serde_json::json!(proposal.manifest)
+            };
             if args.write {
                 save(&tree, &format!("{manifest:#}\n"), console)?;
             }
@@ -103,18 +102,21 @@ pub fn main(invocation: &Invocation) -> ExitCode {
     })
 }
 
-/// Reports the paths of the manifest that name nothing, and fails if a component is among them.
-fn require_present(manifest: &Manifest, tree: &Tree, console: &Console) -> Result<()> {
+/// Reports the paths of the manifests that name nothing, and fails if a component is among them. `None` without a manifest.
+fn validate(tree: &Tree, console: &Console) -> Result<Option<Hash>> {
     let (scan, _) = forge_scan::scan(tree, &Survey::default())?;
     let listed = scan.files.iter().map(|file| &*file.path).chain(scan.skipped.iter().map(|skipped| &*skipped.path));
-    let mut errors = Vec::new();
-    for diagnostic in manifest.unmatched(&tree.root, listed.collect()) {
+    let (origin, mut errors) = (&scan.header.origin, Vec::new());
+    for diagnostic in origin.unmatched(&tree.root, listed) {
         match diagnostic.severity {
-            Severity::Error => errors.push(diagnostic.message),
-            _ => console.warn(&diagnostic.message),
+            Severity::Error => errors.push(diagnostic.to_string()),
+            _ => console.warn(&diagnostic.to_string()),
         }
     }
-    if errors.is_empty() { Ok(()) } else { Err(Error::input(errors.join("\n"))) }
+    if !errors.is_empty() {
+        return Err(Error::input(errors.join("\n")));
+    }
+    Ok((!origin.manifest_discovered).then(|| origin.manifest.hash()))
 }
 
 fn save(tree: &Tree, text: &str, console: &Console) -> Result<()> {

@@ -30,9 +30,10 @@ Examples:
   forge select-checks --scope web/src/api --capability docker"
 )]
 pub struct Args {
-    /// The change from the merge base with REV to the working tree, untracked files included
+    /// The change from the merge base with REV to the working tree, untracked files included. With several repositories,
+    /// NAME=REV is for one of them, and the others count from a plain REV or from HEAD
     #[arg(long, value_name = "REV", group = "change", help_heading = "A change")]
-    since: Option<String>,
+    since: Vec<String>,
 
     /// The changed paths, one a line, from the root; - is standard input
     #[arg(long, value_name = "FILE", group = "change", help_heading = "A change")]
@@ -96,7 +97,8 @@ pub fn main(invocation: &Invocation) -> ExitCode {
         let task = args.task()?;
         let list = args.changed.as_deref().map(|path| Document::read(path, LARGEST_INPUT)).transpose()?;
         let map = args.map.open(console)?;
-        let subject = match (&args.since, &list) {
+        let since = forge_cli::revisions(&args.since);
+        let subject = match (&since, &list) {
             (Some(revision), _) => Subject::Since(revision),
             (_, Some(list)) => Subject::Changed { source: list.name(), list: list.text() },
             _ => Subject::Task,
@@ -131,7 +133,7 @@ impl Args {
             task.capabilities.get_or_insert_default().extend_from_slice(&self.capability);
         }
         // Refused here, before any time is spent on the map.
-        if task.is_empty() && self.since.is_none() && self.changed.is_none() {
+        if task.is_empty() && self.since.is_empty() && self.changed.is_none() {
             return Err(Error::input(
                 "nothing was named to select for; give a change with --since or --changed, or a task with --scope, \
                 --node or --component. `--scope .` selects every check",

@@ -40,5 +40,6 @@ mod secrets;
 mod stored;
 mod streams;
 mod support;
+mod systems;
 mod trials;
 mod updates;

@@ -68,6 +68,17 @@ fn the_tools_are_few_and_read_only() {
 }
 
 #[test]
+fn a_system_is_one_root() {
+    let repo = crate::systems::sample();
+    repo.write("web/src/added.ts", "export const added = () => 1;");
+    let mut client = Client::start(&repo, &[]);
+    let reply = client.call("query", json!({"verb": "trace", "target": "/loans", "to": "LoanService"})).unwrap();
+    assert!(reply.contains("web/src/") && reply.contains("server/src/"), "{reply}");
+    let reply = client.call("select_checks", json!({"since": "server=HEAD,web=main"})).unwrap();
+    assert!(reply.contains("web-test") && !reply.contains("server-test"), "{reply}");
+}
+
+#[test]
 fn replies_are_those_of_the_commands() {
     let repo = Repo::sample();
     let mut client = Client::start(&repo, &[]);

@@ -9,6 +9,7 @@ use crate::support::project_path;
 fn schemas() -> Vec<(&'static str, Schema)> {
     vec![
         ("manifest", schema_for!(forge_records::manifest::Manifest)),
+        ("system-manifest", schema_for!(forge_records::manifest::System)),
         ("scan", schema_for!(forge_records::scan::ScanRecord)),
         ("facts", schema_for!(forge_stacks::stream::FactsRecord)),
         ("graph", schema_for!(forge_records::graph::wire::GraphRecord)),

@@ -59,7 +59,7 @@ impl Version {
     /// Also returns the files whose facts `work` read.
     fn parsed<T>(&self, work: impl FnOnce(Parsed) -> T) -> (T, BTreeSet<String>) {
         let files: Vec<FileRecord> = self.files.iter().map(|(record, _)| record.clone()).collect();
-        let scan_id = snapshot_id(&self.header.origin.manifest, files.iter().map(|file| (&*file.path, file.hash)));
+        let scan_id = snapshot_id(&self.header.origin, files.iter().map(|file| (&*file.path, file.hash)));
         let scan = Scan { header: ScanHeader { scan_id, ..self.header.clone() }, files, skipped: Vec::new() };
         let read = Mutex::new(BTreeSet::new());
         let load = |file: FileId| {

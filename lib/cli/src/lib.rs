@@ -25,7 +25,7 @@ use crate::generated::Generated;
 
 pub use crate::{
     console::Console,
-    map_args::{CacheArgs, MapArgs, tree},
+    map_args::{CacheArgs, MapArgs, revisions, tree},
     output::{Output, OutputArgs, PlainFormat},
 };
 

@@ -142,3 +142,8 @@ fn read_graph(path: &Path) -> Result<Graph> {
     let file = File::open(path).map_err(|cause| Error::unreadable(&name, &cause))?;
     Graph::read(&mut BufReader::with_capacity(1 << 16, file), &name)
 }
+
+/// The values of `--since` as the one list that the readers take.
+pub fn revisions(given: &[String]) -> Option<String> {
+    (!given.is_empty()).then(|| given.join(","))
+}

@@ -51,7 +51,7 @@ impl<'r, 'a> Assembly<'r, 'a> {
     /// parts, whichever layer the former lie in.
     pub fn pour(&mut self, parts: impl Iterator<Item = &'r Part<'a>>) -> Vec<Placed<'r, 'a>> {
         let placed: Vec<Placed> = parts.map(|part| self.add_nodes(part)).collect();
-        let layer = self.base.as_mut().unwrap_or(&mut self.top);
+        let layer = self.layer();
         layer.reserve(0, placed.iter().map(|placed| placed.part.own_edges.len()).sum());
         for Placed { part, node_ids, .. } in &placed {
             let moved = |node| Fragment::local_index(node).map_or(node, |index| node_ids[index]);
@@ -65,6 +65,11 @@ impl<'r, 'a> Assembly<'r, 'a> {
         }
         placed.iter().for_each(|placed| self.add_shared_rows(placed));
         placed
+    }
+
+    /// The layer for the edges of single files.
+    pub fn layer(&mut self) -> &mut Builder {
+        self.base.as_mut().unwrap_or(&mut self.top)
     }
 
     /// What a part says of HTTP, in the present ids.
@@ -92,7 +97,7 @@ impl<'r, 'a> Assembly<'r, 'a> {
         placed
     }
 
-    fn add_linked(&mut self, node: &NodeRow<'r>, file: Option<FileId>) -> NodeId {
+    pub fn add_linked(&mut self, node: &NodeRow<'r>, file: Option<FileId>) -> NodeId {
         let mut key = self.ids.apart_from_paths(file.map(|file| self.repository.path(file)), node.key.clone());
         let vacancy = loop {
             match self.linked.entry((file, key.clone())) {

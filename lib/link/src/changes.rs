@@ -57,6 +57,11 @@ impl<'a> Changes<'a> {
         changes
     }
 
+    /// For a system, whose files have been linked in their own repositories. It knows of no offers.
+    pub fn of_counts(empty: &'a Base, parsed: &Parsed, declaration_counts: Vec<u32>) -> Self {
+        Self { declaration_counts, ..Self::of_files(empty, parsed) }
+    }
+
     pub fn files_that_are(&self, wanted: State) -> impl Iterator<Item = FileId> {
         let states = self.states.iter().enumerate();
         states.filter(move |(_, state)| **state == wanted).map(|(index, _)| FileId(index as u32))

@@ -71,7 +71,7 @@ fn add_file(repository: &Repository, file: FileId, layer: &mut Builder) {
     );
 }
 
-fn add_components(repository: &Repository, ids: &Ids, layer: &mut Builder) {
+pub fn add_components(repository: &Repository, ids: &Ids, layer: &mut Builder) {
     let is_changed = changed_components(repository);
     for (index, component) in repository.manifest.components.iter().enumerate().filter(|&(index, _)| is_changed[index])
     {

@@ -15,6 +15,7 @@ mod offers;
 mod parts;
 mod reads;
 mod repository;
+mod system;
 mod test_edges;
 
 use forge_records::Adapter;

@@ -10,7 +10,7 @@ use std::{
 use forge_parse::{Facts, Parsed, Problem};
 use forge_records::{
     Adapter,
-    graph::{Diagnostic, FileId, Graph, GraphHeader, Limitation, Notes, Severity},
+    graph::{Diagnostic, FileId, Graph, GraphHeader, Limitation, Node, Notes, Severity},
     scan::Scan,
 };
 use itertools::Itertools;
@@ -23,8 +23,9 @@ use crate::{
     declarations::{self, Ids},
     http::{self, Hosting, Traffic, instances},
     memory::{Account, ReadLists, Recorder, Run, SavedPart, lock},
-    parts::Part,
+    parts::{self, Part},
     reads::{self, Read},
+    system::Share,
 };
 
 /// An update links at most this share of the files. Past that a new base costs little more, and later updates less.
@@ -61,12 +62,14 @@ pub struct Linkers {
     pub all: Vec<&'static Linker>,
     /// How the applications of each stack serve requests.
     pub hostings: Vec<&'static Hosting>,
+    /// The key of the node that stands for a package in the repositories that need it as a library.
+    pub published_as: fn(Node) -> Option<String>,
 }
 
 /// What a linker gave, now or for the base.
 #[derive(Default)]
-struct Output<'a> {
-    parts: Vec<Part<'a>>,
+pub(crate) struct Output<'a> {
+    pub parts: Vec<Part<'a>>,
     reads: Vec<Read>,
     /// Whether what it says of HTTP may differ from what it said for the base.
     has_other_traffic: bool,
@@ -78,6 +81,8 @@ struct Outcome {
     rows: Unsorted,
     /// The encoded account, if the reads were recorded.
     account: Vec<u8>,
+    /// The encoded share, if this is one repository of a system.
+    share: Vec<u8>,
     /// Whether every linker came to its end, and all that was prepared for the base still holds.
     is_sound: bool,
 }
@@ -85,9 +90,13 @@ struct Outcome {
 impl Linkers {
     /// Equal facts give an equal graph, whatever the number of threads. `traffic` is routed beside that of the files.
     pub fn link(&self, parsed: &Parsed, traffic: Traffic) -> Graph {
+        if parsed.scan.header.origin.is_system() {
+            return self.link_members(parsed, |_, member| self.link(member, Traffic::default()));
+        }
         let empty = Base::default();
         let changes = Changes::since(&empty, parsed, &self.all);
-        self.run(&Repository::new(parsed, &changes, None, None), &Account::default(), traffic, None).rows.into_graph()
+        let outcome = self.run(&Repository::new(parsed, &changes, None, None), &Account::default(), traffic, None);
+        outcome.rows.into_graph().with_appendix(outcome.share.into())
     }
 
     /// Like [`Self::link`], and gives what makes the graph's base fit for [`Self::update`].
@@ -95,12 +104,12 @@ impl Linkers {
         let (empty, recorder) = (Base::default(), Recorder::new(parsed.scan.files.len()));
         let changes = Changes::since(&empty, &parsed, &self.all);
         let repository = Repository::new(&parsed, &changes, None, Some(&recorder));
-        let Outcome { rows, account, is_sound } =
+        let Outcome { rows, account, share, is_sound } =
             self.run(&repository, &Account::default(), Traffic::default(), Some(&recorder));
         drop(repository);
         parsed.free();
         let (graph, memory) = rayon::join(
-            || rows.into_graph(),
+            || rows.into_graph().with_appendix(share.into()),
             || Memory {
                 offers: changes.into_offers(),
                 reads: ReadLists::new(recorder.reads),
@@ -127,7 +136,7 @@ impl Linkers {
         }
         let repository = Repository::new(parsed, &changes, Some(&account.sifts), None);
         let outcome = self.run(&repository, &account, Traffic::default(), None);
-        outcome.is_sound.then(|| outcome.rows.into_graph())
+        outcome.is_sound.then(|| outcome.rows.into_graph().with_appendix(outcome.share.into()))
     }
 
     fn run<'a>(
@@ -147,12 +156,21 @@ impl Linkers {
         let mut assembly = Assembly::new(repository, &ids, files);
         let mut placed = assembly.pour(outputs.iter().flat_map(|output| &output.parts));
         let has_same_traffic = !outputs.iter().any(|output| output.has_other_traffic);
+        let settled = || {
+            instances::settle(placed.par_iter().map(|placed| assembly.report(placed)).collect(), &mut traffic);
+            traffic
+        };
+        let mut share = Vec::new();
         let join_output = match before.runs.last().filter(|run| has_same_traffic && !changes.affect(&run.reads)) {
+            _ if scan.header.origin.is_member => {
+                share = parts::encode(&Share {
+                    declaration_counts: changes.declaration_counts.clone(),
+                    traffic: settled(),
+                });
+                Output::default()
+            }
             Some(run) => Output { parts: run.parts.iter().map(Part::from_base).collect(), ..Output::default() },
-            None => guarded(repository, || {
-                instances::settle(placed.par_iter().map(|placed| assembly.report(placed)).collect(), &mut traffic);
-                vec![http::join(repository, &self.hostings, traffic)]
-            }),
+            None => guarded(repository, || vec![http::join(repository, &self.hostings, settled())]),
         };
         placed.extend(assembly.pour(join_output.parts.iter()));
 
@@ -172,10 +190,10 @@ impl Linkers {
             };
             postcard::to_stdvec(&account).expect("every list has a known length")
         });
-        Outcome { rows: assembly.finish(notes), account, is_sound }
+        Outcome { rows: assembly.finish(notes), account, share, is_sound }
     }
 
-    fn notes(&self, scan: &Scan, problems: &[(FileId, Vec<Problem>)], of_linkers: Vec<Diagnostic>) -> Notes {
+    pub(crate) fn notes(&self, scan: &Scan, problems: &[(FileId, Vec<Problem>)], of_linkers: Vec<Diagnostic>) -> Notes {
         let mut diagnostics = Vec::new();
         for (file, problems) in problems {
             diagnostics.extend(problems.iter().map(|problem| problem.in_file(&scan.files[file.index()].path)));
@@ -241,7 +259,7 @@ fn output_of<'a>(repository: &Repository<'a>, linker: &Linker, before: Option<&R
 }
 
 /// Runs a linker or the join. A fault in it costs only what it would have added.
-fn guarded<'a>(repository: &Repository<'a>, link: impl FnOnce() -> Vec<Fragment<'a>>) -> Output<'a> {
+pub(crate) fn guarded<'a>(repository: &Repository<'a>, link: impl FnOnce() -> Vec<Fragment<'a>>) -> Output<'a> {
     let (result, reads) = reads::collect(|| panic::catch_unwind(AssertUnwindSafe(link)));
     let has_failed = result.is_err();
     let fragments = result.unwrap_or_else(|_| {

@@ -86,7 +86,7 @@ impl<'a> Part<'a> {
 }
 
 /// Gives no bytes for a value whose lists are all empty, as they are for most files.
-fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     let bytes = postcard::to_stdvec(value).expect("every list has a known length");
     if bytes.iter().all(|&byte| byte == 0) { Vec::new() } else { bytes }
 }

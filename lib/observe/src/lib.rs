@@ -58,6 +58,7 @@ pub struct Plan {
 impl Plan {
     /// The plan for all observations of the manifest, or for `only` one.
     pub fn new(map: &Map, environment_id: Id, only: Option<&str>) -> Result<Self> {
+        forge_scan::require_one_repository(&map.root, "an observation")?;
         let declared = map.graph.manifest().runtime.as_ref().map(|runtime| &runtime.observations).ok_or_else(|| {
             Error::input("the manifest declares no runtime.observations; add one, or use `collect` on an export")
         })?;

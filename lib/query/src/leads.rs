@@ -45,6 +45,8 @@ pub struct Lead<'a> {
 pub enum LeadReason {
     /// The file hands on the target's module as a whole.
     WholeModule,
+    /// The file has the name, and lies in another repository, which needs a package of the target's.
+    OtherRepository,
     /// The file has the name, and is not analysed, or only in part.
     Unparsed,
     /// The file is analysed, and has the name where no edge starts.
@@ -205,14 +207,19 @@ impl<'a> Search<'a> {
     fn run(&self, is_thorough: bool) -> Vec<Lead<'a>> {
         let graph = &self.map.graph;
         let names = Names::new(self.spellings.iter().map(Spelling::text));
-        let (mut leads, mut read) = (Vec::new(), 0);
+        let (mut leads, mut read, dependents) = (Vec::new(), 0, self.dependent_repositories());
         for file in graph.files() {
             let has_edges = conventions::all().any(|stack| stack.linked_adapters.contains(&file.adapter()));
-            let is_analysed = has_edges && file.status() == FileStatus::Analyzed;
+            let is_foreign = dependents.iter().any(|repository| paths::within(repository, file.path()).is_some());
+            let is_analysed = has_edges && file.status() == FileStatus::Analyzed && !is_foreign;
             if is_analysed && !is_thorough || !names.occur_in(file) || !self.can_be_named_in(file.path()) {
                 continue;
             }
-            let reason = if is_analysed { LeadReason::Named } else { LeadReason::Unparsed };
+            let reason = match (is_foreign, is_analysed) {
+                (true, _) => LeadReason::OtherRepository,
+                (_, true) => LeadReason::Named,
+                (_, false) => LeadReason::Unparsed,
+            };
             read += 1;
             match (read <= MOST_READ).then(|| source::text(self.map, file)) {
                 Some(Ok(text)) => {
@@ -225,6 +232,28 @@ impl<'a> Search<'a> {
         let skipped = graph.skipped().filter(|&(path, reason)| self.may_hide_a_use(path, reason));
         leads.extend(skipped.map(|(path, _)| Lead { path, line: None, reason: LeadReason::Skipped }));
         leads
+    }
+
+    /// The other repositories of a system that may need a package of the target's, at any remove.
+    fn dependent_repositories(&self) -> Vec<&'a str> {
+        let (graph, origin) = (&self.map.graph, &self.map.graph.header().origin);
+        let Some(own) = self.target.and_then(Node::file).filter(|_| origin.is_system()) else { return Vec::new() };
+        let (mut found, mut next) = (vec![origin.repository_at(own.path())], 0);
+        let unsure: Vec<_> = graph.unresolved().filter(|entry| entry.from().kind() == NodeKind::Package).collect();
+        while let Some(&used) = found.get(next) {
+            let repository = |node: Node<'a>| node.file().map(|file| origin.repository_at(file.path()));
+            let builds = graph.files_below(used).filter(|file| format_of(file.path()).is_build_file());
+            let packages = builds.flat_map(File::nodes).filter(|node| node.kind() == NodeKind::Package);
+            let users = packages.flat_map(Node::incoming).map(|edge| edge.from());
+            let possible = unsure.iter().filter(|entry| entry.candidates().any(|it| repository(it) == Some(used)));
+            for user in users.chain(possible.map(|entry| entry.from())).filter_map(repository) {
+                if !found.contains(&user) {
+                    found.push(user);
+                }
+            }
+            next += 1;
+        }
+        found.split_off(1)
     }
 
     fn can_be_named_in(&self, path: &str) -> bool {

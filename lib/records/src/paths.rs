@@ -37,6 +37,11 @@ pub fn child(directory: &str, name: &str) -> String {
     if directory.is_empty() { name.to_owned() } else { [directory, "/", name].concat() }
 }
 
+/// A path of a repository from the root of its system, in which it is the `directory`. The path may be empty or `.`.
+pub fn below(directory: &str, path: &str) -> String {
+    join(directory, path).unwrap_or_else(|| child(directory, path))
+}
+
 /// Follows `relative` from `directory`, resolving `.` and `..`. `None` if that leaves the repository.
 pub fn join(directory: &str, relative: &str) -> Option<String> {
     let mut segments = Vec::new();

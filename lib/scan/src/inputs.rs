@@ -26,6 +26,7 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn of(root: &Path) -> Result<Self> {
+        crate::require_one_repository(root, "a copy of the tree")?;
         let mut found = walk::walk(root, walk::Purpose::Copy, Clock::now())?;
         if let Some(skipped) = found.skipped.iter().find(|skipped| skipped.reason == SkipReason::Unreadable) {
             return Err(Error::failed(format!("cannot read {}; make it readable, or ignore it", skipped.path)));

@@ -8,6 +8,7 @@ mod ignore_rules;
 mod inputs;
 mod root;
 mod survey;
+mod system;
 mod tracked;
 mod walk;
 
@@ -20,7 +21,8 @@ use std::{
 use forge_records::{
     Result,
     digest::Hash,
-    manifest::{self, Manifest, Ownership},
+    manifest::{self, Manifest, Ownership, System, Written},
+    paths,
     scan::{FileRecord, LARGEST_FILE, Origin, Scan, ScanHeader, SkipReason, Skipped, snapshot_id},
 };
 use forge_stacks::format_of;
@@ -30,6 +32,7 @@ pub use crate::{
     inputs::Inputs,
     root::find_root,
     survey::{Comparison, Edits, Stamps, Survey},
+    system::require_one_repository,
 };
 use crate::{
     survey::{Clock, Content, Witness},
@@ -45,12 +48,24 @@ pub struct Tree {
     pub manifest: Option<PathBuf>,
     /// Files, from the root, that are treated as if they did not exist. They are not even reported as skipped.
     pub withheld: Vec<String>,
+    /// Whether it is mapped as one repository of a system, and so has another map than it has alone.
+    pub is_member: bool,
 }
 
 impl Tree {
     /// The whole tree, under its own manifest.
     pub fn at(root: PathBuf) -> Self {
-        Self { root, manifest: None, withheld: Vec::new() }
+        Self { root, manifest: None, withheld: Vec::new(), is_member: false }
+    }
+
+    /// The repository of this system that lies in a directory.
+    pub fn member(&self, name: &str) -> Self {
+        let withheld = self.withheld.iter().filter_map(|path| paths::within(name, path)).map(str::to_owned).collect();
+        Self { root: self.root.join(name), manifest: None, withheld, is_member: true }
+    }
+
+    fn manifest_file(&self) -> String {
+        self.manifest_path().unwrap_or_else(|| manifest::FILE_NAME.to_owned())
     }
 
     /// The path of the named manifest as a header gives it: from the root if it lies inside.
@@ -63,29 +78,37 @@ impl Tree {
 /// Lists and hashes the files of a tree. A file that `previous` vouches for is not read again.
 pub fn scan(tree: &Tree, previous: &Survey) -> Result<(Scan, Survey<'static>)> {
     let clock = Clock::now();
-    let manifest_path = tree.manifest_path().unwrap_or_else(|| manifest::FILE_NAME.to_owned());
-    let manifest_witness = clock.witness(&tree.root, manifest_path.clone());
-    let manifest = Manifest::load(&tree.root, tree.manifest.as_deref())?;
-    let (scan, mut survey) = scan_with(tree, manifest, &manifest_path, clock, previous)?;
+    let manifest_witness = clock.witness(&tree.root, tree.manifest_file());
+    let (scan, mut survey) = match Written::load(&tree.root, tree.manifest.as_deref())? {
+        Some(Written::Repository(manifest)) => scan_repository(tree, Some(manifest), clock, previous)?,
+        Some(Written::System(system, document)) => system::scan(tree, &system, Some(&document), clock, previous)?,
+        None => scan_without_manifest(tree, clock, previous)?,
+    };
     survey.witnesses.push(manifest_witness);
     Ok((scan, survey))
 }
 
 /// Proposes a manifest from the tree alone, whatever manifest it has.
 pub fn discover(root: &Path) -> Result<Origin> {
-    let tree = Tree::at(root.to_owned());
-    let (scan, _) = scan_with(&tree, None, manifest::FILE_NAME, Clock::now(), &Survey::default())?;
+    let (scan, _) = scan_without_manifest(&Tree::at(root.to_owned()), Clock::now(), &Survey::default())?;
     Ok(scan.header.origin)
 }
 
-fn scan_with(
+fn scan_without_manifest(tree: &Tree, clock: Clock, previous: &Survey) -> Result<(Scan, Survey<'static>)> {
+    let roots = system::roots_in(&tree.root);
+    if roots.is_empty() {
+        return scan_repository(tree, None, clock, previous);
+    }
+    system::scan(tree, &System::of(roots.iter().map(String::as_str)), None, clock, previous)
+}
+
+fn scan_repository(
     tree: &Tree,
     manifest: Option<Manifest>,
-    manifest_path: &str,
     clock: Clock,
     previous: &Survey,
 ) -> Result<(Scan, Survey<'static>)> {
-    let root = &*tree.root;
+    let (root, manifest_path) = (&*tree.root, &*tree.manifest_file());
     let (found, known) = rayon::join(
         || walk::walk(root, walk::Purpose::Map { manifest: manifest.as_ref(), manifest_path }, clock),
         || previous.contents(),
@@ -134,19 +157,18 @@ fn scan_with(
     files.par_iter_mut().for_each(|file| {
         file.component = ownership.owner(&file.path).map(|index| manifest.components[index].id.0.clone());
     });
-    let header = ScanHeader {
-        scan_id: snapshot_id(&manifest, files.iter().map(|file| (&*file.path, file.hash))),
-        origin: Origin {
-            root: root.to_string_lossy().into_owned(),
-            manifest,
-            manifest_discovered,
-            discovery_faults,
-            manifest_path: tree.manifest_path(),
-            filtered: false,
-        },
-        shard: None,
-        files: files.len(),
+    let origin = Origin {
+        root: root.to_string_lossy().into_owned(),
+        manifest,
+        manifest_discovered,
+        discovery_faults,
+        manifest_path: tree.manifest_path(),
+        filtered: false,
+        repositories: Vec::new(),
+        is_member: false,
     };
+    let scan_id = snapshot_id(&origin, files.iter().map(|file| (&*file.path, file.hash)));
+    let header = ScanHeader { scan_id, origin, shard: None, files: files.len() };
     Ok((Scan { header, files, skipped }, Survey { witnesses }))
 }
 

@@ -10,6 +10,7 @@ use std::{
 
 use forge_records::{
     digest::Hash,
+    paths,
     scan::{LARGEST_FILE, Scan, SkipReason},
 };
 use forge_system::unix;
@@ -133,6 +134,12 @@ impl Clock {
 }
 
 impl Witness<'_> {
+    /// The witness of a repository as its system has it, in which it is the `directory`.
+    pub fn below(self, directory: &str) -> Self {
+        let path = if self.path.is_empty() { directory.into() } else { Path::new(directory).join(&*self.path) };
+        Self { path: path.to_string_lossy().into_owned().into(), ..self }
+    }
+
     /// What it would say now, unless that changes more of a scan than the hash and size of this one file.
     fn again(&self, root: &Path, clock: Clock) -> Option<(Stamp, Content)> {
         let (before, path) = (self.content?, root.join(&*self.path));
@@ -207,6 +214,16 @@ impl Survey<'_> {
             }
         };
         Stamps(self.witnesses.iter().filter_map(digest).collect())
+    }
+
+    /// What a system's survey has of one of its repositories.
+    pub(crate) fn within(&self, directory: &str) -> Survey<'_> {
+        let mut witnesses = Vec::new();
+        for witness in &self.witnesses {
+            witnesses
+                .extend(paths::within(directory, &witness.path).map(|path| Witness { path: path.into(), ..*witness }));
+        }
+        Survey { witnesses }
     }
 
     pub(crate) fn contents(&self) -> Contents<'_> {

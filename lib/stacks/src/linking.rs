@@ -2,7 +2,7 @@
 
 use forge_link::{Linkers, http::Traffic};
 use forge_parse::Parsed;
-use forge_records::graph::Graph;
+use forge_records::graph::{Graph, Node};
 
 use crate::STACKS;
 
@@ -16,5 +16,16 @@ pub fn linkers() -> Linkers {
     Linkers {
         all: STACKS.iter().flat_map(|stack| stack.linkers).collect(),
         hostings: STACKS.iter().filter_map(|stack| stack.hosting.as_ref()).collect(),
+        published_as,
+    }
+}
+
+/// Maven and Gradle share one registry, and only their packages have a group.
+fn published_as(package: Node) -> Option<String> {
+    let (metadata, name) = (package.metadata(), package.name());
+    match metadata.get("group") {
+        _ if metadata.contains_key("unnamed") => None,
+        Some(group) => Some(format!("dependency:maven:{}:{name}", group.as_str()?)),
+        None => Some(format!("dependency:{}:{name}", metadata.get("tool")?.as_str()?)),
     }
 }

@@ -119,8 +119,14 @@ pub fn read(input: &mut dyn BufRead, source: &str) -> Result<(Scan, Vec<Facts>)>
     skipped.sort_by(|a, b| a.path.cmp(&b.path));
     let (files, facts): (Vec<FileRecord>, Vec<Facts>) = files.into_iter().unzip();
     let origin = Origin { filtered, ..headers.swap_remove(0).origin };
-    let scan_id = snapshot_id(&origin.manifest, files.iter().map(|file| (&*file.path, file.hash)));
-    Ok((Scan { header: ScanHeader { scan_id, origin, shard: None, files: files.len() }, files, skipped }, facts))
+    let scan_id = snapshot_id(&origin, files.iter().map(|file| (&*file.path, file.hash)));
+    let scan = Scan { header: ScanHeader { scan_id, origin, shard: None, files: files.len() }, files, skipped };
+    if !scan.has_sound_members() {
+        return Err(Error::input(format!(
+            "{source}: the files and components are not those of the header's repositories"
+        )));
+    }
+    Ok((scan, facts))
 }
 
 fn decode(line: &Line) -> Result<FactsRecord> {

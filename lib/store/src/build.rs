@@ -27,6 +27,9 @@ const FEWEST_WORTH_BORROWING: usize = 8;
 impl Store<'_> {
     /// Links facts that were parsed elsewhere, and saves them and their map as those of `tree`.
     pub fn link_and_save(&self, tree: &Tree, scan: &Scan, mut facts: Vec<Facts>) -> Result<Graph> {
+        if scan.header.origin.is_system() {
+            return self.link_and_save_system(tree, scan, facts);
+        }
         let cache =
             self.cache.as_ref().ok_or_else(|| Error::input("there is no cache to save to; give --cache-dir"))?;
         let (directory, mut packs) = (cache.directory_of(tree), Packs::default());
@@ -46,25 +49,27 @@ impl Store<'_> {
 impl Session<'_> {
     /// It is stale if a file cannot be parsed as the scan saw it.
     pub fn build(&self, mut scan: Scan, base: Option<&SavedBase>) -> Result<Graph> {
-        let mut packs = self
-            .directory
-            .as_deref()
-            .map(|directory| Packs::open(directory, base.map(|base| &base.tables)))
-            .unwrap_or_default();
-        let updated = match base {
-            Some(base) => self.update(&mut scan, base, &mut packs)?,
-            None => None,
-        };
-        let graph = match updated {
-            Some(graph) => graph,
-            None => self.link_whole(&mut scan, packs)?,
-        };
+        let graph =
+            if scan.header.origin.is_system() { self.build_system(&mut scan)? } else { self.link(&mut scan, base)? };
         for warning in scan.skipped.iter().filter_map(|skipped| skipped.warning()) {
             self.store.observer.warn(&warning.to_string());
         }
         rayon::spawn(move || drop(scan));
         self.clean_if_due();
         Ok(graph)
+    }
+
+    fn link(&self, scan: &mut Scan, base: Option<&SavedBase>) -> Result<Graph> {
+        let mut packs = self
+            .directory
+            .as_deref()
+            .map(|directory| Packs::open(directory, base.map(|base| &base.tables)))
+            .unwrap_or_default();
+        let updated = match base {
+            Some(base) => self.update(scan, base, &mut packs)?,
+            None => None,
+        };
+        updated.map_or_else(|| self.link_whole(scan, packs), Ok)
     }
 
     /// Links only what differs from the base. `None` if a new base is due.

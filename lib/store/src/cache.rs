@@ -29,12 +29,7 @@ impl Cache {
     }
 
     pub(crate) fn directory_of(&self, tree: &Tree) -> PathBuf {
-        let mut hasher = Hasher::default();
-        for path in [Some(&tree.root), tree.manifest.as_ref()].into_iter().flatten() {
-            hasher.update(path.as_os_str().as_encoded_bytes());
-            hasher.update([0]);
-        }
-        self.roots().join(&hasher.finish().to_string()[..HASH_DIGITS])
+        self.roots().join(directory_name(tree))
     }
 
     /// Creates the directory of a root, private to the user, and says in it which root that is.
@@ -72,6 +67,18 @@ impl Cache {
     pub(crate) fn roots(&self) -> PathBuf {
         self.0.join("roots")
     }
+}
+
+pub fn directory_name(tree: &Tree) -> String {
+    let mut hasher = Hasher::default();
+    for path in [Some(&tree.root), tree.manifest.as_ref()].into_iter().flatten() {
+        hasher.update(path.as_os_str().as_encoded_bytes());
+        hasher.update([0]);
+    }
+    if tree.is_member {
+        hasher.update("member");
+    }
+    hasher.finish().to_string()[..HASH_DIGITS].to_owned()
 }
 
 impl fmt::Display for Cache {

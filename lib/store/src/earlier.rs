@@ -1,21 +1,19 @@
 //! The graph of a tree as it was before some of its files changed. Start at [`Map::earlier`].
 
-use std::{collections::BTreeMap, sync::OnceLock};
+use std::collections::BTreeMap;
 
 use forge_parse::Parsed;
 use forge_records::{
-    Result,
-    digest::Hash,
-    glob::Globs,
-    graph::{FileId, Graph},
-    manifest::Ownership,
-    paths,
-    scan::FileRecord,
-    values::entries,
+    Result, digest::Hash, glob::Globs, graph::Graph, manifest::Ownership, paths, scan::FileRecord, values::entries,
 };
 use forge_stacks::format_of;
 
-use crate::{Map, facts::Packs, refresh::scan_of, saved};
+use crate::{
+    Map,
+    facts::{Packs, with_facts},
+    refresh::scan_of,
+    saved,
+};
 
 impl Map {
     /// Links the mapped files again with some of them replaced: each path has its former content, or `None` if it did
@@ -38,26 +36,20 @@ impl Map {
         scan.files.sort_by(|a, b| a.path.cmp(&b.path));
         scan.renew_id();
 
-        let directory = self.cache_directory.as_deref();
-        let base = directory.and_then(saved::read_for_update);
-        let tables = base.as_ref().map(|base| &base.tables);
-        let packs = directory.map(|directory| Packs::open(directory, tables)).unwrap_or_default();
-        let failure = OnceLock::new();
-        let load = |file: FileId| {
-            let record = &scan.files[file.index()];
-            let facts = match (packs.facts(record), former.get(&*record.path)) {
-                (Some(facts), _) => Ok(facts),
-                (None, Some(Some(bytes))) => Ok(format_of(&record.path).parse(bytes)),
-                (None, _) => forge_stacks::parse_file(&self.root, record),
-            };
-            facts.unwrap_or_else(|error| {
-                failure.get_or_init(|| error);
-                format_of(&record.path).parse(b"")
-            })
+        let (mut bases, mut packs) = (Vec::new(), Vec::new());
+        for repository in scan.header.origin.repository_directories() {
+            let directory = self.cache_directory_of(repository);
+            let base = directory.as_deref().and_then(saved::read_for_update);
+            packs.extend(directory.map(|directory| Packs::open(&directory, base.as_ref().map(|base| &base.tables))));
+            bases.push(base);
+        }
+        let linkers = forge_stacks::linkers();
+        let link = |index: usize, parsed: &Parsed| {
+            let updated = bases[index].as_ref().and_then(|base| linkers.update(base, parsed));
+            updated.unwrap_or_else(|| forge_stacks::link(parsed))
         };
-        let parsed = Parsed::on_demand(&scan, &load);
-        let updated = base.as_ref().and_then(|base| forge_stacks::linkers().update(base, &parsed));
-        let graph = updated.unwrap_or_else(|| forge_stacks::link(&parsed));
-        failure.into_inner().map_or(Ok(graph), Err)
+        with_facts(&scan, &self.root, &packs, former, |parsed| {
+            if scan.header.origin.is_system() { linkers.link_members(parsed, link) } else { link(0, parsed) }
+        })
     }
 }

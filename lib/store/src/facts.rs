@@ -5,6 +5,7 @@
 
 use std::{
     cell::RefCell,
+    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
     sync::OnceLock,
@@ -12,11 +13,11 @@ use std::{
 
 use bytemuck::{Pod, Zeroable};
 use bytes::{Bytes, BytesMut};
-use forge_parse::Facts;
+use forge_parse::{Facts, Parsed};
 use forge_records::{
     digest::Hash,
     graph::{FileId, Table, Tables, Term},
-    scan::FileRecord,
+    scan::{FileRecord, Scan},
 };
 use forge_stacks::format_of;
 use rayon::prelude::*;
@@ -221,4 +222,30 @@ impl Packs {
         sections[0] = Bytes::copy_from_slice(bytemuck::cast_slice(&entries));
         sealed::write(path, FINGERPRINT, &sections)
     }
+}
+
+/// Runs `link` on facts that are loaded as it asks for them. What no pack has is parsed: from the content that `replaced` gives
+/// its path, or else from the tree.
+pub fn with_facts<T>(
+    scan: &Scan,
+    root: &Path,
+    packs: &[Packs],
+    replaced: &BTreeMap<&str, Option<Vec<u8>>>,
+    link: impl FnOnce(&Parsed) -> T,
+) -> forge_records::Result<T> {
+    let failure = OnceLock::new();
+    let load = |file: FileId| {
+        let record = &scan.files[file.index()];
+        let facts = match (packs.iter().find_map(|packs| packs.facts(record)), replaced.get(&*record.path)) {
+            (Some(facts), _) => Ok(facts),
+            (None, Some(Some(bytes))) => Ok(format_of(&record.path).parse(bytes)),
+            (None, _) => forge_stacks::parse_file(root, record),
+        };
+        facts.unwrap_or_else(|error| {
+            failure.get_or_init(|| error);
+            format_of(&record.path).parse(b"")
+        })
+    };
+    let result = link(&Parsed::on_demand(scan, &load));
+    failure.into_inner().map_or(Ok(result), Err)
 }

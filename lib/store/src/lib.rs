@@ -12,6 +12,7 @@ mod refresh;
 mod saved;
 pub mod sealed;
 mod session;
+mod system;
 mod verify;
 
 use std::path::PathBuf;
@@ -40,6 +41,18 @@ pub struct Map {
     pub is_cache_read_only: bool,
     /// What the comparison with the tree found. Empty if there was none.
     pub stamps: forge_scan::Stamps,
+}
+
+impl Map {
+    /// Like [`Self::cache_directory`], for the repository in one of the origin's `repository_directories`.
+    pub fn cache_directory_of(&self, repository: &str) -> Option<PathBuf> {
+        let own = self.cache_directory.as_ref()?;
+        if repository.is_empty() {
+            return Some(own.clone());
+        }
+        let member = Tree::at(self.root.clone()).member(repository);
+        Some(own.with_file_name(cache::directory_name(&member))).filter(|directory| directory.is_dir())
+    }
 }
 
 /// Whether the map was compared with the tree before it answered.

@@ -3,7 +3,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
-    sync::Once,
+    sync::{Arc, Once},
 };
 
 use bytes::Bytes;
@@ -19,14 +19,20 @@ pub(crate) struct Session<'a> {
     pub store: &'a Store<'a>,
     pub tree: &'a Tree,
     pub directory: Option<PathBuf>,
-    damage_warning: Once,
-    write_warning: Once,
+    damage_warning: Arc<Once>,
+    write_warning: Arc<Once>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(store: &'a Store, tree: &'a Tree) -> Self {
         let directory = store.cache.as_ref().map(|cache| cache.directory_of(tree));
-        Self { store, tree, directory, damage_warning: Once::new(), write_warning: Once::new() }
+        Self { store, tree, directory, damage_warning: Once::new().into(), write_warning: Once::new().into() }
+    }
+
+    /// A session for another tree, which repeats no warning of this one.
+    pub fn beside(&self, tree: &'a Tree) -> Self {
+        let (damage_warning, write_warning) = (self.damage_warning.clone(), self.write_warning.clone());
+        Self { damage_warning, write_warning, ..Self::new(self.store, tree) }
     }
 
     pub fn map(&self, mut graph: Graph, freshness: Freshness) -> Map {

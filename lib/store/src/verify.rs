@@ -34,8 +34,8 @@ pub(crate) fn require_same(graph: &Graph, tree: &Tree, scan: &Scan, advice: &str
     };
     let manifest = || {
         let follows_other_files = then.filtered && then.manifest_discovered && now.manifest_discovered;
-        (!follows_other_files && then.manifest.hash() != now.manifest.hash())
-            .then(|| "the manifest has changed".to_owned())
+        let differs = then.manifest.hash() != now.manifest.hash() || then.repositories != now.repositories;
+        (!follows_other_files && differs).then(|| "the manifest has changed".to_owned())
     };
     match changed.or_else(added).or_else(manifest) {
         Some(difference) => Err(Error::stale(format!("the map is stale: {difference}; {advice}"))),

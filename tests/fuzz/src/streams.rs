@@ -44,8 +44,8 @@ pub fn graph(input: &[u8]) {
     let stream = resealed(input, |header, lines| {
         let files = lines.iter().filter(|line| line.starts_with(br#"{"type":"file""#));
         let files: Vec<FileRecord> = files.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        if let Ok(manifest) = serde_json::from_value(header["manifest"].clone()) {
-            header["snapshotId"] = scan::snapshot_id(&manifest, files.iter().map(|it| (&*it.path, it.hash))).into();
+        if let Ok(origin) = serde_json::from_value(header.clone()) {
+            header["snapshotId"] = scan::snapshot_id(&origin, files.iter().map(|it| (&*it.path, it.hash))).into();
         }
     });
     if let Ok(graph) = Graph::read(&mut &stream[..], "graph") {

@@ -12,7 +12,8 @@ use super::{CHARACTERS, ITEMS, Request, Toolbox};
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Arguments {
-    /// A change: from the merge base with this Git revision to the working tree. `HEAD` is the uncommitted work.
+    /// A change: from the merge base with this Git revision to the working tree. `HEAD` is the uncommitted work. With several
+    /// repositories, also `NAME=REV,NAME=REV`.
     since: Option<String>,
     /// A change: the paths that were edited, added or deleted, from the root.
     changed: Option<Vec<String>>,

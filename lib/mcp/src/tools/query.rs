@@ -19,7 +19,8 @@ pub struct Arguments {
     target: Option<String>,
     /// For trace: the target where the paths end.
     to: Option<String>,
-    /// For changes: the Git revision from whose merge base the diff is taken. `HEAD` is the uncommitted work.
+    /// For changes: the Git revision from whose merge base the diff is taken. `HEAD` is the uncommitted work. With
+    /// several repositories, also `NAME=REV,NAME=REV`.
     since: Option<String>,
     /// Add the source of each declaration or use.
     #[serde(default)]

@@ -12,7 +12,7 @@ use forge_records::{
     graph::{Edge, EdgeKind, File, Graph, Node, NodeKind},
 };
 use forge_select::{
-    change::{Base, Before, Change, edits::is_code},
+    change::{Before, Change, edits::is_code},
     checks::{Touched, is_test_path},
 };
 use forge_stacks::{conventions::conventions_of, selection::role::is_parsed};
@@ -80,10 +80,11 @@ fn may_bear_on_routes(path: &Touched) -> bool {
 }
 
 fn former_routes(map: &Map, change: &Change) -> Result<Routes> {
-    let Base::Commit(_, commit) = &change.base else { return Ok(Routes::of(&map.graph)) };
+    let Some(commit) = change.base.commits() else { return Ok(Routes::of(&map.graph)) };
     // The base is mapped with the present manifest, and without what is skipped now.
     let skipped = Hash::of_json(&Vec::from_iter(map.graph.skipped().map(|(path, _)| path).filter(|it| is_parsed(it))));
-    let version = format!("{} {commit} {} {skipped}", forge_stacks::VERSION, map.graph.header().manifest_hash);
+    let manifests = Hash::of_json(&(map.graph.header().manifest_hash, &map.graph.header().origin.repositories));
+    let version = format!("{} {commit} {manifests} {skipped}", forge_stacks::VERSION);
     let place = map.cache_directory.as_ref().map(|directory| directory.join(SAVED));
     let saved = place.as_ref().and_then(|place| sealed::read(place, &version).ok());
     if let Some(routes) = saved.and_then(|sections| serde_json::from_slice(sections.first()?).ok()) {

@@ -61,8 +61,9 @@ pub struct LoggedCommit<'a> {
 }
 
 impl Log {
-    /// The log of `HEAD`, from the cache as far as that goes. `None` before the first commit.
-    pub fn current(git: &Git, map: &Map, observer: &dyn Observer) -> Option<Self> {
+    /// The log of `HEAD` for the repository in a directory, from the cache as far as that goes. `None` before the first commit.
+    pub fn current(map: &Map, repository: &str, observer: &dyn Observer) -> Option<Self> {
+        let git = &Git::open(&map.root.join(repository))?;
         if git.has_reftable() {
             observer
                 .warn("Git's references are in the reftable format, which forge cannot read, so no history is used");
@@ -70,7 +71,7 @@ impl Log {
         }
         let head = git.head()?;
         let shallow_ends: Vec<String> = git.shallow_ends().iter().map(ObjectId::to_string).collect();
-        let path = map.cache_directory.as_ref().map(|directory| directory.join("history"));
+        let path = map.cache_directory_of(repository).map(|directory| directory.join("history"));
         let version = env!("FORGE_FINGERPRINT").to_owned();
         let saved = path.as_deref().and_then(|path| Self::read(path, &version, observer)).unwrap_or_default();
         if saved.head.id == head && saved.head.shallow_ends == shallow_ends {

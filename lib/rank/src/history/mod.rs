@@ -7,8 +7,10 @@ mod log;
 
 use std::ops::Range;
 
-use forge_git::Git;
-use forge_records::graph::FileId;
+use forge_records::{
+    graph::{File, FileId},
+    paths,
+};
 use forge_store::{Freshness, Map, Observer};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -19,7 +21,8 @@ use self::log::{Log, PathKey};
 /// Recent commits in terms of today's files. Without a repository it is empty, and says so.
 pub struct History {
     pub summary: HistorySummary,
-    log: Log,
+    /// One for each repository that has a commit.
+    logs: Vec<Log>,
     /// Newest first.
     commits: Vec<Entry>,
     files: Vec<FileId>,
@@ -29,7 +32,7 @@ pub struct History {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HistorySummary {
     pub status: HistoryStatus,
-    /// The commit that `HEAD` named.
+    /// The commit that `HEAD` named, unless there are several repositories.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub head: Option<String>,
     /// How many commits were read.
@@ -40,7 +43,7 @@ pub struct HistorySummary {
 #[serde(rename_all = "lowercase")]
 pub enum HistoryStatus {
     Read,
-    /// A shallow or partial clone lacks some of the commits that would be read.
+    /// A shallow or partial clone lacks some of the commits that would be read, or one repository of several has none.
     Partial,
     /// There is no repository, or no commit.
     Absent,
@@ -49,6 +52,8 @@ pub enum HistoryStatus {
 }
 
 struct Entry {
+    /// Its place in [`History::logs`].
+    log: u32,
     age: u32,
     weight: f32,
     terms: Range<u32>,
@@ -58,7 +63,7 @@ struct Entry {
 /// A commit that changed a few files, some of which still exist.
 #[derive(Clone, Copy)]
 pub(crate) struct Commit<'a> {
-    /// How many commits came after it.
+    /// How many commits came after it in its repository.
     pub age: u32,
     /// The more files a commit changed, the less it says of each.
     pub weight: f32,
@@ -73,9 +78,25 @@ impl History {
         if map.freshness == Freshness::Unverified {
             return Self::off();
         }
-        let files = || map.graph.files().map(|file| (log::path_key(file.path()), file.id)).collect();
-        let (log, files) = rayon::join(|| Log::current(&Git::open(&map.root)?, map, observer), files);
-        log.map_or_else(|| Self::empty(HistoryStatus::Absent), |log| Self::from_log(log, files))
+        let origin = &map.graph.header().origin;
+        let (mut history, mut is_partial) = (Self::empty(HistoryStatus::Absent), false);
+        for repository in origin.repository_directories() {
+            let files = || {
+                let own = |file: File| Some((log::path_key(paths::within(repository, file.path())?), file.id));
+                map.graph.files_below(repository).filter_map(own).collect()
+            };
+            let (log, files) = rayon::join(|| Log::current(map, repository, observer), files);
+            is_partial |= log.as_ref().is_none_or(|log| log.head.is_partial);
+            if let Some(log) = log {
+                history.add(log, files);
+            }
+        }
+        history.commits.sort_by_key(|entry| entry.age);
+        if let Some(first) = history.logs.first() {
+            history.summary.status = if is_partial { HistoryStatus::Partial } else { HistoryStatus::Read };
+            history.summary.head = (!origin.is_system()).then(|| first.head.id.clone());
+        }
+        history
     }
 
     pub fn off() -> Self {
@@ -83,36 +104,34 @@ impl History {
     }
 
     pub(crate) fn commits(&self) -> impl ExactSizeIterator<Item = Commit<'_>> {
-        let terms = &*self.log.terms;
         self.commits.iter().map(|entry| Commit {
             age: entry.age,
             weight: entry.weight,
-            terms: log::run(terms, &entry.terms),
+            terms: log::run(&self.logs[entry.log as usize].terms, &entry.terms),
             files: log::run(&self.files, &entry.files),
         })
     }
 
     fn empty(status: HistoryStatus) -> Self {
-        let (log, commits, files) = Default::default();
-        Self { summary: HistorySummary { status, head: None, commits: 0 }, log, commits, files }
+        let (logs, commits, files) = Default::default();
+        Self { summary: HistorySummary { status, head: None, commits: 0 }, logs, commits, files }
     }
 
     /// `today` starts as the mapped files by their paths. Going back in time, a rename hands a file to its older path.
-    fn from_log(log: Log, mut today: FxHashMap<PathKey, FileId>) -> Self {
-        let (mut commits, mut files) = (Vec::with_capacity(log.commits().len()), Vec::new());
+    fn add(&mut self, log: Log, mut today: FxHashMap<PathKey, FileId>) {
+        self.commits.reserve(log.commits().len());
         for (commit, age) in log.commits().zip(0..) {
-            let first = files.len() as u32;
-            files.extend(commit.changed.iter().filter_map(|path| today.get(path)));
-            let (weight, files) = ((commit.changed.len() as f32).sqrt().recip(), first..files.len() as u32);
+            let first = self.files.len() as u32;
+            self.files.extend(commit.changed.iter().filter_map(|path| today.get(path)));
+            let (weight, files) = ((commit.changed.len() as f32).sqrt().recip(), first..self.files.len() as u32);
             if !files.is_empty() {
-                commits.push(Entry { age, weight, terms: commit.terms, files });
+                self.commits.push(Entry { log: self.logs.len() as u32, age, weight, terms: commit.terms, files });
             }
             for [old, new] in commit.renamed {
                 today.extend(today.get(new).map(|&file| (*old, file)));
             }
         }
-        let status = if log.head.is_partial { HistoryStatus::Partial } else { HistoryStatus::Read };
-        let summary = HistorySummary { status, head: Some(log.head.id.clone()), commits: log.commits().len() };
-        Self { summary, log, commits, files }
+        self.summary.commits += log.commits().len();
+        self.logs.push(log);
     }
 }

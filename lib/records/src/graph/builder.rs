@@ -167,7 +167,7 @@ impl Builder {
         let (files, nodes) = (std::mem::take(&mut self.file_ids), self.node_ids.clone());
         let (top, splice) =
             rayon::join(|| self.into_tables(counts.0, counts.1), || Splice::new(moves, &files, &nodes, counts));
-        Graph { notes, base, top, splice }
+        Graph { notes, base, top, splice, appendix: Default::default() }
     }
 
     fn into_tables(mut self, file_count: usize, node_count: usize) -> Tables {

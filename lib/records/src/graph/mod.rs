@@ -47,6 +47,7 @@ pub struct Graph {
     base: Tables,
     top: Tables,
     splice: Splice,
+    appendix: Bytes,
 }
 
 /// The small, irregular part of a graph.
@@ -179,6 +180,15 @@ impl Graph {
         root.clone_into(&mut self.notes.header.origin.root);
     }
 
+    /// What its linker keeps with it. It is saved with the graph, and is no part of a stream.
+    pub fn appendix(&self) -> &[u8] {
+        &self.appendix
+    }
+
+    pub fn with_appendix(self, appendix: Bytes) -> Self {
+        Self { appendix, ..self }
+    }
+
     /// Sorted by path.
     pub fn files(&self) -> impl ExactSizeIterator<Item = File<'_>> + Clone {
         (0..self.splice.file_rows.len() as u32).map(|index| self.file(FileId(index)))
@@ -277,13 +287,14 @@ impl Graph {
     /// All but the base as blocks of bytes, which mean something only to this build of forge.
     pub fn top_sections(&self) -> Vec<Bytes> {
         let notes = serde_json::to_vec(&self.notes).expect("notes have string keys");
-        [self.top.to_sections(), self.splice.to_sections(), vec![notes.into()]].concat()
+        [self.top.to_sections(), self.splice.to_sections(), vec![notes.into(), self.appendix.clone()]].concat()
     }
 
     /// Uses the blocks of [`Self::top_sections`] in place. The caller vouches that they are undamaged, and of this base.
     pub fn from_sections(base: Tables, top: &mut impl Iterator<Item = Bytes>) -> Option<Self> {
         let (tables, splice) = (Tables::from_sections(top)?, Splice::from_sections(top)?);
-        Some(Self { base, top: tables, splice, notes: serde_json::from_slice(&top.next()?).ok()? })
+        let notes = serde_json::from_slice(&top.next()?).ok()?;
+        Some(Self { base, top: tables, splice, notes, appendix: top.next()? })
     }
 }
 
@@ -308,6 +319,11 @@ impl Diagnostic {
     /// An error that concerns no one file.
     pub fn error(code: &str, message: impl Into<String>) -> Self {
         Self { severity: Severity::Error, ..Self::warning(code, message) }
+    }
+
+    /// The diagnostic of a repository as its system has it, in which it is the `directory`.
+    pub fn below(&self, directory: &str) -> Self {
+        Self { file: Some(crate::paths::below(directory, self.file.as_deref().unwrap_or_default())), ..self.clone() }
     }
 }
 

@@ -167,7 +167,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn metadata(self) -> Metadata {
-        metadata(self.tables, self.row.metadata)
+        metadata(self.metadata_text())
+    }
+
+    /// A JSON object, or empty.
+    pub fn metadata_text(self) -> &'a str {
+        rare_text(self.tables, self.row.metadata)
     }
 
     #[inline]
@@ -251,7 +256,12 @@ impl<'a> Edge<'a> {
     }
 
     pub fn metadata(self) -> Metadata {
-        metadata(self.tables, self.row.metadata)
+        metadata(self.metadata_text())
+    }
+
+    /// A JSON object, or empty.
+    pub fn metadata_text(self) -> &'a str {
+        rare_text(self.tables, self.row.metadata)
     }
 }
 
@@ -312,7 +322,10 @@ fn merge<T: Clone>(
     base.merge_by(top, |first, second| first.0 <= second.0).map(|(_, row)| row)
 }
 
-fn metadata(tables: &Tables, index: u32) -> Metadata {
-    let json = tables.rare_texts.get(index as usize).map(|&span| tables.bytes(span));
-    json.and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default()
+fn rare_text(tables: &Tables, index: u32) -> &str {
+    tables.rare_texts.get(index as usize).map_or("", |&span| tables.text(span))
+}
+
+fn metadata(json: &str) -> Metadata {
+    if json.is_empty() { Metadata::new() } else { serde_json::from_str(json).unwrap_or_default() }
 }

@@ -204,7 +204,7 @@ impl Graph {
         let counts = (loader.files.len(), loader.node_count);
         let graph = builder.into_graph(Tables::default(), Renumbering::new(0, 0), counts, notes);
         let files = graph.files().map(|file| (file.path(), file.hash()));
-        if graph.header().snapshot_id != crate::scan::snapshot_id(graph.manifest(), files) {
+        if graph.header().snapshot_id != crate::scan::snapshot_id(&graph.header().origin, files) {
             return Err(reader.error("the header's snapshotId is not that of its manifest and files"));
         }
         let containers = |node: Node| node.incoming().filter(|edge| edge.kind() == EdgeKind::Contains).count();

@@ -1,14 +1,17 @@
 //! The bounds and references that make a well-shaped manifest valid.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
 use super::{
-    Analysis, Artifact, Command, Component, HttpClient, Manifest, Nuxt, Observation, ProjectCheck, Scenario, Trigger,
+    Analysis, Artifact, Command, Component, HttpClient, Manifest, Nuxt, Observation, ProjectCheck, Scenario, System,
+    Trigger,
 };
 use crate::{
-    Adapter,
-    typed::{Check, Problems},
-    values::{Id, entries},
+    Adapter, Result, glob, paths, secrets,
+    typed::{Check, Document, Problems},
+    values::{Id, RelativePath, entries},
 };
 
 impl Check for Manifest {
@@ -53,6 +56,67 @@ impl Check for Manifest {
                 });
             });
         }
+    }
+}
+
+impl Check for System {
+    fn check(&self, problems: &mut Problems) {
+        problems.field("roots", &self.roots);
+        let valid = self.roots.iter().filter(|root| RelativePath::is_valid(root));
+        let directories: Vec<String> = valid.map(RelativePath::normalized).collect();
+        problems.distinct("roots", &self.roots, "directory", RelativePath::normalized);
+        problems.each("roots", &self.roots, |root, problems| {
+            let own = root.normalized();
+            let holds_it =
+                |other: &&String| !other.is_empty() && **other != own && paths::within(other, &own).is_some();
+            if own.is_empty() && RelativePath::is_valid(root) {
+                problems.add("must be a directory below the system's root");
+            } else if glob::has_wildcard(&own) {
+                problems.add("must be a directory, and no glob");
+            } else if paths::ancestors(&own).chain([&*own]).any(secrets::is_secret_directory) {
+                problems.add("has the name of a directory of secrets, and those are never opened");
+            } else if let Some(outer) = directories.iter().find(holds_it) {
+                problems.add(format!("lies in the root {outer:?}, and roots cannot nest"));
+            }
+        });
+        problems.field("unchecked", &self.unchecked);
+        problems.field("triggers", &self.triggers);
+        problems.field("httpClients", &self.http_clients);
+        let clients = entries(&self.http_clients);
+        problems.distinct("httpClients", clients, "id and component", |client| (&client.id, &client.component));
+    }
+}
+
+/// What can be checked only against the tree. `document` is what the system was read from.
+impl System {
+    pub fn require_directories(&self, document: &Document, root: &Path) -> Result<()> {
+        document.check(document.text(), |problems| {
+            problems.each("roots", &self.roots, |name, problems| {
+                let directory = root.join(name.normalized());
+                if !directory.is_dir() {
+                    problems.add(format!("there is no directory {:?}; clone it, or take it from the list", name.0));
+                } else if directory.canonicalize().is_ok_and(|real| real != directory) {
+                    problems.add("is reached through a link, and those are never followed");
+                }
+            });
+        })
+    }
+
+    pub fn require_components(&self, document: &Document, merged: &Manifest) -> Result<()> {
+        const MOST_SHOWN: usize = 12;
+        let known: Vec<&str> = merged.components.iter().take(MOST_SHOWN).map(|component| &*component.id).collect();
+        let more = if merged.components.len() > MOST_SHOWN { " and more" } else { "" };
+        document.check(document.text(), |problems| {
+            problems.each("httpClients", entries(&self.http_clients), |client, problems| {
+                for (field, id) in
+                    [("component", Some(&client.component)), ("apiComponent", client.api_component.as_ref())]
+                {
+                    let Some(id) = id else { continue };
+                    let message = format!("no component has the id {:?}; there are {}{more}", id.0, known.join(", "));
+                    problems.require(field, merged.component(id).is_some(), &message);
+                }
+            });
+        })
     }
 }
 

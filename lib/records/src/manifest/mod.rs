@@ -1,16 +1,22 @@
 //! `forge.manifest.json`: which parts of a repository to map, and which commands it offers.
-//! Start at [`Manifest::load`].
+//! Start at [`Written::load`].
 
 mod check;
+mod ids;
 mod ownership;
 mod presence;
+mod system;
 
 use std::{collections::BTreeMap, fs, io, path::Path};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::ownership::Ownership;
+pub use self::{
+    ids::Ids,
+    ownership::Ownership,
+    system::{System, SystemKind},
+};
 use crate::{
     Adapter, Error, Result,
     digest::Hash,
@@ -20,6 +26,9 @@ use crate::{
 
 /// The manifest's name in the root of a repository.
 pub const FILE_NAME: &str = "forge.manifest.json";
+
+/// The id that discovery gives to the component at the root.
+pub const ROOT_COMPONENT: &str = "repository";
 
 /// A map numbers its components in 16 bits.
 pub const MOST_COMPONENTS: usize = 65_000;
@@ -229,7 +238,14 @@ pub enum ArtifactFormat {
     ForgeRuntime,
 }
 
-impl Manifest {
+/// What a manifest's file holds.
+pub enum Written {
+    Repository(Manifest),
+    /// With its text, since some of its mistakes show only once its repositories are known.
+    System(System, Document),
+}
+
+impl Written {
     /// Loads the `named` manifest, or else the root's own. `None` means that the repository has none: the root's
     /// file is missing, or the file is a service manifest, which belongs to another program.
     pub fn load(root: &Path, named: Option<&Path>) -> Result<Option<Self>> {
@@ -237,19 +253,26 @@ impl Manifest {
         match fs::symlink_metadata(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound && named.is_none() => Ok(None),
             Err(cause) => Err(Error::unreadable(path.display(), &cause)),
-            Ok(metadata) if metadata.is_file() => Self::parse(&Document::read(&path, LARGEST)?).map_err(|error| {
+            Ok(metadata) if metadata.is_file() => Self::parse(Document::read(&path, LARGEST)?).map_err(|error| {
                 Error::input(format!("{error}\ncorrect the manifest; `forge-scan --discover` prints a valid one"))
             }),
             Ok(_) => Err(Error::input(format!("{} must be a regular file, not a link or directory", path.display()))),
         }
     }
 
-    pub fn parse(document: &Document) -> Result<Option<Self>> {
-        let is_service = serde_json::from_str::<serde_json::Value>(document.text())
-            .is_ok_and(|value| value["forgeProtocol"] == "1.0" && value.get("kind").is_none());
-        if is_service { Ok(None) } else { document.value().map(Some) }
+    fn parse(document: Document) -> Result<Option<Self>> {
+        let value: serde_json::Value = serde_json::from_str(document.text()).unwrap_or_default();
+        if value["forgeProtocol"] == "1.0" && value.get("kind").is_none() {
+            Ok(None)
+        } else if value["kind"] == "system" || value.get("roots").is_some() {
+            Ok(Some(Self::System(document.value()?, document)))
+        } else {
+            Ok(Some(Self::Repository(document.value()?)))
+        }
     }
+}
 
+impl Manifest {
     pub fn hash(&self) -> Hash {
         Hash::of_json(self)
     }

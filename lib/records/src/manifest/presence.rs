@@ -1,4 +1,4 @@
-//! Finds the paths of a manifest that name nothing in the tree. Start at [`Manifest::unmatched`].
+//! Finds the paths of a manifest that name nothing in the tree. Start at [`Origin::unmatched`].
 
 use std::path::Path;
 
@@ -7,13 +7,31 @@ use crate::{
     glob,
     graph::{Diagnostic, Severity},
     paths,
+    scan::Origin,
     values::{RelativePath, entries},
 };
 
+impl Origin {
+    /// What is unmatched in each manifest that somebody wrote. `listed` are the paths of the scan, mapped or skipped.
+    pub fn unmatched<'a>(&self, root: &Path, listed: impl Iterator<Item = &'a str> + Clone) -> Vec<Diagnostic> {
+        if !self.is_system() && !self.manifest_discovered {
+            return self.manifest.unmatched(root, listed.collect());
+        }
+        let mut found = Vec::new();
+        for member in self.repositories.iter().filter(|member| !member.manifest_discovered) {
+            let own = listed.clone().filter_map(|path| paths::within(&member.name, path)).collect();
+            let file = Some(paths::child(&member.name, super::FILE_NAME));
+            let unmatched = member.manifest.unmatched(&root.join(&member.name), own);
+            found.extend(unmatched.into_iter().map(|diagnostic| Diagnostic { file: file.clone(), ..diagnostic }));
+        }
+        found
+    }
+}
+
 impl Manifest {
     /// An error for each component whose root is missing, and a warning for each `cwd` and glob that names none of
-    /// `listed`, which are the paths of a scan, mapped or skipped. Those may be meant for what is still to come.
-    pub fn unmatched(&self, root: &Path, mut listed: Vec<&str>) -> Vec<Diagnostic> {
+    /// `listed`. Those may be meant for what is still to come.
+    fn unmatched(&self, root: &Path, mut listed: Vec<&str>) -> Vec<Diagnostic> {
         listed.sort();
         let listed = &listed;
         let mut found = Vec::new();

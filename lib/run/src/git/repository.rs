@@ -34,6 +34,7 @@ impl<'a> Repository<'a> {
         if !directory.is_dir() {
             return Err(Error::input(format!("{} is not a directory; name a Git repository", directory.display())));
         }
+        forge_scan::require_one_repository(directory, "a run")?;
         let git = Git::at(launcher, directory);
         let version = git.command(&["version"]).text()?;
         let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|word| word.parse().ok()).collect();

@@ -15,6 +15,8 @@ pub enum Base {
     /// The change is still to be made, to the files as they are.
     Map,
     Commit(Box<Git>, ObjectId),
+    /// That of each repository of a system, by its directory.
+    Several(Vec<(String, Base)>),
 }
 
 #[derive(Clone)]
@@ -44,6 +46,21 @@ impl Base {
             Self::Unknown => Before::Unknown,
             Self::Map => Before::AsMapped,
             Self::Commit(git, commit) => in_commit(git, *commit, path).unwrap_or(Before::Unknown),
+            Self::Several(bases) => {
+                let own = bases.iter().find_map(|(name, base)| Some(base.before(paths::within(name, path)?)));
+                own.unwrap_or(Before::Unknown)
+            }
+        }
+    }
+
+    /// A text that tells its commits from all others, if it has any.
+    pub fn commits(&self) -> Option<String> {
+        match self {
+            Self::Unknown | Self::Map => None,
+            Self::Commit(_, commit) => Some(commit.to_string()),
+            Self::Several(bases) => {
+                bases.iter().map(|(name, base)| Some(format!("{name}={},", base.commits()?))).collect()
+            }
         }
     }
 }

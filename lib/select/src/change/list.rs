@@ -4,6 +4,7 @@ use std::{cell::LazyCell, env, path::Path};
 
 use forge_git::Git;
 use forge_records::{Error, Result, graph::Diagnostic, paths};
+use forge_store::Map;
 
 use super::{
     Change,
@@ -11,12 +12,13 @@ use super::{
 };
 
 impl Change {
-    /// Reads paths as Git prints them: one a line and perhaps quoted, or ended by NUL. Each starts at `root`, unless
+    /// Reads paths as Git prints them: one a line and perhaps quoted, or ended by NUL. Each starts at the root, unless
     /// it is absolute. `source` names the list in messages.
     ///
     /// A path that does not exist counts as deleted, and so would select little. It is therefore first read in the
     /// other ways that could have been meant.
-    pub fn from_list(root: &Path, source: &str, text: &str) -> Result<Self> {
+    pub fn from_list(map: &Map, source: &str, text: &str) -> Result<Self> {
+        let (root, members) = (&*map.root, &map.graph.header().origin.repositories);
         let lines: Vec<&str> = match text.contains('\0') {
             true => text.split('\0').collect(),
             false => text.lines().flat_map(|line| line.split('\r')).collect(),
@@ -47,7 +49,8 @@ impl Change {
             ];
             // A list that has both tells of a rename.
             let is_meant = |other: &String| exists(root, other) && change.paths.binary_search(other).is_err();
-            if let Some(meant) = meanings.into_iter().flatten().find(is_meant) {
+            let in_members = members.iter().map(|member| paths::child(&member.name, path));
+            if let Some(meant) = meanings.into_iter().flatten().chain(in_members).find(is_meant) {
                 return Err(Error::input(format!(
                     "{source}:{number}: there is no {path:?}, but there is {meant:?}; give paths from the root, \
                     in their own letter case, or list both if the first was deleted"

@@ -5,6 +5,7 @@ pub mod edits;
 mod list;
 mod since;
 pub(crate) mod spelling;
+mod system;
 mod work_tree;
 
 use forge_records::graph::Diagnostic;

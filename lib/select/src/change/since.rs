@@ -14,16 +14,26 @@ impl Change {
     /// All that differs between the working tree and the commit at which `HEAD` parted from `revision`: committed,
     /// staged, unstaged and untracked. No program, filter or helper is run, and nothing is fetched.
     pub fn since(map: &Map, revision: &str) -> Result<Self> {
-        let (graph, root) = (&map.graph, &map.root);
+        if map.graph.header().origin.is_system() {
+            Self::of_system(map, revision)
+        } else {
+            Self::of_repository(map, "", revision)
+        }
+    }
+
+    /// The change of the repository in a `directory` of the map, in paths that start there.
+    pub(super) fn of_repository(map: &Map, directory: &str, revision: &str) -> Result<Self> {
+        let (graph, root) =
+            (&map.graph, &if directory.is_empty() { map.root.clone() } else { map.root.join(directory) });
         let git = Git::require(root).map_err(|error| {
             Error::input(format!("{error}; list the paths with --changed, as `git diff --name-only` prints them"))
         })?;
         let base = merge_base(&git.repository, revision)?;
         let prefix = git.prefix.to_string_lossy();
         let generated: Vec<String> = (graph.skipped().filter(|(_, reason)| *reason == SkipReason::Generated))
-            .map(|(path, _)| paths::child(&prefix, path))
+            .filter_map(|(path, _)| Some(paths::child(&prefix, paths::within(directory, path)?)))
             .collect();
-        let strays = Strays::of(map, &git);
+        let strays = Strays::of(map, directory, &git);
         let is_wanted = |directory: &str| {
             paths::within(&prefix, directory).or(paths::within(directory, &prefix)).is_some()
                 && generated.binary_search_by(|path| (**path).cmp(directory)).is_err()
@@ -35,7 +45,10 @@ impl Change {
         let matches = map.stamps.matcher();
         let has_stamp = |path: &str, stat: &Stat| {
             let times = [stat.mtime, stat.ctime].map(|it| i64::from(it.secs) * 1_000_000_000 + i64::from(it.nsecs));
-            paths::within(&prefix, path).is_some_and(|path| matches(path, [stat.size, stat.ino], times))
+            paths::within(&prefix, path).is_some_and(|path| match directory {
+                "" => matches(path, [stat.size, stat.ino], times),
+                _ => matches(&paths::child(directory, path), [stat.size, stat.ino], times),
+            })
         };
         let differences = work_tree::compare(&git.repository, base, &is_wanted, &has_stamp).map_err(|cause| {
             Error::input(format!("cannot compare the working tree with {revision}: {cause}; try --changed"))
@@ -64,7 +77,7 @@ struct Strays<'a> {
 }
 
 impl<'a> Strays<'a> {
-    fn of(map: &'a Map, git: &Git) -> Option<Self> {
+    fn of(map: &'a Map, directory: &str, git: &Git) -> Option<Self> {
         let (graph, prefix) = (&map.graph, git.prefix.to_string_lossy());
         if map.freshness != Freshness::Current || graph.header().origin.filtered {
             return None;
@@ -74,6 +87,7 @@ impl<'a> Strays<'a> {
         let tracked: FxHashSet<&str> =
             tracked.filter_map(|entry| paths::within(&prefix, str::from_utf8(entry.path(&index)).ok()?)).collect();
         let listed = graph.files().map(|file| file.path()).chain(graph.skipped().map(|(path, _)| path));
+        let listed = listed.filter_map(|path| paths::within(directory, path));
         let entries: FxHashSet<&str> = listed.filter(|path| !tracked.contains(path)).collect();
         Some(Self { above: entries.iter().flat_map(|path| paths::ancestors(path)).collect(), entries })
     }

@@ -141,8 +141,7 @@ impl Judge<'_> {
 
     /// Discovery finds unit tests, linters and builds, which start no container.
     fn may_run_containers(&self, check: &ProjectCheck) -> bool {
-        !self.impact.components.graph.header().origin.manifest_discovered
-            || check.category == Some(Category::Integration)
+        !runs::is_discovered(self.impact.components.graph, check) || check.category == Some(Category::Integration)
     }
 
     fn via_then(&self, affected: usize, component: usize) -> Vec<String> {

@@ -137,8 +137,10 @@ fn assign<'a>(
         let manner = runner.as_ref().map_or_else(|| run.check.id.to_string(), |runner| runner.manner());
         let mut load = Load::default();
         // A check that was discovered runs nothing outside its component's directory.
-        let is_confined = impact.scene.graph.header().origin.manifest_discovered;
-        let start = paths::child(if is_confined { &impact.components.roots[run.component] } else { "" }, "");
+        let is_confined = runs::is_discovered(impact.scene.graph, run.check);
+        let own = &*impact.components.roots[run.component];
+        let start =
+            paths::child(if is_confined { own } else { impact.scene.graph.header().origin.repository_at(own) }, "");
         let below = tests[tests.partition_point(|test| test.path() < &*start)..].iter();
         for &test in
             below.take_while(|test| test.path().starts_with(&start)).filter(|&&test| coverage.runs(run, Test::of(test)))

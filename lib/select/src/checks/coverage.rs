@@ -134,7 +134,7 @@ impl<'a> Coverage<'a> {
         if !run.runs(test) {
             return false;
         }
-        if !graph.header().origin.manifest_discovered {
+        if !super::runs::is_discovered(graph, run.check) {
             return true;
         }
         if let Some(rules) = run.family.and_then(|family| family.rules).filter(|rules| rules.has_workspaces()) {

@@ -32,7 +32,7 @@ pub fn of_map(components: &Components) -> Vec<Diagnostic> {
             found.push(Diagnostic { file: Some(path.to_owned()), ..Diagnostic::error(code, message) });
         }
     };
-    for root in components.roots.iter().filter(|_| !origin.manifest_discovered) {
+    for root in components.roots.iter().filter(|root| !origin.is_discovered_at(root)) {
         let descriptors = Family::linked().filter_map(|(_, it)| graph.file_at(&paths::child(root, it.descriptor())));
         for file in descriptors.filter(|file| file.status() == FileStatus::Error) {
             if !paths::is_test_data(root) && !role::is_in_test_directory(file.path()) {
@@ -60,7 +60,7 @@ pub fn of_map(components: &Components) -> Vec<Diagnostic> {
 pub fn of_checkout(map: &Map, change: Option<&Change>) -> Option<Diagnostic> {
     let mut missing = match change.map(|change| &change.base) {
         Some(Base::Commit(git, _)) => git.left_out(),
-        _ => Git::open(&map.root)?.left_out(),
+        _ => left_out(map),
     };
     if missing.is_empty() {
         return None;
@@ -76,14 +76,20 @@ pub fn of_checkout(map: &Map, change: Option<&Change>) -> Option<Diagnostic> {
     Some(Diagnostic::error("sparse-checkout", message))
 }
 
+fn left_out(map: &Map) -> Vec<String> {
+    let mut missing = Vec::new();
+    for repository in map.graph.header().origin.repository_directories() {
+        let own = Git::open(&map.root.join(repository)).map(|git| git.left_out()).unwrap_or_default();
+        missing.extend(own.iter().map(|path| paths::child(repository, path)));
+    }
+    missing
+}
+
 /// The paths of a written manifest that name nothing.
 pub fn of_manifest(map: &Map) -> Vec<Diagnostic> {
     let graph: &Graph = &map.graph;
-    if graph.header().origin.manifest_discovered {
-        return Vec::new();
-    }
     let listed = graph.files().map(File::path).chain(graph.skipped().map(|(path, _)| path));
-    graph.manifest().unmatched(&map.root, listed.collect())
+    graph.header().origin.unmatched(&map.root, listed)
 }
 
 /// A scope need not exist yet, so an entry is a mistake only if it misspells a path or leads to nothing.

@@ -54,10 +54,28 @@ pub fn causes(impact: &Impact) -> BTreeMap<usize, Vec<String>> {
             widened.insert(component);
         }
     }
+    widened.extend(loaders_in_other_repositories(impact));
     for component in scene.loaders(widened) {
         causes.entry(component).or_insert_with(|| impact.via(component));
     }
     causes
+}
+
+/// Their code has no edge to what it uses of a changed package.
+fn loaders_in_other_repositories(impact: &Impact) -> Vec<usize> {
+    let Impact { scene, spread, .. } = impact;
+    let origin = &scene.graph.header().origin;
+    let is_felt = |path: &str| !spread.inert.contains(path) && !role::is_test_name(path);
+    let mut changed: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+    for path in impact.touched.iter().filter(|it| origin.is_system() && it.role != Role::Prose && is_felt(it.path)) {
+        changed.entry(origin.repository_at(path.path)).or_default().extend(path.components());
+    }
+    let mut foreign = Vec::new();
+    for (repository, components) in changed {
+        let loaders = scene.loaders(components).into_iter();
+        foreign.extend(loaders.filter(|&loader| origin.repository_at(&scene.roots[loader]) != repository));
+    }
+    foreign
 }
 
 struct Search<'i, 'a> {

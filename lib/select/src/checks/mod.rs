@@ -79,7 +79,7 @@ pub fn select(map: &Map, subject: Subject, task: &Task, wanted: Wanted) -> Resul
     let graph = &map.graph;
     let change = match subject {
         Subject::Since(revision) => Some(Change::since(map, revision)?),
-        Subject::Changed { source, list } => Some(Change::from_list(&map.root, source, list)?),
+        Subject::Changed { source, list } => Some(Change::from_list(map, source, list)?),
         Subject::Task => None,
     };
     let capabilities = task.capabilities.as_deref();

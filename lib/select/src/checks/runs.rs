@@ -2,7 +2,7 @@
 
 use forge_records::{
     glob,
-    graph::File,
+    graph::{File, Graph},
     manifest::{Category, ProjectCheck},
     paths,
     values::entries,
@@ -25,6 +25,8 @@ pub struct TestRun<'a> {
     /// `None` if its program could run those of any language.
     pub family: Option<&'static Family>,
     root: &'a str,
+    /// The directory of its repository.
+    repository: &'a str,
     cwd: String,
     /// Whether it is said to run tests. A declared command that says nothing is believed for its own component.
     is_explicit: bool,
@@ -44,6 +46,11 @@ pub fn rules_of(check: &ProjectCheck) -> Option<&'static dyn Rules> {
 pub fn runner<'a>(scene: &'a Scene<'a>, cwd: &str, argv: &[String]) -> Option<Box<dyn Runner<'a> + 'a>> {
     let directory = paths::join("", cwd)?;
     Family::linked().find_map(|(_, rules)| rules.runner(scene, &directory, argv))
+}
+
+/// Whether forge proposed a check, as opposed to a manifest that somebody wrote.
+pub fn is_discovered(graph: &Graph, check: &ProjectCheck) -> bool {
+    graph.header().origin.is_discovered_at(check.cwd.as_deref().unwrap_or_default())
 }
 
 /// Where a check runs, from the root.
@@ -69,7 +76,7 @@ impl<'a> TestRun<'a> {
     pub fn of(components: &'a Components, check: &'a ProjectCheck, component: usize) -> Option<Self> {
         let family = Family::of_program(&check.argv[0]);
         let builds_and_tests = tests_as_it_builds(check);
-        let is_inferred = components.graph.header().origin.manifest_discovered;
+        let is_inferred = is_discovered(components.graph, check);
         let words = || check.argv.iter().flat_map(|argument| argument.split(|c: char| !c.is_ascii_alphanumeric()));
         let says = |wanted: &[&str]| words().any(|word| wanted.contains(&word));
         let says_tests = || {
@@ -89,7 +96,8 @@ impl<'a> TestRun<'a> {
             _ => false,
         };
         let cwd = directory_of(check);
-        Some(Self { check, component, family, root: &components.roots[component], cwd, is_explicit, is_inferred })
+        let (root, repository) = (&components.roots[component], components.graph.header().origin.repository_at(&cwd));
+        Some(Self { check, component, family, root, repository, cwd, is_explicit, is_inferred })
     }
 
     pub fn may_run(&self, family: Option<&'static Family>) -> bool {
@@ -108,7 +116,7 @@ impl<'a> TestRun<'a> {
             _ => {
                 !self.is_inferred
                     && paths::within(&self.cwd, test.path).is_some()
-                    && (test.owner.is_none() || !self.cwd.is_empty())
+                    && (test.owner.is_none() || self.cwd != self.repository)
                     && !self.check.argv.iter().any(|argument| argument.contains(paths::file_name(self.root)))
             }
         };

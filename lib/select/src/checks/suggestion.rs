@@ -137,7 +137,6 @@ pub(super) fn suggest(
     capabilities: Option<&[Id]>,
     mut judge: impl FnMut(&ProjectCheck, usize) -> Grounds,
 ) -> Vec<Suggestion> {
-    let assurance = if graph.header().origin.manifest_discovered { Assurance::Inferred } else { Assurance::Declared };
     let capabilities: Option<BTreeSet<&Id>> = capabilities.map(|given| given.iter().collect());
     let suggestion = |(check, component): (&ProjectCheck, usize)| {
         let Grounds { reasons, via } = Some(judge(check, component)).filter(|it| !it.reasons.is_empty())?;
@@ -156,7 +155,7 @@ pub(super) fn suggest(
             whole: None,
             shard: None,
             requirements: requirements(entries(&check.requires), capabilities.as_ref()),
-            assurance,
+            assurance: if super::runs::is_discovered(graph, check) { Assurance::Inferred } else { Assurance::Declared },
             execution: Execution::NotExecuted,
         })
     };

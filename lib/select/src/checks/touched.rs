@@ -54,7 +54,8 @@ pub(super) fn touched<'a>(
 ) -> Result<Vec<Touched<'a>>> {
     let graph = components.graph;
     let ownership = Ownership::new(graph.manifest())?;
-    let manifest_path = graph.header().origin.manifest_path.as_deref().unwrap_or(manifest::FILE_NAME);
+    let origin = &graph.header().origin;
+    let manifest_path = origin.manifest_path.as_deref().unwrap_or(manifest::FILE_NAME);
     let ecosystems = LazyCell::new(|| ecosystems(graph));
     let within = |directory: &str, ecosystem: Option<&Family>| -> Vec<usize> {
         let may_read = |has: &[&Family]| has.is_empty() || ecosystem.is_none_or(|it| has.contains(&it));
@@ -88,12 +89,12 @@ pub(super) fn touched<'a>(
             (Role::Prose, _) | (Role::Source | Role::Asset, Some(_)) => Vec::new(),
             // What extended a deleted configuration has no edge to it.
             (Role::Build, _) if file.is_none() && rules.is_some_and(|it| it.is_extended_by_path(path)) => {
-                within("", ecosystem)
+                within(origin.repository_at(path), ecosystem)
             }
             (Role::Build, _) | (Role::Data, Some(_)) => {
                 within(paths::ancestors(path).find(holds_components).unwrap_or_default(), ecosystem)
             }
-            (_, None) => within("", None),
+            (_, None) => within(origin.repository_at(path), None),
         };
         others.extend(owner.and_then(|owner| *hosts[owner].get_or_init(|| components.host(owner))));
         // Nothing is known of unmapped data, not even that it is a file: it may be a submodule that is not checked out.
@@ -107,6 +108,9 @@ pub(super) fn touched<'a>(
         let below = graph.files_below(path);
         if path == manifest_path {
             all.push(sweeping(path, "", None, None));
+        } else if origin.member_at(path).is_some_and(|member| *path == paths::child(&member.name, manifest::FILE_NAME))
+        {
+            all.push(sweeping(path, paths::parent(path), None, None));
         } else if components.unchecked.matches(path) {
             continue;
         } else if below.len() > 0 || holders.contains(&**path) {

@@ -12,10 +12,10 @@ use std::{
 use forge_records::{
     Adapter, Error, Result,
     graph::Diagnostic,
-    manifest::{Category, Component, Kind, MOST_COMPONENTS, Manifest, ProjectCheck, Protocol},
+    manifest::{Category, Component, Ids, Kind, MOST_COMPONENTS, Manifest, ProjectCheck, Protocol, ROOT_COMPONENT},
     paths,
     scan::{FileRecord, Skipped},
-    values::{Id, RelativePath},
+    values::RelativePath,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,8 +83,8 @@ pub fn propose(root: &Path, files: &[FileRecord], skipped: &[Skipped]) -> Result
         )));
     }
 
-    let mut component_ids = Ids(FxHashSet::from_iter(["repository".to_owned()]));
-    let mut ids = FxHashMap::from_iter([("", Id::from("repository"))]);
+    let mut component_ids = Ids::default();
+    let mut ids = FxHashMap::from_iter([("", component_ids.take([ROOT_COMPONENT.to_owned()]))]);
     for (&directory, draft) in drafts.iter().filter(|(directory, _)| !directory.is_empty()) {
         ids.insert(directory, component_ids.take(names(directory, draft.name.clone())));
     }
@@ -160,27 +160,4 @@ fn names(directory: &str, package: Option<String>) -> impl Iterator<Item = Strin
 
 fn manifest_path(directory: &str) -> RelativePath {
     if directory.is_empty() { "." } else { directory }.into()
-}
-
-/// Hands out ids that are valid and unique.
-#[derive(Default)]
-struct Ids(FxHashSet<String>);
-
-impl Ids {
-    fn take(&mut self, names: impl IntoIterator<Item = String>) -> Id {
-        let ids: Vec<String> = names.into_iter().filter_map(|name| Self::tidy(&name)).collect();
-        let first = ids.first().map_or("component", String::as_str).to_owned();
-        let numbered = (1..).map(|number| if number == 1 { first.clone() } else { format!("{first}-{number}") });
-        let id = ids.into_iter().chain(numbered).find(|id| self.0.insert(id.clone()));
-        Id(id.expect("the numbers do not run out"))
-    }
-
-    /// Leaves room for a number after the id.
-    fn tidy(name: &str) -> Option<String> {
-        let words =
-            name.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).filter(|word| !word.is_empty());
-        let id = words.collect::<Vec<_>>().join("-");
-        let id = id[id.len().saturating_sub(74)..].trim_start_matches(['.', '_', '-']);
-        (!id.is_empty()).then(|| id.to_owned())
-    }
 }

@@ -46,7 +46,8 @@ impl Origin<'_> {
         self.git().clone_to(&root, None, base)?;
         let root = root.canonicalize().map_err(|cause| Error::unreadable(root.display(), &cause))?;
         let withheld = Baseline::of(&root, None, &[])?.withheld;
-        let map = store.current(&Tree { withheld, manifest: request.manifest.map(Path::to_owned), root })?;
+        let map =
+            store.current(&Tree { withheld, manifest: request.manifest.map(Path::to_owned), ..Tree::at(root) })?;
         let history = if request.with_history { History::of(&map, store.observer) } else { History::off() };
         Guidance::of(case, &map, &Packer::new(&map, &history).without_runtime_facts(), request.packets)
     }

@@ -201,7 +201,10 @@ impl<'a> Resolver<'_, 'a> {
         let node = |package: &Package| {
             let unnamed = Some(paths::file_name(package.directory)).filter(|name| !name.is_empty()).unwrap_or("root");
             let name = package.facts.name.as_deref().unwrap_or(unnamed);
-            let node = LinkedNode::new(NodeKind::Package, format!("package:{name}"), name, Evidence::DECLARED);
+            let mut node = LinkedNode::new(NodeKind::Package, format!("package:{name}"), name, Evidence::DECLARED);
+            if package.facts.name.is_none() {
+                node = node.with("unnamed", true);
+            }
             (package.file, fragment.node(node.with("tool", "npm").in_file(package.file, None)))
         };
         let nodes: FxHashMap<FileId, NodeId> = self.packages.all.iter().map(node).collect();

@@ -1,5 +1,7 @@
 //! What a scan finds, and the scan stream that carries it.
 
+mod members;
+
 use std::{
     fmt,
     io::{BufRead, Write},
@@ -11,6 +13,7 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::members::Member;
 use crate::{
     Adapter, Result,
     digest::{Hash, Hasher},
@@ -51,6 +54,12 @@ pub struct Origin {
     /// Whether some `file` lines were dropped from the scan stream.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub filtered: bool,
+    /// The repositories, if the root is a system of several. `manifest` then holds the components and checks of them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repositories: Vec<Member>,
+    /// Whether this is one of those, whose requests are left for the system to join.
+    #[serde(skip)]
+    pub is_member: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -151,9 +160,12 @@ impl fmt::Display for Shard {
 }
 
 /// Names a tree by its manifest and files. What was skipped and where the root lies play no part.
-pub fn snapshot_id<'a>(manifest: &Manifest, files: impl IntoIterator<Item = (&'a str, Hash)>) -> String {
+pub fn snapshot_id<'a>(origin: &Origin, files: impl IntoIterator<Item = (&'a str, Hash)>) -> String {
     let mut hasher = Hasher::default();
-    hasher.update(manifest.hash().0);
+    hasher.update(origin.manifest.hash().0);
+    if origin.is_system() {
+        hasher.update(Hash::of_json(&origin.repositories).0);
+    }
     for (path, hash) in files {
         hasher.text(path);
         hasher.update(hash.0);
@@ -175,7 +187,7 @@ impl Scan {
     /// Makes the id that of the files again, after they have changed.
     pub fn renew_id(&mut self) {
         let files = self.files.iter().map(|file| (&*file.path, file.hash));
-        self.header.scan_id = snapshot_id(&self.header.origin.manifest, files);
+        self.header.scan_id = snapshot_id(&self.header.origin, files);
     }
 
     /// Keeps one slice of a whole scan.
