@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, os::unix::fs::MetadataExt, path::PathBuf};
 
-use forge_records::graph::{Graph, Node, NodeKind};
+use forge_records::graph::{EdgeKind, Graph, Node, NodeKind};
 use forge_store::{Store, Tree};
 use serde_json::{Value, json};
 
@@ -148,6 +148,31 @@ fn a_package_that_may_be_a_namesake_gets_no_edge() {
             "{files:?}"
         );
     }
+}
+
+#[test]
+fn unrelated_products_keep_their_requests() {
+    let calls = |start: &str, paths: &[&str]| -> String {
+        let calls: String = paths.iter().map(|path| format!("api.get('/{path}');")).collect();
+        format!("import axios from 'axios'; const api = axios.create({{baseURL: {start}}}); {calls}")
+    };
+    let server = |paths: &[&str]| -> String {
+        let routes: String = paths.iter().map(|path| format!("app.get('/{path}', () => {{}});")).collect();
+        format!("import express from 'express'; const app = express(); {routes} app.listen(8080);")
+    };
+    let repo = with_clones(Repo::new(&[
+        ("a/server/package.json", "{}"),
+        ("a/server/main.js", &server(&["login", "one", "two", "three", "four"])),
+        ("a/web/package.json", "{}"),
+        ("a/web/stated.js", &calls("'http://localhost:8080'", &["login", "one"])),
+        ("a/web/unknown.js", &calls("process.env.API", &["one", "two", "three", "four", "stale"])),
+        ("b/package.json", "{}"),
+        ("b/main.js", &server(&["login", "stale"])),
+        ("b/Dockerfile", "FROM node\nCOPY . ."),
+        ("b/compose.yaml", "services: {app: {build: ., ports: ['8080:8080']}}"),
+    ]));
+    let linked = |root: PathBuf| graph(root).edges().filter(|edge| edge.kind() == EdgeKind::Requests).count();
+    assert_eq!((crossings(&repo), linked(repo.root.clone())), (BTreeSet::new(), 6));
 }
 
 #[test]

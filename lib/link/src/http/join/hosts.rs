@@ -1,6 +1,6 @@
 //! Says which backends a host and port stand for.
 
-use forge_records::paths;
+use forge_records::{paths, scan::Origin};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -12,6 +12,7 @@ use crate::http::{DeployedService, url::Port};
 const LOCAL_NAMES: &[&str] = &["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal"];
 
 pub struct Hosts<'r> {
+    origin: &'r Origin,
     backends: &'r [Backend<'r>],
     /// By the names that they register, in lower case.
     applications: FxHashMap<String, Vec<BackendId>>,
@@ -20,8 +21,8 @@ pub struct Hosts<'r> {
 }
 
 impl<'r> Hosts<'r> {
-    pub fn new(backends: &'r [Backend<'r>], services: &'r [DeployedService]) -> Self {
-        let mut hosts = Self { backends, applications: FxHashMap::default(), services: Vec::new() };
+    pub fn new(origin: &'r Origin, backends: &'r [Backend<'r>], services: &'r [DeployedService]) -> Self {
+        let mut hosts = Self { origin, backends, applications: FxHashMap::default(), services: Vec::new() };
         for (id, backend) in backends.iter().enumerate() {
             if let Some(name) = &backend.setup.name {
                 hosts.applications.entry(name.to_ascii_lowercase()).or_default().push(id);
@@ -31,8 +32,17 @@ impl<'r> Hosts<'r> {
         hosts
     }
 
-    /// `caller` is the path of the file that names the host.
+    /// `caller` is the path of the file that names the host. The backends of its own repository come before those of others.
     pub fn find(&self, name: &str, port: Port, caller: &str) -> Result<Vec<BackendId>, Failure> {
+        let found = self.find_anywhere(name, port, caller)?;
+        if !self.origin.is_system() || (port == Port::Unknown && LOCAL_NAMES.contains(&name)) {
+            return Ok(found);
+        }
+        let is_own = |&id: &BackendId| self.repository_of(id) == self.origin.repository_at(caller);
+        Ok(some(found.iter().copied().filter(is_own).collect()).unwrap_or(found))
+    }
+
+    fn find_anywhere(&self, name: &str, port: Port, caller: &str) -> Result<Vec<BackendId>, Failure> {
         if LOCAL_NAMES.contains(&name) {
             return match port {
                 Port::Unknown => Ok(self.those(|_| true)),
@@ -66,7 +76,16 @@ impl<'r> Hosts<'r> {
         let services = self.services_near(caller, |service| service.published_ports.contains(&port));
         let published: Vec<BackendId> = services.iter().flat_map(|(_, run)| run).copied().collect();
         let listening = self.those(|backend| backend.ports.contains(&Some(port)));
-        let both = published.iter().copied().filter(|id| listening.contains(id)).collect();
+        let mut both: Vec<BackendId> = published.iter().copied().filter(|id| listening.contains(id)).collect();
+        if self.origin.is_system() && !both.is_empty() {
+            // The Compose file of one repository rules out no backend of another, except for its own callers.
+            let has_service = |repository: &str| {
+                services.iter().any(|(service, _)| self.origin.repository_at(&service.project) == repository)
+            };
+            if !has_service(self.origin.repository_at(caller)) {
+                both.extend(listening.iter().filter(|&&id| !has_service(self.repository_of(id))));
+            }
+        }
         let unstated = || self.those(|backend| services.is_empty() && backend.ports.contains(&None));
         some(both)
             .or_else(|| some([published, listening].concat()))
@@ -106,6 +125,10 @@ impl<'r> Hosts<'r> {
             Some(built) => some(named.into_iter().filter(|id| built.contains(id)).collect()).unwrap_or(built),
             None => named,
         }
+    }
+
+    fn repository_of(&self, backend: BackendId) -> &'r str {
+        self.origin.repository_at(&self.backends[backend].directory)
     }
 
     fn those(&self, is_chosen: impl Fn(&Backend) -> bool) -> Vec<BackendId> {

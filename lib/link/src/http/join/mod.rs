@@ -14,6 +14,7 @@ mod precedence;
 mod proxies;
 mod router;
 mod routes;
+mod strays;
 mod tails;
 
 use forge_parse::sites;
@@ -101,6 +102,7 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
     let described = described::Described::new(&operations, traffic.endpoints.len());
     let mut outcomes: Vec<Outcome> = traffic.requests.par_iter().map(|request| router.route(request)).collect();
     clients::reconsider(&router, &traffic.requests, &mut outcomes);
+    strays::dismiss(repository, &traffic, &mut outcomes);
     for (request, mut outcome) in traffic.requests.iter().zip(outcomes) {
         described.take(request.method, &mut outcome);
         if outcome.endpoint.is_err() && request.hooks.contains(&Hook::Possible) {

@@ -85,7 +85,7 @@ impl<'r, 'a> Router<'r, 'a> {
             repository,
             backends,
             routes: Routes::new(repository, backends, &traffic.endpoints, patterns),
-            hosts: Hosts::new(&backends.all, &traffic.services),
+            hosts: Hosts::new(&repository.parsed.scan.header.origin, &backends.all, &traffic.services),
             proxies: Proxies::new(repository, &traffic.proxies),
             reverse_proxies: ReverseProxies::new(repository, &traffic.reverse_proxies),
             hints: Hints::new(repository),
