@@ -1,12 +1,12 @@
-// Usage: node page.js CHROMIUM PAGE [SEARCH...]
+// Usage: node page.js CHROMIUM PAGE
 //
-// Opens a page that forge wrote, and prints what it shows as a JSON line: after typing each search, or as it opens.
+// Opens a page that forge wrote, and prints what it shows as a JSON line.
 // Fails if the page reports an error or asks for anything but itself.
 
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-const [executablePath, path, ...searches] = process.argv.slice(2);
+const [executablePath, path] = process.argv.slice(2);
 const address = pathToFileURL(path).href;
 const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 /** @type {string[]} */
@@ -17,19 +17,14 @@ try {
   page.on("console", (message) => faults.push(message.text()));
   page.on("request", (request) => request.url() === address || faults.push(`requested ${request.url()}`));
   await page.goto(address);
-  for (const search of searches.length > 0 ? searches : [undefined]) {
-    if (search !== undefined) {
-      await page.getByRole("searchbox").fill(search);
-    }
-    const view = {
-      title: await page.title(),
-      sections: await page.locator("h2").allInnerTexts(),
-      images: await page.locator("img").count(),
-      plots: await page.locator("svg:visible").evaluateAll((plots) => plots.map((plot) => plot.ariaLabel)),
-      text: await page.locator("body").innerText(),
-    };
-    console.log(JSON.stringify({ ...view, clipped: await clipped(page) }));
-  }
+  const view = {
+    title: await page.title(),
+    sections: await page.locator("h2").allInnerTexts(),
+    images: await page.locator("img").count(),
+    plots: await page.locator("svg:visible").evaluateAll((plots) => plots.map((plot) => plot.ariaLabel)),
+    text: await page.locator("body").innerText(),
+  };
+  console.log(JSON.stringify({ ...view, clipped: await clipped(page) }));
 } finally {
   await browser.close();
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod doubts;
+mod page;
 
 use serde_json::{Value, json};
 

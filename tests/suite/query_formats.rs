@@ -125,44 +125,5 @@ fn text_from_a_repository_stays_text() {
     assert!(!mermaid.contains("#36;#36;"), "{mermaid}");
 
     let page = print("html");
-    assert!(!page.contains("<img") && page.matches("</script>").count() == 2);
-}
-
-fn open_in_chromium(repo: &Repo, arguments: &str, searches: &str) -> Vec<Value> {
-    let helper = crate::support::project_path("tests/outside/page.js");
-    repo.sh(&format!(
-        "forge-query {arguments} --format html -o ../map.html; node '{}' \"$(command -v chromium)\" ../map.html {searches}",
-        helper.display()
-    ))
-    .records()
-}
-
-#[test]
-#[ignore = "needs chromium, and `npm ci` in tests/outside"]
-fn the_page_draws_the_map_and_searches_it() {
-    let views = open_in_chromium(&Repo::sample(), "", "'' 'post CAPTCHA' zzz");
-    let shows = |view: usize, phrase: &str| views[view]["text"].as_str().unwrap().contains(phrase);
-    assert_eq!(views[0]["sections"], serde_json::json!(["Components", "Services", "Flows", "Coverage"]));
-    assert!(["/loans", "LoanController.giveBack", "8080:8080", "analysed"].iter().all(|phrase| shows(0, phrase)));
-    assert!(shows(1, "/sign-up") && shows(1, "MemberController.challenge") && !shows(1, "/loans"));
-    assert!(shows(2, "Nothing in the map fits"));
-}
-
-#[test]
-#[ignore = "needs chromium, and `npm ci` in tests/outside"]
-fn the_page_draws_a_large_map_in_parts() {
-    let routes: String = (0..5000).map(|number| format!("app.get('/items/n{number}x', () => {{}})\n")).collect();
-    let repo = Repo::new(&[("app.js", &format!("import express from 'express'\nconst app = express()\n{routes}"))]);
-    let views = open_in_chromium(&repo, "", "'' n4321x");
-    let text = |view: usize| views[view]["text"].as_str().unwrap();
-    assert!(text(0).contains("4994 left") && text(0).len() < 3000);
-    assert!(text(1).contains("/items/n4321x"));
-}
-
-#[test]
-#[ignore = "needs chromium, and `npm ci` in tests/outside"]
-fn the_page_runs_nothing_from_the_repository() {
-    let view = &open_in_chromium(&hostile(), "tests f", "''")[0];
-    assert_eq!((view["title"].as_str(), view["images"].as_u64()), (Some("repo · forge map"), Some(0)));
-    assert!(view["text"].as_str().unwrap().contains("</script><img src=x onerror="));
+    assert!(!page.contains("<img") && page.matches("</script>").count() == 4);
 }

@@ -142,10 +142,10 @@ impl Run {
     }
 }
 
-/// What Chromium shows of a saved page: after each of the `searches`, which are shell words, or as it opens.
-pub fn view_page(repo: &Repo, path: &str, searches: &str) -> Vec<Value> {
+/// What Chromium shows of a saved page.
+pub fn view_page(repo: &Repo, path: &str) -> Value {
     let helper = project_path("tests/outside/page.js");
-    repo.sh(&format!("node '{}' \"$(command -v chromium)\" {path} {searches}", helper.display())).records()
+    repo.sh(&format!("node '{}' \"$(command -v chromium)\" {path}", helper.display())).records().remove(0)
 }
 
 /// The records that have this `type`.

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use forge_lookup::reach;
 use forge_records::{
     Adapter,
-    graph::{Coverage, EdgeKind, Graph, Node, NodeKind},
+    graph::{Coverage, Edge, EdgeKind, Graph, Node, NodeKind},
     paths,
 };
 use forge_select::checks::words::Names;
@@ -76,7 +76,7 @@ impl<'a> Census<'a> {
                 _ => {}
             }
             if matches!(node.kind(), NodeKind::File | NodeKind::Package | NodeKind::HttpCall) {
-                let edges = node.outgoing().filter(|edge| edge.kind() != EdgeKind::Contains);
+                let edges = node.outgoing().filter(|edge| edge.kind() != EdgeKind::Contains && !only_inherits(*edge));
                 let others = edges.filter_map(|edge| Some((edge.to().component_index()?, edge.kind())));
                 let others = others.filter(|(other, _)| *other != own && *other < nodes.len());
                 links.extend(others.map(|(other, kind)| (own, kind == EdgeKind::Requests, other)));
@@ -107,6 +107,11 @@ fn stacks(graph: &Graph) -> Vec<Vec<Adapter>> {
         }
     }
     adapters
+}
+
+/// A package that takes its settings from a parent uses none of the parent's code.
+fn only_inherits(edge: Edge) -> bool {
+    edge.kind() == EdgeKind::DependsOn && edge.metadata().get("relation").is_some_and(|relation| relation == "parent")
 }
 
 fn is_entry_point(node: Node) -> bool {

@@ -11,7 +11,8 @@ use super::{portuguese, term_set::TermSet};
 /// Bounds the work for a pasted report. What matters comes first.
 const MOST_WORDS: usize = 256;
 
-const STOP_WORDS: &str = "a about after all also an and any are as at be been before being but by can cannot could did \
+/// Words that say nothing of a task. Spaces part them.
+pub const STOP_WORDS: &str = "a about after all also an and any are as at be been before being but by can cannot could did \
     do does doesn don for from had has have how i if in instead into is isn it its just more my no not of on only or \
     our please should so some than that the their then there these they this those to via was we were what when where \
     which while who why will with without would you";
@@ -28,7 +29,7 @@ const SYMPTOM_WORDS: &str = "because caused crash crashed crashes err error erro
     stacktrace status threw throw throwing thrown throws trace uncaught undefined unexpected unhandled 报错 异常 返回";
 
 /// Abbreviations and the like that code uses in place of a task's word. Commas part the groups.
-const KINDRED_WORDS: &str = "a11y accessibility aria,admin administrator,app application,arg argument,attr attribute,\
+pub const KINDRED_WORDS: &str = "a11y accessibility aria,admin administrator,app application,arg argument,attr attribute,\
     auth authentication authorization,btn button,calc calculate,config configuration,ctx context,db database,\
     delete remove,dep dependency,desc description,dev development,dialog modal popup,dir directory folder,\
     doc document,env environment,err error exception,gen generate,i18n locale translation localization,img image,\

@@ -106,7 +106,7 @@ fn the_page_plots_each_case_and_each_interval() {
 fn a_browser_shows_the_page_and_runs_nothing() {
     let (experiment, observations) = measured();
     experiment.evaluate("--format html --output ../page.html", &observations).ok();
-    let view = &view_page(&experiment.repo, "../page.html", "")[0];
+    let view = &view_page(&experiment.repo, "../page.html");
     assert_eq!((&view["sections"][0], &view["images"]), (&json!("Answer"), &json!(0)));
     assert_eq!(view["plots"][2], "Input tokens: -3,500 a run, or -28.0%, over 5 cases (95% interval -3,501 to -3,498)");
     assert_shows(view["text"].as_str().unwrap(), &["</title></svg><img src=x onerror=alert(1)>", "43.6% to 97.0%"]);
@@ -124,7 +124,7 @@ fn a_long_and_wide_table_shows_whole_on_a_phone_and_on_paper() {
         observation["metrics"]["sourceReads"] = json!([{"path": "a.ts", "evidenceRef": "trace", "chars": count}]);
     });
     experiment.evaluate("--format html --output ../page.html", &observations).ok();
-    let view = &view_page(&experiment.repo, "../page.html", "")[0];
+    let view = &view_page(&experiment.repo, "../page.html");
     assert_eq!(view["clipped"], json!({"screen": [], "phone": [], "print": []}));
     assert_shows(view["text"].as_str().unwrap(), &["c23", "+1,106,254"]);
 }

@@ -62,7 +62,7 @@ fn a_watched_page_follows_the_run_and_then_stops_reloading() {
 fn a_browser_shows_the_page_and_takes_no_text_for_markup() {
     let project = project();
     let file = words(project.verb("report", 0).one("report"), "file");
-    let view = view_page(&project, &file, "").remove(0);
+    let view = view_page(&project, &file);
     assert_eq!(view["images"], 0);
     assert_holds(&view["sections"].to_string(), &["Tasks by wave", "Timeline", "good MERGED", "bad FAIL", "BLOCKED"]);
     assert_holds(

@@ -57,7 +57,7 @@ fn an_arm_that_fixes_nothing_loses_and_fails_the_documented_gate() {
 fn a_browser_shows_the_answer_and_the_cases_that_got_worse() {
     let trials = honest_against_idle();
     trials.repo.sh(&format!("{EVAL} --format html --output ../page.html")).ok();
-    let view = &view_page(&trials.repo, "../page.html", "")[0];
+    let view = &view_page(&trials.repo, "../page.html");
     assert_eq!([&view["sections"][0], &view["sections"][1]], ["Answer", "Cases that got worse"]);
     assert!(view["plots"][1].as_str().unwrap().starts_with("Difference in success: -100.0 percentage points"));
     let text = view["text"].as_str().unwrap();

@@ -35,7 +35,7 @@ pub enum Format {
     Dot,
     /// A Mermaid flowchart
     Mermaid,
-    /// The whole map as one searchable page that needs no network
+    /// The whole map as one page to explore, which needs no network
     Html,
     /// For `changes`: a comment on a pull request
     Markdown,
@@ -102,7 +102,10 @@ pub fn render(report: Report, options: &Options, output: &mut dyn Write) -> Resu
         Format::Csv => Box::new(csv::Table::new(report, items, options)),
         Format::Dot => Box::new(Diagram::new(report, Notation::Dot)),
         Format::Mermaid => Box::new(Diagram::new(report, Notation::Mermaid)),
-        Format::Html => return render_html(report, options, output),
+        Format::Html if options.max_chars.is_some() => {
+            return Err(Error::input("an HTML page is never cut; leave out --max-chars, or choose another format"));
+        }
+        Format::Html => Box::new(html::Html::new(report)?),
     };
     let is_diagram = matches!(options.format, Format::Dot | Format::Mermaid);
     let sources = Sources { map: report.map, is_wanted: options.with_source && !is_diagram, latest: None };
@@ -116,16 +119,6 @@ pub fn render(report: Report, options: &Options, output: &mut dyn Write) -> Resu
             write(&page.close(items.len()))
         }
     }
-}
-
-fn render_html(report: Report, options: &Options, output: &mut dyn Write) -> Result<()> {
-    if options.max_chars.is_some() {
-        return Err(Error::input("an HTML page is never cut; leave out --max-chars, or choose another format"));
-    }
-    let mut text = Vec::new();
-    render(report, &Options { format: Format::Text, has_colors: false, ..options.clone() }, &mut text)?;
-    let answer = (report.query.verb != Verb::Overview).then(|| String::from_utf8_lossy(&text).into_owned());
-    output.write_all(html::page(report, answer)?.as_bytes()).map_err(Error::output)
 }
 
 /// The items that one call may print.

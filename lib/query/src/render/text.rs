@@ -113,7 +113,7 @@ pub fn plain(value: &Value) -> String {
     }
 }
 
-fn heading<'a>(item: &Item<'a>) -> Cow<'a, str> {
+pub fn heading<'a>(item: &Item<'a>) -> Cow<'a, str> {
     let fixed = match item {
         Item::Node(_, Relevance::Declaration | Relevance::Match(_)) | Item::Path(_) => "",
         Item::Node(_, Relevance::Member(_)) => "Outline",

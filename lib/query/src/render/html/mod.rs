@@ -1,62 +1,110 @@
-//! The map as one web page that needs no network. Start at [`page`].
+//! The map as one web page that needs no network. Start at [`Html`].
 //!
-//! The page holds the map as JSON, and its script builds the view from that with text nodes only. `page.js` declares
-//! the shape of the data.
+//! The page holds the answer and the whole graph as JSON, and its script builds each view from those with text nodes
+//! only. `script/data.js` declares the shape of the data.
 
-mod flows;
+mod assets;
+mod graph;
 
-use forge_lookup::wording;
-use forge_records::{Result, graph::NodeKind, paths, text::printable};
+use forge_rank::wording::{KINDRED_WORDS, STOP_WORDS};
+use forge_records::{Result, paths, text::printable};
 use serde_json::{Value, json};
 
-use super::{Report, record::QueryRecord, text};
-use crate::{Item, Query, Relevance, Verb};
+pub use self::assets::STYLE;
+use super::{
+    Printer, Report,
+    record::{Excerpt, More, QueryRecord},
+    text,
+};
+use crate::{Answer, Item, Query, Verb, requests::CERTAIN};
 
-/// The colours, type and cards that all of forge's pages share.
-pub const STYLE: &str = include_str!("page.css");
-
-/// `answer` is the text of the query's own answer, which the page shows above the map.
-pub(super) fn page(report: Report, answer: Option<String>) -> Result<String> {
-    let map = report.map;
-    let ask = |verb| crate::answer(map, &Query { verb, ..Query::default() });
-    let (overview, infrastructure, coverage) = (ask(Verb::Overview)?, ask(Verb::Infrastructure)?, ask(Verb::Coverage)?);
-    let record = |item| QueryRecord::of(report, item, None);
-    let components = overview.items.iter().filter(|item| matches!(item, Item::Component(_)));
-    let mut data = json!({
-        "title": paths::file_name(&map.graph.header().origin.root),
-        "summary": overview.summary,
-        "provenance": text::provenance(map),
-        "answer": answer,
-        "components": components.map(record).collect::<Vec<_>>(),
-        "services": infrastructure.items.iter().filter_map(service).collect::<Vec<_>>(),
-        "flows": flows::flows(&map.graph),
-        "coverage": coverage.items.iter().map(record).collect::<Vec<_>>(),
-    });
-    make_printable(&mut data);
-    // Without a `<`, nothing in the data can end the element that holds it. It goes in last, so that no marker is
-    // looked for in it.
-    Ok(include_str!("page.html")
-        .replacen("/* page.css */", STYLE, 1)
-        .replacen("/* page.js */", include_str!("page.js"), 1)
-        .replacen("\"the map\"", &data.to_string().replace('<', "\\u003c"), 1))
+pub(super) struct Html<'a> {
+    report: Report<'a>,
+    overview: Answer<'a>,
+    coverage: Answer<'a>,
+    graph: Vec<String>,
+    frame: [String; 4],
 }
 
-fn service(item: &Item) -> Option<Value> {
-    let Item::Node(node, Relevance::Linked(hops)) = item else { return None };
-    (node.kind() == NodeKind::ContainerService).then(|| {
-        let metadata = node.metadata();
-        let facts =
-            ["image", "ports", "profiles"].map(|name| Some([name.to_owned(), text::plain(metadata.get(name)?)]));
-        // Of what a service builds, its component says the most.
-        let links =
-            hops.iter().filter(|hop| !matches!(hop.to.kind(), NodeKind::File | NodeKind::BuildStage | NodeKind::Image));
+impl<'a> Html<'a> {
+    pub fn new(report: Report<'a>) -> Result<Self> {
+        let ask = |verb| crate::answer(report.map, &Query { verb, ..Query::default() });
+        let ((overview, coverage), graph) =
+            rayon::join(|| (ask(Verb::Overview), ask(Verb::Coverage)), || graph::parts(&report.map.graph));
+        Ok(Self { report, overview: overview?, coverage: coverage?, graph, frame: assets::frame() })
+    }
+
+    /// The first view is an overview anyway.
+    fn shows_answer(&self) -> bool {
+        self.report.query.verb != Verb::Overview
+    }
+
+    /// An item's record, with the heading that it has in text.
+    fn row(&self, item: &Item, excerpt: Option<&Excerpt>) -> Value {
+        let mut row = json!(QueryRecord::of(self.report, item, excerpt));
+        row["heading"] = text::heading(item).into();
+        row
+    }
+
+    /// All that the first view needs. It is small, and comes before the graph.
+    fn summary(&self, more: Option<&More>) -> Value {
+        let Report { map, query, answer } = self.report;
+        // The graph has the status of each file.
+        let rows = |answer: &Answer| -> Vec<Value> {
+            let items = answer.items.iter().filter(|item| !matches!(item, Item::File(_)));
+            items.map(|item| self.row(item, None)).collect()
+        };
+        let question = json!({
+            "query": query,
+            "summary": answer.summary,
+            "targets": answer.targets.iter().map(|target| target.id()).collect::<Vec<_>>(),
+            "omitted": more.map(More::to_string),
+        });
         json!({
-            "name": node.name(),
-            "place": wording::place(*node),
-            "facts": facts.iter().flatten().filter(|[_, value]| !value.is_empty()).collect::<Vec<_>>(),
-            "links": links.map(|hop| json!({ "relation": hop.relation(), "name": hop.to.name() })).collect::<Vec<_>>(),
+            "title": paths::file_name(&map.graph.header().origin.root),
+            "provenance": text::provenance(map),
+            "question": self.shows_answer().then_some(question),
+            "overview": { "summary": self.overview.summary, "rows": rows(&self.overview) },
+            "coverage": { "summary": self.coverage.summary, "rows": rows(&self.coverage) },
+            "certainReasons": CERTAIN,
+            "stopWords": STOP_WORDS,
+            "kindredWords": KINDRED_WORDS,
         })
-    })
+    }
+}
+
+impl<'a> Printer<'a> for Html<'a> {
+    fn open(&self) -> String {
+        format!("{}[", self.frame[0])
+    }
+
+    fn item(&mut self, item: &'a Item<'a>, previous: Option<&Item>, excerpt: Option<&Excerpt>) -> String {
+        if !self.shows_answer() {
+            return String::new();
+        }
+        let comma = if previous.is_some() { "," } else { "" };
+        format!("{comma}{}\n", embedded(self.row(item, excerpt)))
+    }
+
+    fn close(&self, more: Option<&More>) -> String {
+        let summary = embedded(self.summary(more));
+        let [_, before_summary, before_graph, end] = &self.frame;
+        let mut pieces = vec!["]", before_summary, &summary, before_graph];
+        pieces.extend(self.graph.iter().map(String::as_str));
+        pieces.push(end);
+        pieces.concat()
+    }
+}
+
+/// JSON for the inside of an element.
+fn embedded(mut value: Value) -> String {
+    make_printable(&mut value);
+    without_tags(&value.to_string())
+}
+
+/// Without a `<`, nothing in JSON can end the element that holds it.
+fn without_tags(json: &str) -> String {
+    json.replace('<', "\\u003c")
 }
 
 fn make_printable(value: &mut Value) {
