@@ -14,8 +14,8 @@ use super::{
     clients::{Client, DefaultBase, Interceptor, Sending},
     generated, instances, swr,
     unread::{self, MOST_ARGUMENTS},
-    wrappers::{Body, Passing},
     urls,
+    wrappers::{Body, Passing},
 };
 use crate::script::{
     link::{Evaluator, Piece, Program, Scope, Value},
@@ -49,7 +49,6 @@ impl Senders {
         program.repository.touch(file);
         self.templates[file.index()].get_or_init(|| program.on_behalf_of(file, || find_templates(program, file)))
     }
-
 }
 
 pub fn may_send(call: crate::script::parse::Call) -> bool {
@@ -241,11 +240,15 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             Some(Value::Function(home, it)) if signature.is_none() => {
                 Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, Some((home, it))))
             }
-            Some(Value::Unknown) if signature.is_none() => Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, None)),
+            Some(Value::Unknown) if signature.is_none() => {
+                Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, None))
+            }
             _ => Vec::new(),
         };
         match signature {
-            Some(_) if sendings.is_empty() => Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, signature)),
+            Some(_) if sendings.is_empty() => {
+                Vec::from_iter(unread::sending_by_shape(self.evaluator, scope, call, signature))
+            }
             _ => sendings,
         }
     }
@@ -312,5 +315,4 @@ impl<'f, 'p, 'a> Finder<'f, 'p, 'a> {
             urls::names_path(name) || matches!(name, "base" | "prefix" | "resource")
         }
     }
-
 }
