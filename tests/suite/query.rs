@@ -224,6 +224,16 @@ fn the_overview_names_only_the_stacks_in_use() {
 }
 
 #[test]
+fn the_overview_tells_lost_requests_from_those_that_were_not_followed() {
+    let page = "fetch('/users')\nfetch('/gone')\nfetch(window.link)\nfetch('https://example.com/feed')";
+    let repo = Repo::new(&[("server.js", "require('express')().get('/users', () => {})"), ("page.js", page)]);
+    let answer = &ask(&repo, "overview")[0];
+    let sentences =
+        "Linked to an endpoint: 1 of 3 requests (33%). Served by nothing here: 1. Not followed: 1 (1 unknown-url).";
+    assert!(answer["summary"].as_str().unwrap().contains(sentences), "{answer}");
+}
+
+#[test]
 fn calls_include_requests() {
     let repo = Repo::sample();
     assert_eq!(column(&ask(&repo, "calls describeDue"), "edge", "to"), ["daysLeft"]);

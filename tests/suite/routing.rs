@@ -159,7 +159,7 @@ fn properties_profiles_and_names_come_from_spring_settings() {
         shop/A.java server GET ${s.base-url} /v1/levels/1 => stock GET /v1/levels/{id}
         shop/A.java server GET ${none:http://localhost:9000}/dev/v1/levels/1 => stock GET /v1/levels/{id}
         shop/A.java server GET ${none}/v1/levels/1 => stock GET /v1/levels/{id} baseUnknown
-        shop/A.java server GET /own => no-route
+        shop/A.java server GET /own => unknown-base
         shop/A.java server GET ${far.url}/v1/levels/1 => foreign-host
         shop/A.java server GET http://nobody/dev/v1/levels/1 => unknown-host
         shop/A.java server GET http://localhost:9999/dev/v1/levels/1 => unknown-port
@@ -250,11 +250,19 @@ fn an_unknown_base_links_only_when_one_backend_fits() {
         web/a.js fetch GET <env>/orders => a GET /api/v1/orders baseUnknown
         web/a.js fetch GET <env>/photos => a GET /photos baseUnknown
         web/a.js fetch GET <env>/missing => no-route
-        web/a.js fetch GET <env>/ready => ambiguous
+        web/a.js fetch GET <env>/ready => a GET /ready baseUnknown
         web/a.js fetch GET <any>/users => a GET /users baseUnknown
         web/a.js fetch GET <any>/photos => unknown-base
         web/a.js fetch GET <any>/<any> => unknown-url";
     check(&[("a/application.properties", "server.servlet.context-path=/app")], scenario);
+
+    let without_majority = "
+        a/A.java serves GET /users
+        a/A.java serves GET /ready
+        b/A.java serves GET /ready
+        web/a.js fetch GET <env>/users => a GET /users baseUnknown
+        web/a.js fetch GET <env>/ready => ambiguous";
+    check(&[], without_majority);
 }
 
 #[test]

@@ -140,7 +140,7 @@ fn unmatched_routes_say_whether_anything_could_call_them() {
         (("b.js", ""), "Nothing in this repository calls the endpoint.", 0),
         (("b.js", "fetch(window.link)"), "Nothing known calls the endpoint, and 1 request is unresolved", 1),
         (("b.js", "fetch('/api/reports')"), "Nothing known calls the endpoint, and 1 request is unresolved", 1),
-        (("b.js", "$.getJSON('/reports')"), "might hold a use: b.js:1", 1),
+        (("b.js", "open('/reports')"), "might hold a use: b.js:1", 1),
         (("b.html", "<form action=\"/reports\">"), "might hold a use: b.html:1", 1),
     ] {
         let repo = Repo::new(&[("server.js", server), ("a.js", "fetch('/users')"), other]);

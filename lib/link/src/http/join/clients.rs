@@ -49,6 +49,7 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
         for client in by_base(&members) {
             jury.trust_whole_paths(&client);
             jury.settle_ties(&client);
+            jury.doubt_host(&client);
         }
     }
 }
@@ -138,6 +139,21 @@ impl Jury<'_, '_, '_> {
         for member in members {
             if let Err((Failure::UnknownBase, candidates)) = &mut self.outcomes[member].endpoint {
                 self.outcomes[member].endpoint = self.router.choose(&self.requests[member], std::mem::take(candidates));
+            }
+        }
+    }
+
+    /// A server's client with a configured base and no route here most likely calls another product.
+    fn doubt_host(&mut self, members: &[usize]) {
+        let is_astray = |&it: &usize| self.requests[it].caller == Caller::Server && fits(&self.outcomes[it]).is_empty();
+        if !members.iter().all(is_astray) {
+            return;
+        }
+        for &member in members {
+            if let Outcome { endpoint: Err((failure @ Failure::NoRoute, _)), is_base_unknown: true, .. } =
+                &mut self.outcomes[member]
+            {
+                *failure = Failure::UnknownHost;
             }
         }
     }

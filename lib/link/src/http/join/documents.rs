@@ -46,7 +46,6 @@ pub fn add_implementations(repository: &Repository, traffic: &mut Traffic) {
 struct Candidate<'o> {
     /// What the operation's path has before the endpoint's.
     prefix: &'o str,
-    /// Without the number by which generators tell equal names apart.
     name: &'o str,
 }
 
@@ -56,16 +55,18 @@ pub fn complete_prefixes(descriptions: &Descriptions, endpoints: &mut [Endpoint]
     if descriptions.operations.is_empty() || !endpoints.iter().any(is_partial) {
         return;
     }
+    let names: FxHashMap<_, &str> =
+        descriptions.named_routes.iter().map(|it| ((it.file, it.method, url::shape(&it.path)), &*it.name)).collect();
+    let taken_names: FxHashSet<&str> = names.values().copied().collect();
     let mut by_ending: FxHashMap<(Method, String), Vec<Candidate>> = FxHashMap::default();
     for Operation { method, path, name, .. } in &descriptions.operations {
-        let name = name.rsplit_once('_').filter(|(_, end)| end.parse::<u8>().is_ok()).map_or(&**name, |it| it.0);
+        // Generators tell equal names apart by a number, unless the code already does.
+        let numbered = name.rsplit_once('_').filter(|(_, end)| end.parse::<u8>().is_ok());
+        let name = numbered.filter(|_| !taken_names.contains(&**name)).map_or(&**name, |it| it.0);
         for (prefix, ending) in [("", &**path)].into_iter().chain(url::cuts(path)) {
             by_ending.entry((*method, url::shape(ending))).or_default().push(Candidate { prefix, name });
         }
     }
-    let names: FxHashMap<_, &str> =
-        descriptions.named_routes.iter().map(|it| ((it.file, it.method, url::shape(&it.path)), &*it.name)).collect();
-    let taken_names: FxHashSet<&str> = names.values().copied().collect();
 
     for of_file in endpoints.chunk_by_mut(|one, next| one.file == next.file) {
         let prefixes = |endpoint: &Endpoint| {

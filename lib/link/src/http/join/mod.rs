@@ -42,6 +42,7 @@ enum Failure {
     Ambiguous,
     ForeignHost,
     NoRoute,
+    StaticFile,
     UnknownBase,
     UnknownHost,
     UnknownMethod,
@@ -109,15 +110,24 @@ pub fn join<'a>(repository: &Repository<'a>, stacks: &[&Hosting], mut traffic: T
             continue;
         }
         tails.suggest(request.method, &mut outcome);
-        if let Err((failure @ Failure::NoRoute, _)) = &mut outcome.endpoint
-            && router.routes.may_have(&outcome.address.path)
-        {
-            *failure = Failure::UnknownUrl;
+        if let Err((failure @ Failure::NoRoute, _)) = &mut outcome.endpoint {
+            if router.routes.may_have(&outcome.address.path) {
+                *failure = Failure::UnknownUrl;
+            } else if request.method == Some(Method::Get) && is_static_file(&outcome.address.path) {
+                *failure = Failure::StaticFile;
+            }
         }
         add_request(repository, &mut fragment, request, outcome, &endpoints);
     }
     crate::events::join(events, &backends, &mut fragment);
     fragment
+}
+
+/// Servers and bundlers hand these out of a directory, with no route.
+fn is_static_file(path: &str) -> bool {
+    const TYPES: [&str; 14] =
+        ["css", "csv", "html", "ico", "jpg", "js", "json", "md", "pdf", "png", "svg", "txt", "wasm", "xml"];
+    path.rsplit_once('.').is_some_and(|(_, extension)| TYPES.contains(&extension))
 }
 
 fn add_endpoint(fragment: &mut Fragment, endpoint: &Endpoint) -> NodeId {

@@ -17,6 +17,7 @@ const REASON_TEXTS = new Map(
     "wrong-method": "The path is served, but for another method.",
     "wrong-slash": "The path is served, but for a final slash.",
     "foreign-host": "The host is another site.",
+    "static-file": "No route has this path, and it ends like a file that is served from a directory.",
     ambiguous: "Several endpoints fit equally well.",
     "unknown-method": "The method is computed.",
     "unknown-url": "Too little of the URL is known.",
@@ -25,7 +26,7 @@ const REASON_TEXTS = new Map(
     "unknown-prefix":
       "The back end has routes that are computed or that a library adds, or a wrapper was not understood.",
     "unknown-rewrite": "A hook, proxy or filter changes the path in a way that is not followed.",
-    "unknown-host": "No back end is known by that name.",
+    "unknown-host": "No back end is known by that name, or at that configured address.",
     "unknown-port": "No back end is known on that port.",
     "no-back-end": "The map has no endpoints, so the back end is probably elsewhere.",
   }),

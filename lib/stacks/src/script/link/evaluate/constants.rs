@@ -205,12 +205,34 @@ impl<'a> Evaluator<'_, 'a> {
         for &element in &script[elements] {
             match script[element] {
                 Expr::Spread(spread) => {
-                    let spread = self.constant(scope, spread);
-                    items.extend(self.bounded(Vec::new(), |evaluator| evaluator.items(spread)));
+                    items.extend(self.bounded(Vec::new(), |evaluator| evaluator.spread_items(scope, spread)));
                 }
                 _ => items.push(self.constant(scope, element)),
             }
         }
         items
+    }
+
+    /// Those of an array literal, also through a `map` whose function only returns.
+    fn spread_items(&mut self, scope: Scope, spread: ExprId) -> Vec<Value<'a>> {
+        let script = self.script(scope);
+        if let Expr::Call(call) = script[spread]
+            && let Expr::Member(array, method) = script[script[call].callee]
+            && self.name(scope, method) == "map"
+            && let Value::Function(home, function) = self.argument(scope, call, 0)
+            && let function = &self.script(home)[function]
+            && let Some(parameter) = function.parameters.ids().next()
+            && let &[returned] = &self.script(home)[function.returned]
+        {
+            let array = self.constant(scope, array);
+            let items = self.items(array);
+            let mapped = |item| {
+                let body = self.bind(home, parameter, Slot::Value(item));
+                self.constant(body, returned)
+            };
+            return items.into_iter().map(mapped).collect();
+        }
+        let array = self.constant(scope, spread);
+        self.items(array)
     }
 }

@@ -41,6 +41,10 @@ impl<'a> Evaluator<'_, 'a> {
             ("replace" | "replaceAll", &[sought, _]) => (is_written(self.constant(scope, sought))
                 && is_written(self.constant(scope, text)))
             .then_some(Value::Joined(scope, expr)),
+            ("slice" | "substring" | "substr", &[start]) if let Expr::Number(start) = script[start] => {
+                let Value::String(text) = self.constant(scope, text) else { return None };
+                text.get(start.into()..).filter(|_| text.is_ascii()).map(Value::String)
+            }
             // The name of an HTTP method is read in either case.
             ("toUpperCase" | "toLowerCase", []) => Some(self.constant(scope, text))
                 .filter(|text| matches!(text, Value::String(name) if name.parse::<Method>().is_ok())),

@@ -1,12 +1,12 @@
 //! The controllers of NestJS, and the settings of their application. A path is the global prefix, the version, the
-//! module's path, the controller's and the method's. Where one of these is not known, there is no endpoint.
+//! module's path, the controller's and the method's. Where one after the first is not known, there is no endpoint.
 
 use forge_link::{
     Fragment, Repository,
     http::{Adjustment, Endpoint, MOST_ENDPOINTS, Method, Rules, Turn},
 };
 use forge_records::{
-    graph::{Evidence, FileId, Position, Severity},
+    graph::{Evidence, FileId, Position, Resolution, Severity},
     paths,
 };
 use rustc_hash::FxHashMap;
@@ -69,6 +69,8 @@ struct Route {
 struct GlobalPrefix {
     path: String,
     excluded: Vec<(Method, String)>,
+    /// Whether it excludes routes that cannot be told. Few are ever excluded, so all are taken to have the prefix.
+    excludes_more: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -102,13 +104,21 @@ pub fn link(repository: &Repository, files: &[&Found], options: Options, fragmen
     let is_on_fastify = files.iter().any(|found| found.is_on_fastify);
     let (router, options) = if is_on_fastify { ("fastify", options) } else { ("express", Options::default()) };
     let (no_prefix, no_versioning) = Default::default();
+    // A computed prefix acts as an unknown context path, which only the package as a whole can have.
+    let computed = prefixes.first().map(|it| it.0).filter(|_| prefixes.iter().all(|it| it.1.is_none()));
+    fragment.traffic.adjustments.extend(computed.map(|file| (file, Adjustment::ContextPath(None))));
     for Route { controller, versions, endpoint } in files.iter().flat_map(|found| &found.routes) {
-        let prefix = nearest(repository, controller.0, &prefixes, &no_prefix);
+        let prefix = nearest(repository, controller.0, &prefixes, &no_prefix).or(computed.and(Some(&no_prefix)));
         let versioning = nearest(repository, controller.0, &versionings, &no_versioning);
         let Some((prefix, versioning)) = prefix.zip(versioning).filter(|_| !hides_modules) else {
             fragment.traffic.adjustments.push((endpoint.file, Adjustment::HidesRoutes));
             continue;
         };
+        let mut endpoint = endpoint.clone();
+        if prefix.excludes_more || computed.is_some() {
+            endpoint.evidence = Evidence::INFERRED.with(Resolution::Partial);
+            fragment.traffic.adjustments.push((endpoint.file, Adjustment::HidesRoutes));
+        }
         let versions = versioning.segments(versions.as_ref());
         // Nest takes the final slash off every path, and mounts no routers.
         let rules = options.rules(router, &format!("/./{}", endpoint.path.trim_end_matches('/')));
@@ -314,17 +324,21 @@ fn read_module_paths<'a>(evaluator: &mut Evaluator<'_, 'a>, routes: Value<'a>, f
 }
 
 fn global_prefix<'a>(evaluator: &mut Evaluator<'_, 'a>, path: Value<'a>, options: Value<'a>) -> Option<GlobalPrefix> {
-    let (routes, mut excluded) = (evaluator.property(options, "exclude"), Vec::new());
-    for route in list(evaluator, routes)? {
-        let (method, path) = if let Value::Object(..) = route {
-            let [method, path] = ["method", "path"].map(|name| evaluator.property(route, name));
-            (method_named(member_name(evaluator, method)?)?, path)
-        } else {
-            (Method::Any, route)
-        };
-        excluded.extend(route_paths(&evaluator.text(path)?).into_iter().map(|path| (method, path)));
+    let routes = evaluator.property(options, "exclude");
+    let mut prefix = GlobalPrefix { path: evaluator.text(path)?, ..GlobalPrefix::default() };
+    for route in list(evaluator, routes).unwrap_or_else(|| vec![Value::Unknown]) {
+        match exclusion(evaluator, route) {
+            Some((method, path)) => prefix.excluded.extend(route_paths(&path).into_iter().map(|path| (method, path))),
+            None => prefix.excludes_more = true,
+        }
     }
-    Some(GlobalPrefix { path: evaluator.text(path)?, excluded })
+    Some(prefix)
+}
+
+fn exclusion<'a>(evaluator: &mut Evaluator<'_, 'a>, route: Value<'a>) -> Option<(Method, String)> {
+    let Value::Object(..) = route else { return Some((Method::Any, evaluator.text(route)?)) };
+    let [method, path] = ["method", "path"].map(|name| evaluator.property(route, name));
+    Some((method_named(member_name(evaluator, method)?)?, evaluator.text(path)?))
 }
 
 fn versioning<'a>(evaluator: &mut Evaluator<'_, 'a>, options: Value<'a>) -> Option<Versioning> {

@@ -42,7 +42,8 @@ pub fn is_passed_in<'a>(evaluator: &mut Evaluator<'_, 'a>, url: Value<'a>) -> bo
         pieces.iter().enumerate().any(|(index, &piece)| {
             let Piece::Value(value) = piece else { return false };
             let is_last = !pieces[index + 1..].iter().any(|piece| matches!(piece, Piece::Text(_)));
-            let fills_segment = matches!(pieces[..index].last(), Some(Piece::Text(text)) if text.ends_with('/'));
+            let fills_segment =
+                matches!(pieces[..index].last(), Some(Piece::Text(text)) if text.ends_with(['/', '.', '-']));
             parameter_name(evaluator, value).is_some_and(|name| is_last && (!fills_segment || names_path(name)))
         })
     })

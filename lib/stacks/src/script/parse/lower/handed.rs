@@ -79,6 +79,13 @@ impl Lowerer<'_, '_> {
                     let name = self.sender.map_or(name, |it| &self.builder[it]).to_owned();
                     self.hand_url(Handing::Named, &name, [member.value, method], at);
                 }
+            } else if let ("defaultParams", Expr::Array(arguments), Some(sender)) =
+                (name, self.script[member.value], self.sender)
+                && let Some(&url) = self.script[arguments].first()
+            {
+                // The `useRequest` of ahooks and of vue-request calls its function with these.
+                let name = self.builder[sender].to_owned();
+                self.hand_url(Handing::Named, &name, [url, ExprId::NONE], at);
             } else if ends_with(name, "url") && self.enclosing.function.is_some() && speaks_of_request(name) {
                 self.hand_url(Handing::Named, name, [member.value, ExprId::NONE], at);
             }
