@@ -78,7 +78,10 @@ pub(super) fn touched<'a>(
         components.roots.iter().flat_map(|root| paths::ancestors(root).chain([&**root])).collect();
     let hosts: Vec<OnceCell<Option<usize>>> = vec![OnceCell::new(); components.roots.len()];
     let one = |path: &'a str| {
-        let (file, role, owner) = (graph.file_at(path), Role::of(path), ownership.owner(path));
+        let (file, owner) = (graph.file_at(path), ownership.owner(path));
+        let is_idle =
+            |file| path.contains(".github/") && scene.text(file).is_some_and(|it| role::is_idle_workflow(path, it));
+        let role = if file.is_some_and(is_idle) { Role::Prose } else { Role::of(path) };
         let ecosystem = Family::linked_of(path);
         let rules = ecosystem.and_then(|family| family.rules);
         if let Some(others) = relocked(scene, change, path, role) {

@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use forge_records::{
     glob::Globs,
     graph::{Edge, EdgeKind, File, FileId, FileStatus, Node, NodeKind},
-    text,
+    paths, text,
     values::entries,
 };
-use forge_stacks::selection::{Affected, Family, Guess, Reason, Role, Scene, Tracer, Use, role, words::Names};
+use forge_stacks::selection::{Affected, Family, Guess, Reason, Role, Scene, Tracer, Use, role, tokens, words::Names};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -243,7 +243,14 @@ impl<'a> Walk<'a> {
                 let name = &*sought[at].0;
                 name.len() <= LONGEST_SURE_NAME || scene.text(file).is_none_or(|text| text.contains(name))
             };
-            let used = names.found_in(file).filter(is_spelled).map(|at| sought[at].1).filter(is_akin).filter(can_load);
+            let is_meant = |&at: &usize| !means_own_file(scene, file, &sought[at].0, affected[sought[at].1].path);
+            let used = names
+                .found_in(file)
+                .filter(is_spelled)
+                .filter(is_meant)
+                .map(|at| sought[at].1)
+                .filter(is_akin)
+                .filter(can_load);
             guesses.extend(used.map(|index| Guess::by_name(file, index)));
         }
         guesses
@@ -297,6 +304,18 @@ impl Foothold {
     fn at(origin: usize) -> Self {
         Self { origin, file: None, reason: Reason::Changed }
     }
+}
+
+/// Whether a file has the name of a path outside its component only in relative paths that stay inside.
+fn means_own_file(scene: &Scene, file: File, name: &str, path: &str) -> bool {
+    let root = scene.root_of(file);
+    let Some(text) = paths::within(root, path).is_none().then(|| scene.text(file)).flatten() else { return false };
+    let stays_inside = |word: &str| {
+        (word.starts_with("./") || word.starts_with("../"))
+            && paths::join(paths::parent(file.path()), word).is_some_and(|it| paths::within(root, &it).is_some())
+    };
+    let mut words = tokens::words(text, false).filter(|word| word.text.contains(name)).peekable();
+    words.peek().is_some() && words.all(|word| stays_inside(word.text))
 }
 
 /// The edge itself or, for one from an event to its listener, those that publish the event.

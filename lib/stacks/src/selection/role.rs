@@ -78,6 +78,26 @@ fn is_document(path: &str) -> bool {
         || matches!(path, ".github/FUNDING.yml" | ".github/dependabot.yml")
 }
 
+/// Whether a file is a workflow of GitHub's that starts no command, and so sets up no run of the tests.
+pub fn is_idle_workflow(path: &str, text: &str) -> bool {
+    const IDLE_ACTIONS: [&str; 3] = ["actions/", "github/codeql-action/", "ossf/scorecard-action@"];
+    let is_idle = |action: &str| {
+        let action = action.trim_start_matches([' ', '"', '\'']);
+        IDLE_ACTIONS.iter().any(|start| action.starts_with(start)) && !action.starts_with("actions/github-script")
+    };
+    // What follows each colon after a key, in the style of a block or of a flow.
+    let values = |key: &'static str| {
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let rests = lines.flat_map(move |line| line.split(key).skip(1));
+        rests.filter_map(|rest| rest.trim_start_matches([' ', '"', '\'']).strip_prefix(':'))
+    };
+    paths::parent(path).ends_with(".github/workflows")
+        && matches!(paths::extension(path), "yml" | "yaml")
+        && values("run").next().is_none()
+        && values("uses").next().is_some()
+        && values("uses").all(is_idle)
+}
+
 /// Whether the path is that of a test or benchmark, or of a helper or fixture that lies among tests.
 pub fn is_test_path(path: &str) -> bool {
     // No runner takes these names unless it is told to.

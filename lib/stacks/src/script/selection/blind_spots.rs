@@ -14,6 +14,7 @@ use super::{
     libraries::Libraries,
     mentions::{COMPUTED_IMPORT, JSX},
     settings::{Settings, file_at, is_runner_settings},
+    unread::Unread,
 };
 use crate::selection::{
     Affected, Guess, Loaders, Reason, Role, Rules, Scene, role,
@@ -42,13 +43,15 @@ pub struct BlindSpots<'a> {
     /// The components whose scripts with patterns have been handed out.
     searched: FxHashSet<Option<usize>>,
     libraries: Libraries<'a>,
+    unread: Unread<'a>,
     found: Vec<(Guess<'a>, Seeds)>,
 }
 
 impl<'a> BlindSpots<'a> {
     pub fn new(scene: &'a Scene<'a>, settings: &Settings) -> Self {
         let (by_name, computing, built, loaders, set_up, searched, libraries, found) = Default::default();
-        let mut spots = Self { scene, by_name, computing, built, loaders, set_up, searched, libraries, found };
+        let unread = Unread::new(scene);
+        let mut spots = Self { scene, by_name, computing, built, loaders, set_up, searched, libraries, unread, found };
         let scripts = scene.graph.files().filter(|file| is_script(file.path()));
         for (user, node) in scripts.flat_map(|file| file.nodes().map(move |node| (file, node))) {
             for unresolved in node.unresolved().filter(|_| node.kind() != NodeKind::HttpCall) {
@@ -106,6 +109,8 @@ impl<'a> BlindSpots<'a> {
             let named = self.by_name.remove(role::module_name(item.path));
             self.add_unsure(named.into_iter().flatten(), index, &Seeds::whole());
         }
+        let unread = self.unread.importers(item, settings);
+        self.add_unsure(unread, index, &Seeds::whole());
         if role::is_test_name(item.path) || !(item.is_changed() || is_script(item.path)) {
             return;
         }

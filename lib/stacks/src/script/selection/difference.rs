@@ -28,12 +28,12 @@ struct Version<'s> {
     outline: Outline,
 }
 
-/// `None` if all of the module may differ.
-pub fn between(path: &str, before: &str, after: &str) -> Option<Difference> {
+/// `None` if all of the module may differ. `wrappers` are those of the later text.
+pub fn between(path: &str, before: &str, after: &str, wrappers: &[String]) -> Option<Difference> {
     let (sources, allocator) = ([Source::new(path, before)?, Source::new(path, after)?], Allocator::default());
     let [old, new] = sources.each_ref().map(|source| {
         let program = source.parse(&allocator)?;
-        Some(Version { outline: Outline::of(source, &program)?, program })
+        Some(Version { outline: Outline::of(source, &program, wrappers)?, program })
     });
     let (old, new) = (old?, new?);
     if old.directives() != new.directives() || old.loads() != new.loads() || old.order(&new) != new.order(&old) {

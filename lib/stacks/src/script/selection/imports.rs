@@ -5,25 +5,30 @@ use forge_records::{
     graph::{Edge, File, FileId, Node, Position},
     paths,
 };
+use oxc_allocator::Allocator;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{
     is_import, is_script,
-    outline::Outline,
+    outline::{Outline, Source},
     settings::{Mapping, file_at},
+    wrappers::Wrappers,
 };
 use crate::selection::{Scene, words::Names};
 
 /// A script that has been read.
 pub struct Module<'a> {
     pub outline: Outline,
+    /// The names by which its top level calls [`Wrappers`].
+    pub wrappers: Vec<String>,
     /// The specifier is `None` where the map has an import that the outline does not show.
     pub imports: Vec<(Option<String>, File<'a>)>,
 }
 
 pub struct Modules<'a> {
     scene: &'a Scene<'a>,
+    wrappers: Wrappers<'a>,
     /// `None` for a file without an outline.
     read: FxHashMap<FileId, Option<Module<'a>>>,
     /// Those whose targets no affected file has lain in yet.
@@ -33,7 +38,8 @@ pub struct Modules<'a> {
 
 impl<'a> Modules<'a> {
     pub fn new(scene: &'a Scene<'a>, mappings: Vec<Mapping<'a>>) -> Self {
-        Self { scene, read: FxHashMap::default(), mappings, mapped_importers: FxHashMap::default() }
+        let (read, mapped_importers) = Default::default();
+        Self { scene, wrappers: Wrappers::new(scene), read, mappings, mapped_importers }
     }
 
     /// The file must have been [read](Self::read).
@@ -45,8 +51,8 @@ impl<'a> Modules<'a> {
         let mut unread: Vec<File> = files.into_iter().filter(|file| !self.read.contains_key(&file.id)).collect();
         unread.sort_by_key(|file| file.id);
         unread.dedup_by_key(|file| file.id);
-        let scene = self.scene;
-        self.read.par_extend(unread.into_par_iter().map(|file| (file.id, Module::read(scene, file))));
+        let (scene, wrappers) = (self.scene, &self.wrappers);
+        self.read.par_extend(unread.into_par_iter().map(|file| (file.id, Module::read(scene, wrappers, file))));
     }
 
     /// Each with whether it imports types alone.
@@ -92,10 +98,15 @@ impl<'a> Modules<'a> {
 }
 
 impl<'a> Module<'a> {
-    fn read(scene: &Scene<'a>, file: File<'a>) -> Option<Self> {
+    fn read(scene: &Scene<'a>, wrappers: &Wrappers<'a>, file: File<'a>) -> Option<Self> {
         let text = scene.text(file)?;
-        let outline = Outline::read(file.path(), text)?;
-        let lines = Lines::new(text);
+        let (source, allocator, lines) = (Source::new(file.path(), text)?, Allocator::default(), Lines::new(text));
+        let program = source.parse(&allocator)?;
+        let mut outline = Outline::of(&source, &program, &[])?;
+        let wrappers = wrappers.called_by(file, &outline, &lines);
+        if !wrappers.is_empty() {
+            outline = Outline::of(&source, &program, &wrappers)?;
+        }
         let specifiers: FxHashMap<Position, &str> =
             outline.literals().map(|(at, specifier)| (lines.position(at as usize), specifier)).collect();
         let mut imports = Vec::new();
@@ -105,7 +116,7 @@ impl<'a> Module<'a> {
                 imports.push((position.and_then(|at| specifiers.get(&at)).map(|&it| it.to_owned()), target));
             }
         }
-        Some(Self { outline, imports })
+        Some(Self { outline, wrappers, imports })
     }
 }
 

@@ -61,7 +61,7 @@ fn links_into_libraries(lockfile: &str) -> bool {
     lockfile.split_once("\npackages:").is_some_and(|(_, installed)| installed.contains(" link:"))
 }
 
-fn is_specifier_in(code: &str, library: &str) -> bool {
+pub fn is_specifier_in(code: &str, library: &str) -> bool {
     let loads = |before: &str| ["from", "import", "(", "*/"].iter().any(|end| before.trim_end().ends_with(end));
     code.match_indices(library).any(|(at, _)| {
         code[..at].strip_suffix(['\'', '"', '`']).is_some_and(loads)

@@ -42,11 +42,13 @@ pub struct Mentions<'s> {
     pub all: Vec<Mention<'s>>,
     /// The literals that are given to `import()`, `require` and their like.
     pub specifiers: Vec<&'s str>,
+    /// The names that it calls with arguments as the module loads, apart from those within other such calls.
+    pub callees: Vec<(u32, &'s str)>,
     /// The code that runs as the module loads.
     pub running: Vec<Span>,
     /// The bodies of functions whose type is written out.
     pub hidden: Vec<Span>,
-    /// Imported functions that keep their arguments and call none.
+    /// Further functions that keep their arguments and call none.
     keepers: &'s [&'s str],
     /// `None` where code is evaluated as the module loads, but so far nothing in it calls anything.
     moment: Option<Moment>,
@@ -128,7 +130,17 @@ impl<'s> Mentions<'s> {
 
 impl<'s> Visit<'s> for Mentions<'s> {
     fn visit_expression(&mut self, it: &Expression<'s>) {
-        if self.moment.is_some() || self.is_inert(it) {
+        if self.moment.is_some() {
+            return walk::walk_expression(self, it);
+        }
+        // Even a function that only keeps its arguments runs itself.
+        if let Expression::CallExpression(call) = it
+            && let Expression::Identifier(callee) = &call.callee
+        {
+            self.at(Moment::Loading, |this| this.add(callee.name.as_str(), None, callee.span));
+            self.callees.extend(call.arguments.first().map(|_| (callee.span.start, callee.name.as_str())));
+        }
+        if self.is_inert(it) {
             walk::walk_expression(self, it);
         } else {
             self.running(it.span(), |this| walk::walk_expression(this, it));

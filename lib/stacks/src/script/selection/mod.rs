@@ -13,6 +13,8 @@ mod routes;
 mod runners;
 mod settings;
 mod tracer;
+mod unread;
+mod wrappers;
 
 use forge_records::{
     Adapter,

@@ -1,5 +1,5 @@
 //! A module as a bundler sees it when it shakes a tree: its imports, its exports, and which top-level statement
-//! mentions which name. Start at [`Outline::read`].
+//! mentions which name. Start at [`Outline::of`].
 
 use std::{borrow::Cow, ops::Range};
 
@@ -36,6 +36,8 @@ pub struct Outline {
     pub by_literal: FxHashMap<String, Vec<Site>>,
     /// The strings that are sure to be.
     pub specifiers: Vec<String>,
+    /// The names that it calls with arguments as it loads, each with its offset.
+    pub callees: Vec<(u32, String)>,
     /// Without imports and exports, what it declares may be global.
     pub is_module: bool,
 }
@@ -129,20 +131,16 @@ impl<'t> Source<'t> {
 }
 
 impl Outline {
-    /// `None` if the text does not show what uses what.
-    pub fn read(path: &str, text: &str) -> Option<Self> {
-        let (source, allocator) = (Source::new(path, text)?, Allocator::default());
-        Self::of(&source, &source.parse(&allocator)?)
-    }
-
-    pub fn of(source: &Source, program: &Program) -> Option<Self> {
+    /// `None` if the code does not show what uses what. `wrappers` are the names by which it calls
+    /// [functions that call nothing](super::wrappers).
+    pub fn of(source: &Source, program: &Program, wrappers: &[String]) -> Option<Self> {
         let mut outline = Self { is_module: source.is_component(), ..Self::default() };
         for declaration in program.body.iter().filter_map(Statement::as_module_declaration) {
             outline.is_module = true;
             outline.add_links(declaration, &source.code);
         }
         let keepers = outline.keepers();
-        let keepers: Vec<&str> = keepers.iter().map(String::as_str).collect();
+        let keepers: Vec<&str> = keepers.iter().chain(wrappers).map(String::as_str).collect();
         for (index, statement) in program.body.iter().enumerate() {
             let is_setup = source.setup.as_ref().is_some_and(|it| it.contains(&(statement.span().start as usize)));
             outline.add_statement(index, statement, &keepers, is_setup);
@@ -302,6 +300,7 @@ impl Outline {
             }
         }
         self.specifiers.extend(mentions.specifiers.iter().map(|&specifier| specifier.to_owned()));
+        self.callees.extend(mentions.callees.iter().map(|&(at, name)| (at, name.to_owned())));
         let Mentions { running, hidden, .. } = mentions;
         self.parts.push(Part { statement: Some(index), declares, is_type, running, hidden });
     }

@@ -146,7 +146,11 @@ impl<'a> NameTracer<'a> {
 impl<'a> Tracer<'a> for NameTracer<'a> {
     fn start(&mut self, file: File<'a>, before: Option<&str>) -> bool {
         let texts = before.zip(self.scene.text(file));
-        let Some(difference) = texts.and_then(|(before, after)| difference::between(file.path(), before, after)) else {
+        let difference = texts.and_then(|(before, after)| {
+            self.modules.read([file]);
+            difference::between(file.path(), before, after, &self.modules.get(file)?.wrappers)
+        });
+        let Some(difference) = difference else {
             self.values.seed(file, Seeds::whole());
             self.types.seed(file, Seeds::whole());
             return true;
