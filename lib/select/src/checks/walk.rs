@@ -243,7 +243,8 @@ impl<'a> Walk<'a> {
                 let name = &*sought[at].0;
                 name.len() <= LONGEST_SURE_NAME || scene.text(file).is_none_or(|text| text.contains(name))
             };
-            let is_meant = |&at: &usize| !means_own_file(scene, file, &sought[at].0, affected[sought[at].1].path);
+            let is_meant =
+                |&at: &usize| is_confined || !means_own_file(scene, file, &sought[at].0, affected[sought[at].1].path);
             let used = names
                 .found_in(file)
                 .filter(is_spelled)
@@ -314,7 +315,10 @@ fn means_own_file(scene: &Scene, file: File, name: &str, path: &str) -> bool {
         (word.starts_with("./") || word.starts_with("../"))
             && paths::join(paths::parent(file.path()), word).is_some_and(|it| paths::within(root, &it).is_some())
     };
-    let mut words = tokens::words(text, false).filter(|word| word.text.contains(name)).peekable();
+    // The name of a directory stands for its module only in a specifier.
+    let is_directory = paths::stem(path) != name && role::module_name(path) == name;
+    let words = tokens::words(text, false).filter(|word| word.text.contains(name));
+    let mut words = words.filter(|word| !is_directory || word.is_quoted || word.text.contains('/')).peekable();
     words.peek().is_some() && words.all(|word| stays_inside(word.text))
 }
 

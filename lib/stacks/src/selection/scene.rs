@@ -1,12 +1,17 @@
 //! A map as one selection sees it: with the text of its files, and with which components can load which.
 
-use std::{collections::BTreeSet, path::Path, sync::OnceLock};
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
 use forge_records::{
     graph::{File, FileId, Graph, NodeKind},
     text,
 };
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Family, Role, role, words::Words};
 
@@ -20,6 +25,7 @@ pub struct Scene<'a> {
     roles: Vec<OnceLock<Role>>,
     verdicts: Vec<OnceLock<bool>>,
     build_files: OnceLock<Vec<FileId>>,
+    builds_by_words: Mutex<FxHashMap<&'static [&'static str], Vec<FileId>>>,
 }
 
 /// The components whose code or build uses one component. A request is no such use.
@@ -56,6 +62,7 @@ impl<'a> Scene<'a> {
             roles: cells(count),
             verdicts: cells(count),
             build_files: OnceLock::new(),
+            builds_by_words: Mutex::default(),
         }
     }
 
@@ -84,6 +91,13 @@ impl<'a> Scene<'a> {
     pub fn build_files(&self) -> impl Iterator<Item = File<'a>> {
         let find = || self.graph.files().filter(|&file| self.role(file) == Role::Build).map(|file| file.id).collect();
         self.build_files.get_or_init(find).iter().map(|&id| self.graph.file(id))
+    }
+
+    /// The build files that [spell](Self::spells) one of the words.
+    pub fn builds_with(&self, words: &Words) -> Vec<File<'a>> {
+        let find = || self.build_files().filter(|&file| self.spells(file, words)).map(|file| file.id).collect();
+        let mut found = self.builds_by_words.lock().unwrap_or_else(PoisonError::into_inner);
+        found.entry(words.spellings).or_insert_with(find).iter().map(|&id| self.graph.file(id)).collect()
     }
 
     pub fn root_of(&self, file: File) -> &str {

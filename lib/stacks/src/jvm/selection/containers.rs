@@ -99,7 +99,7 @@ impl<'a> Containers<'a> {
     }
 
     fn kind_of(&self, file: File) -> Option<Reason> {
-        if SPRING.occur_in(file) && self.scene.spells(file, &CONTEXTS) || self.is_context_test(file) {
+        if self.is_context_test(file) || (SPRING.occur_in(file) && self.scene.spells(file, &CONTEXTS)) {
             Some(Reason::SpringContext)
         } else if self.scene.spells(file, &SCANNERS) {
             Some(Reason::Opaque)

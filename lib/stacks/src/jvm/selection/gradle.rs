@@ -3,7 +3,7 @@
 use forge_records::{Adapter, graph::File, paths};
 
 use super::test_classes;
-use crate::selection::{Runner, Scene, words::Words};
+use crate::selection::{Role, Runner, Scene, words::Words};
 
 /// With these in a build, a class may be left out or lie in another task, and a filter that finds nothing fails.
 static FILTERS: Words = Words::new(&[
@@ -45,12 +45,11 @@ impl<'a> Gradle<'a> {
             _ => return None,
         };
         let sources = paths::child(&project, &format!("src/{task}"));
-        let builds = || scene.build_files().filter(|file| file.adapter() == Adapter::Gradle);
+        let is_build = |file: &File| file.adapter() == Adapter::Gradle && scene.role(*file) == Role::Build;
         let has = |name: &&str| scene.graph.file_at(&paths::child(&project, name)).is_some();
         let is_root = ["settings.gradle", "settings.gradle.kts"].iter().any(has);
-        let has_subprojects = || {
-            builds().any(|it| paths::within(&project, paths::parent(it.path())).is_some_and(|below| !below.is_empty()))
-        };
+        let has_subprojects =
+            || scene.graph.files_below(&project).filter(is_build).any(|it| paths::parent(it.path()) != project);
         // The conventions of a build lie above its projects, or in a plugin.
         let may_apply = |build: &File| {
             paths::within(paths::parent(build.path()), &project).is_some()
@@ -59,7 +58,7 @@ impl<'a> Gradle<'a> {
         let is_known = matches!(paths::file_name(&start[0]), "gradle" | "gradlew")
             && scene.graph.files_below(&sources).len() > 0
             && (is_root || !has_subprojects())
-            && !builds().filter(may_apply).any(|build| scene.spells(build, &FILTERS));
+            && !scene.builds_with(&FILTERS).iter().any(|build| is_build(build) && may_apply(build));
         let task = if is_root { format!(":{task}") } else { task.clone() };
         is_known.then(|| Self { scene, start: start.to_vec(), task, sources })
     }

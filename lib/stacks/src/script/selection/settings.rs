@@ -35,7 +35,7 @@ const RUNNER_FILES: [&str; 12] = [
     ".mocharc",
     "bunfig.",
 ];
-const LISTING_OPTIONS: [&str; 14] = [
+const LISTING_OPTIONS: [&str; 20] = [
     "include",
     "exclude",
     "includeSource",
@@ -50,6 +50,24 @@ const LISTING_OPTIONS: [&str; 14] = [
     "lint",
     "fmt",
     "benchmark",
+    "name",
+    "displayName",
+    "inline",
+    "external",
+    "noExternal",
+    "dedupe",
+];
+/// What follows one of these in a command says where it runs, and is not loaded.
+const CHOOSING_WORDS: [&str; 9] = [
+    "--project",
+    "--projects",
+    "--selectProjects",
+    "--ignoreProjects",
+    "--filter",
+    "-F",
+    "--workspace",
+    "workspace",
+    "--scope",
 ];
 const PACKAGE_OPTIONS: [&str; 5] = ["jest", "mocha", "ava", "babel", "tap"];
 
@@ -206,6 +224,8 @@ impl<'a> Settings<'a> {
                 self.mappings.extend(bases.into_iter().filter_map(mapping));
             } else if !LISTING_OPTIONS.iter().any(|option| has(option)) {
                 let words = value.text.split([' ', '=', '\'', '"']).filter(|word| !word.is_empty());
+                let before = [""].into_iter().chain(words.clone());
+                let words = words.zip(before).filter(|(_, before)| !CHOOSING_WORDS.contains(before)).map(|it| it.0);
                 // Any other pattern says where tests or packages are.
                 let takes_patterns = key.starts_with("setup") || matches!(key, "require" | "file");
                 let words = words.filter(|word| takes_patterns || !glob::has_wildcard(word));
