@@ -10,6 +10,7 @@ use super::{
     backends::BackendId,
     homes::Home,
     router::{Outcome, Router},
+    routes::is_fallback,
 };
 use crate::http::{
     Caller, Hook, Method, Request,
@@ -50,6 +51,7 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
             jury.trust_whole_paths(&client);
             jury.settle_ties(&client);
             jury.doubt_host(&client);
+            jury.doubt_fallbacks(&client);
         }
     }
 }
@@ -131,9 +133,8 @@ impl Jury<'_, '_, '_> {
     fn trust_whole_paths(&mut self, members: &[usize]) {
         let has_base = |it: &usize| !self.requests[*it].base.is_empty();
         let members: Members = members.iter().copied().filter(has_base).collect();
-        let outcomes = || members.iter().map(|&it| &self.outcomes[it]);
-        let certain: BTreeSet<&[usize]> = outcomes().map(fits).filter(|fits| !fits.is_empty()).collect();
-        if certain.len() < FEWEST_CERTAIN.max(outcomes().filter(|it| has_no_route(it)).count()) {
+        let lost = members.iter().filter(|&&it| has_no_route(&self.outcomes[it])).count();
+        if self.served(&members).len() < FEWEST_CERTAIN.max(lost) {
             return;
         }
         for member in members {
@@ -143,19 +144,45 @@ impl Jury<'_, '_, '_> {
         }
     }
 
-    /// A server's client with a configured base and no route here most likely calls another product.
+    /// A client with an unknown base and next to no route here most likely calls another product, and what fits does
+    /// so by chance. A server's clients call few routes each, so for them it is enough that none fits.
     fn doubt_host(&mut self, members: &[usize]) {
+        let members: Members = members.iter().copied().filter(|&it| self.outcomes[it].is_base_unknown).collect();
         let is_astray = |&it: &usize| self.requests[it].caller == Caller::Server && fits(&self.outcomes[it]).is_empty();
-        if !members.iter().all(is_astray) {
+        if !(members.iter().all(is_astray) || self.is_lost(&members) && self.served(&members).len() < FEWEST_CERTAIN) {
             return;
         }
-        for &member in members {
-            if let Outcome { endpoint: Err((failure @ Failure::NoRoute, _)), is_base_unknown: true, .. } =
-                &mut self.outcomes[member]
-            {
-                *failure = Failure::UnknownHost;
+        for member in members {
+            let endpoint = &mut self.outcomes[member].endpoint;
+            match endpoint {
+                Ok(fit) => *endpoint = Err((Failure::UnknownBase, vec![*fit])),
+                Err((failure @ Failure::NoRoute, _)) => *failure = Failure::UnknownHost,
+                Err(_) => {}
             }
         }
+    }
+
+    /// A route for all paths, such as a proxy has, is no handler of a client that talks to other backends.
+    fn doubt_fallbacks(&mut self, members: &[usize]) {
+        let routes = &self.router.routes;
+        let serving = |endpoint: usize| self.router.backends.of(routes.homes[endpoint]);
+        let mut specific = self.served(members).into_iter().flatten().copied().collect::<Vec<_>>();
+        specific.retain(|&it| !is_fallback(&routes.endpoints[it]));
+        let backends = BTreeSet::from_iter(specific.iter().flat_map(|&it| serving(it)));
+        for &member in members.iter().filter(|_| specific.len() >= FEWEST_SHIFTED) {
+            if let Ok(fit) = self.outcomes[member].endpoint
+                && is_fallback(&routes.endpoints[fit])
+                && !serving(fit).iter().any(|it| backends.contains(it))
+                && routes.homes[fit] != self.router.backends.home(self.requests[member].file)
+            {
+                self.outcomes[member].endpoint = Err((Failure::UnknownPrefix, vec![fit]));
+            }
+        }
+    }
+
+    /// The distinct routes that some requests have.
+    fn served(&self, members: &[usize]) -> BTreeSet<&[usize]> {
+        members.iter().map(|&it| fits(&self.outcomes[it])).filter(|fits| !fits.is_empty()).collect()
     }
 
     fn settle_ties(&mut self, members: &[usize]) {
@@ -193,8 +220,7 @@ impl Jury<'_, '_, '_> {
             return;
         }
         let serving = |endpoint: usize| backends.of(routes.homes[endpoint]);
-        let mut served: BTreeSet<&[usize]> = members.iter().map(|&it| fits(&self.outcomes[it])).collect();
-        served.remove(&[][..]);
+        let served = self.served(members);
         let mut counts: BTreeMap<BackendId, usize> = BTreeMap::new();
         for endpoints in &served {
             for &backend in BTreeSet::from_iter(endpoints.iter().flat_map(|&it| serving(it))) {

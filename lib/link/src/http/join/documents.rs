@@ -39,7 +39,13 @@ pub fn add_implementations(repository: &Repository, traffic: &mut Traffic) {
             _ => traffic.adjustments.push((endpoint.file, Adjustment::HidesRoutes)),
         }
     }
-    traffic.descriptions.operations.retain(|it| !implemented.contains(&(it.file, it.name.clone())));
+    // Where most of a document is implemented so, its other operations have no controller.
+    let is_implemented = |it: &Operation| implemented.contains(&(it.file, it.name.clone()));
+    let mut surplus: FxHashMap<FileId, i32> = FxHashMap::default();
+    for operation in &traffic.descriptions.operations {
+        *surplus.entry(operation.file).or_default() += if is_implemented(operation) { 1 } else { -1 };
+    }
+    traffic.descriptions.operations.retain(|it| !is_implemented(it) && surplus[&it.file] <= 0);
 }
 
 /// An operation that an endpoint may be.

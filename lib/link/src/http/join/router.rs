@@ -420,6 +420,11 @@ impl Journey<'_, '_, '_> {
         if self.is_base_unknown || findings.best.values().any(|winners| has_literal(winners)) {
             findings.best.retain(|_, winners| has_literal(winners));
         }
+        // Nor is `/api/**`, where another backend has the very route.
+        let is_specific = |winners: &[Rival]| winners.iter().any(|it| !is_fallback(it.endpoint));
+        if findings.best.values().any(|winners| is_specific(winners)) {
+            findings.best.retain(|_, winners| is_specific(winners));
+        }
         let is_rewritten = |&id: &BackendId| backends.all[id].rewritten.iter().any(|text| path.contains(text));
         if findings.best.keys().any(is_rewritten)
             || findings.best.is_empty() && (0..backends.all.len()).any(|id| is_rewritten(&id) && reach(id))

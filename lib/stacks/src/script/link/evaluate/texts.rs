@@ -75,6 +75,13 @@ impl<'a> Evaluator<'_, 'a> {
                 Value::String(_) | Value::Number(_) if !pieces.is_empty() && evaluator.is_state(scope, part) => {
                     Value::Primitive
                 }
+                Value::Unknown | Value::Primitive | Value::Library(_)
+                    if matches!(pieces.last(), Some(Piece::Text(text)) if text.ends_with(char::is_alphanumeric))
+                        && evaluator.is_query(scope, part) =>
+                {
+                    pieces.push(Piece::Text("?"));
+                    Value::Primitive
+                }
                 value => value,
             };
             (pieces.len() < MOST_PIECES).then(|| evaluator.add_pieces(value, pieces)).is_some()
@@ -108,6 +115,21 @@ impl<'a> Evaluator<'_, 'a> {
             pieces.extend((piece != Piece::Text("")).then_some(piece));
         }
         Some(())
+    }
+
+    /// Whether a variable or call is named as a query is, as in `/users${page.toQuery()}`.
+    fn is_query(&self, scope: Scope, mut expr: ExprId) -> bool {
+        let script = self.script(scope);
+        if let Expr::Call(call) = script[expr] {
+            expr = script[call].callee;
+        }
+        let name = match script[expr] {
+            Expr::Binding(it) => script[it].name,
+            Expr::Member(_, name) | Expr::Import(_, name) => name,
+            _ => return false,
+        };
+        let name = self.name(scope, name).to_ascii_lowercase();
+        name.contains("query") || matches!(&*name, "qs" | "search")
     }
 
     /// Whether an expression reads what a program changes as it runs, such as `this.id` or a `ref`. The literal behind

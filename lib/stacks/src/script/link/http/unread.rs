@@ -43,9 +43,11 @@ impl<'a> Written<'a> {
                 let script = evaluator.script(home);
                 Some(evaluator.name(home, script[script[function].parameters].get(index)?.name))
             });
-            let (name, value) = (name.unwrap_or_default(), evaluator.argument(scope, call, index));
-            let is_configuration =
-                matches!(value, Value::Object(..)) || !urls::names_path(name) && CONFIGURATIONS.contains(&name);
+            let value = evaluator.argument(scope, call, index);
+            // A parameter that is taken apart, as in `({ url, params })`, has no name.
+            let is_handed_on = name == Some("") && urls::parameter_name(evaluator, value).is_some();
+            let name = name.unwrap_or_default();
+            let is_configuration = matches!(value, Value::Object(..)) || is_handed_on || CONFIGURATIONS.contains(&name);
             let (url, configuration) = match is_configuration {
                 true => (evaluator.property(value, "url"), value),
                 false => (value, Value::Nothing),
@@ -90,6 +92,30 @@ impl<'a> Written<'a> {
             sending.hooks.push(Hook::DefaultMethod);
         }
         sending
+    }
+
+    /// Adds to a sending that has kept the URL what only the caller shows: its method, and where its path starts.
+    pub fn complete(&self, evaluator: &mut Evaluator<'_, 'a>, sending: &mut Sending<'a>) {
+        let written = urls::fold(evaluator, self.url);
+        if sending.base.is_empty()
+            && matches!(written.first(), Some(UrlPart::Text(text)) if text.starts_with('/'))
+            && urls::fold(evaluator, sending.url).split_first() == Some((&UrlPart::Unknown, &written))
+        {
+            (sending.base, sending.url) = (vec![UrlPart::Unknown], self.url);
+        }
+        if !sending.methods.is_empty() || sending.hooks.contains(&Hook::Unread) {
+            return;
+        }
+        sending.methods = self.stated_methods(evaluator);
+        let states_none = |index| match evaluator.argument(self.scope, self.call, index) {
+            object @ Value::Object(..) => evaluator.property(object, "method") == Value::Nothing,
+            other => other == Value::Nothing || other == self.url,
+        };
+        if !sending.methods.is_empty() {
+            sending.hooks.push(Hook::Unread);
+        } else if (0..MOST_ARGUMENTS).all(states_none) {
+            sending.hooks.extend([Hook::Unread, Hook::DefaultMethod]);
+        }
     }
 
     /// In the callee's name, in an object, or as an argument of its own.

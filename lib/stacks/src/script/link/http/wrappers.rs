@@ -91,6 +91,8 @@ impl<'a> Finder<'_, '_, 'a> {
             let lost: Vec<Sending> = sendings.extract_if(.., &mut is_lost).collect();
             if !lost.is_empty() && !sendings.iter().any(|it| unread::is_kept(self.evaluator, written.url, it.url)) {
                 sendings.push(written.sending(self.evaluator, lost));
+            } else if depth == 0 && self.examined.is_none() {
+                sendings.iter_mut().for_each(|sending| written.complete(self.evaluator, sending));
             }
         }
         sendings
