@@ -14,6 +14,7 @@ mod distributed;
 mod forged_streams;
 mod freshness;
 mod gc;
+mod go;
 mod graph_cases;
 mod guide;
 mod harnesses;

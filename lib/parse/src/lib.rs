@@ -7,6 +7,7 @@ pub mod config;
 mod facts;
 mod format;
 mod lines;
+pub mod literals;
 mod parsed;
 pub mod sites;
 mod strings;

@@ -28,7 +28,7 @@ fn is_handed_over(target: Node) -> bool {
         return false;
     };
     match owner.kind() {
-        NodeKind::File => true,
+        NodeKind::File => target.receiver().is_none(),
         NodeKind::UiComponent => false,
         _ => matches!(owner.symbol_kind(), Some(SymbolKind::Function | SymbolKind::Method)),
     }

@@ -175,7 +175,7 @@ pub fn answer<'a>(map: &'a Map, query: &Query) -> Result<Answer<'a>> {
     match query.verb {
         Verb::Overview => Ok(overview::overview(graph)),
         Verb::Locate => Ok(declarations::locate(map, query)),
-        Verb::Symbol => about(&declarations::symbol),
+        Verb::Symbol => about(&|target| declarations::symbol(graph, target)),
         Verb::References => about(&|target| uses::references(map, target)),
         Verb::Calls => about(&|target| uses::calls(target, query.depth.unwrap_or(1))),
         Verb::Dependencies => about(&|target| dependencies::dependencies(map, target)),

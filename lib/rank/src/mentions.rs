@@ -82,6 +82,17 @@ impl<'a, 't> Finder<'a, 't> {
                 let files = self.files_at(&path).into_iter().filter(|file| file.path().ends_with(&path)).collect();
                 self.add_files(files, Some(line), true);
             }
+            Some(Frame::Installed { package, path, line }) => {
+                let is_it = |node: &Node| {
+                    node.kind() == NodeKind::Package
+                        && package
+                            .strip_suffix(node.name())
+                            .is_some_and(|start| start.is_empty() || start.ends_with('/'))
+                };
+                let roots = self.graph.nodes().filter(is_it).filter_map(Node::file).map(|it| paths::parent(it.path()));
+                let files = roots.filter_map(|root| self.graph.file_at(&paths::child(root, path))).collect();
+                self.add_files(files, Some(line), true);
+            }
             Some(Frame::Located { path, line, function }) => {
                 let has_file = self.add_files(self.files_at(path), line, true);
                 // A bundle hides the file, but may keep the name.
@@ -282,7 +293,7 @@ fn is_declaration(node: Node) -> bool {
 fn is_owned_by(node: Node, owner: &str) -> bool {
     let path = node.file().map_or("", File::path);
     let parent = node.parent().map_or("", Node::name);
-    [parent, paths::stem(path), paths::file_name(paths::parent(path))]
+    [node.receiver().unwrap_or(parent), paths::stem(path), paths::file_name(paths::parent(path))]
         .iter()
         .any(|name| name.eq_ignore_ascii_case(owner))
 }

@@ -11,6 +11,7 @@ words! {
         Spring,
         Maven,
         Gradle,
+        Go,
         Docker,
         /// Any other file, which gives only its words. A manifest cannot name this one.
         Text,

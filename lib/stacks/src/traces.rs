@@ -21,6 +21,9 @@ pub enum Frame<'a> {
     Foreign,
     /// The file's path ends with all of this one. Libraries have files of the same names, so less is not enough.
     Qualified { path: String, line: u32 },
+    /// It is in a release of a package, which may be one that the repository builds. `package` ends with the name of that,
+    /// and the path starts at its root.
+    Installed { package: &'a str, path: &'a str, line: u32 },
     /// The path is one of another machine, a URL, or that of a bundle, which may keep the function's name.
     Located { path: &'a str, line: Option<u32>, function: &'a str },
 }

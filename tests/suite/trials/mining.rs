@@ -77,6 +77,12 @@ fn the_runner_and_its_setup_follow_from_the_commit() {
             " | . | mvn --batch-mode --quiet test -Dmaven.test.failure.ignore=true -Dtest=CartTest",
         ),
         (&[("pom.xml", ""), ("core/pom.xml", "")], "core/src/test/java/CartTest.java", "--projects core --also-make"),
+        (
+            &[("api/go.mod", "")],
+            "api/cart/a_test.go",
+            r#"cd ./api && go mod download | api | sh -c go test -json -count=1 "$@" > forge-oracle.gotest sh ./cart"#,
+        ),
+        (&[("go.mod", "")], "cart/testdata/empty/a.json", "forge-oracle.gotest sh ./cart\n"),
         (&[], "tests/test_cart.py", "--junitxml=forge-oracle.xml ./tests/test_cart.py"),
     ];
     for (files, test, expected) in rows {

@@ -107,7 +107,7 @@ fn with_stem<'a>(graph: &'a Graph, text: &str) -> Vec<Node<'a>> {
     graph.files().filter(|file| paths::stem(file.path()) == text).map(File::node).collect()
 }
 
-/// Such as `Cart.total`, `shop.Cart#total(int)` or `Cart::total`.
+/// Such as `Cart.total`, `shop.Cart#total(int)`, `Cart::total` or `(*Cart).Total`.
 struct QualifiedName<'a> {
     /// Innermost first.
     qualifiers: Vec<&'a str>,
@@ -118,8 +118,9 @@ struct QualifiedName<'a> {
 
 impl<'a> QualifiedName<'a> {
     fn new(text: &'a str) -> Self {
-        let (path, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
-        let mut segments = path.rsplit(['.', '#', ':', '/']).filter(|segment| !segment.is_empty());
+        let opening = text.match_indices('(').map(|(at, _)| at).find(|&at| !text[at..].starts_with("(*"));
+        let (path, parameters) = text.split_at(opening.unwrap_or(text.len()));
+        let mut segments = path.rsplit(['.', '#', ':', '/', '(', '*', ')']).filter(|segment| !segment.is_empty());
         Self {
             name: segments.next().unwrap_or(text),
             qualifiers: segments.collect(),
@@ -146,7 +147,8 @@ impl<'a> QualifiedName<'a> {
     fn enclosing_matched(&self, node: Node) -> Option<usize> {
         let enclosing = std::iter::successors(node.parent(), |parent| parent.parent());
         let enclosing = enclosing.take_while(|parent| parent.kind() != NodeKind::File);
-        let matched = enclosing.zip(&self.qualifiers).take_while(|(parent, name)| parent.is_named(name)).count();
+        let names = node.receiver().into_iter().chain(enclosing.map(Node::name));
+        let matched = names.zip(&self.qualifiers).take_while(|(own, wanted)| own == *wanted).count();
         let rest = &self.qualifiers[matched..];
         let path = node.file().map_or("", File::path);
         let directories = || paths::parent(path).rsplit('/');

@@ -44,7 +44,8 @@ pub fn differences(
     if !may_have_served && !touched.iter().any(may_bear_on_routes) {
         return Ok(Default::default());
     }
-    let (before, after) = (former_routes(map, change)?, Routes::of(&map.graph));
+    let (before, mut after) = (former_routes(map, change)?, Routes::of(&map.graph));
+    after.drop_outdated(&before, touched);
     Ok((changed_routes(&before.endpoints, &after.endpoints), broken_requests(&map.graph, &before, &after)))
 }
 
@@ -129,6 +130,20 @@ impl Routes {
         }
         routes
     }
+
+    /// An operation of an unchanged document becomes an endpoint when the code stops serving it, and is then out of date.
+    fn drop_outdated(&mut self, before: &Self, touched: &[Touched]) {
+        let former: FxHashSet<&str> = before.endpoints.iter().map(|endpoint| &*endpoint.id).collect();
+        let is_outdated = |endpoint: &Entry| {
+            conventions_of(&endpoint.file).is_none()
+                && !former.contains(&*endpoint.id)
+                && touched.iter().all(|changed| changed.path != endpoint.file)
+        };
+        self.endpoints.retain(|endpoint| !is_outdated(endpoint));
+        for request in &mut self.requests {
+            request.was.take_if(|endpoint| is_outdated(endpoint));
+        }
+    }
 }
 
 /// A route that only moved to another file is the same route. Those that a test declares for itself are left out.
@@ -182,10 +197,8 @@ fn broken_requests(graph: &Graph, before: &Routes, after: &Routes) -> Vec<Entry>
             continue;
         };
         let has_lost_route = by_id.contains_key(&*request.id) && !served.contains(&*route.id);
-        if node
-            .unresolved()
-            .any(|it| crate::requests::CERTAIN.contains(&it.reason()) || (has_lost_route && it.reason() != "ambiguous"))
-        {
+        let reason = node.unresolved().next().map_or("", |it| it.reason());
+        if crate::requests::CERTAIN.contains(&reason) || (has_lost_route && reason != "ambiguous") {
             broken.push(Entry { was: Some(route.clone()), callers: callers(node), ..request.clone() });
         }
     }

@@ -211,6 +211,12 @@ impl Graph {
         (start..end).map(|index| self.file(FileId(index as u32)))
     }
 
+    /// The files of a directory, without those further down.
+    pub fn files_in<'a>(&'a self, directory: &str) -> impl Iterator<Item = File<'a>> + use<'a> {
+        let length = directory.len();
+        self.files_below(directory).filter(move |file| crate::paths::parent(file.path()).len() == length)
+    }
+
     /// The place of the first path that passes a test, which all later ones must pass too.
     fn first_file_where(&self, holds: impl Fn(&[u8]) -> bool) -> usize {
         self.splice.file_rows.partition_point(|&row| {

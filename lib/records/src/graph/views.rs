@@ -133,6 +133,13 @@ impl<'a> Node<'a> {
         SymbolKind::from_repr(self.row.symbol_kind)
     }
 
+    /// The name of the type of a method that is declared apart from it, at the top of any file in the same directory.
+    pub fn receiver(self) -> Option<&'a str> {
+        let is_at_top = || self.parent().is_some_and(|parent| parent.kind() == NodeKind::File);
+        let (receiver, _) = self.key().split_once('.')?;
+        (self.symbol_kind() == Some(SymbolKind::Method) && is_at_top()).then_some(receiver)
+    }
+
     /// The head of the declaration on one line, or the empty string.
     pub fn signature(self) -> &'a str {
         self.tables.text(self.row.signature)

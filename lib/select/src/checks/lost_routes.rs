@@ -7,9 +7,12 @@ use forge_stacks::selection::{Family, Role, Scene, role};
 use super::touched::Touched;
 use crate::change::Before;
 
-/// The requests that reach no endpoint. One of them may be meant for a route that the change took away.
+/// The requests that reach no endpoint in code. One of them may be meant for a route that the change took away.
 pub fn unanswered_requests(graph: &Graph) -> impl Iterator<Item = Node<'_>> {
-    let is_answered = |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests);
+    // A document goes on describing a route that the code has lost.
+    let is_in_code = |endpoint: Node| endpoint.file().is_some_and(|file| Family::of_code(file.path()).is_some());
+    let is_answered =
+        move |call: &Node| call.outgoing().any(|edge| edge.kind() == EdgeKind::Requests && is_in_code(edge.to()));
     let is_build_logic = |call: &Node| {
         let path = call.file().map_or("", |file| file.path());
         Family::rules_of_code(path).is_some_and(|rules| rules.is_build_logic(path))

@@ -187,7 +187,7 @@ impl<'a> Search<'_, 'a> {
             else {
                 continue;
             };
-            if !seen.insert((word.text, word.is_quoted, is_import(word.line))) {
+            if !seen.insert((word.text, word.is_quoted, is_import(file, word.line))) {
                 continue;
             }
             let groups = self.by_name.get(name).into_iter().flatten().map(|&group| &self.groups[group]);
@@ -207,7 +207,7 @@ impl<'a> Search<'_, 'a> {
     fn fits(&self, file: File, word: &Word, parent: Option<&str>, group: &Group, item: &Affected) -> bool {
         let is_relative = word.text.starts_with("./") || word.text.starts_with("../");
         let is_path = word.is_quoted || word.text.contains('/');
-        let is_import = self.scene.role(file) == Role::Source && is_import(word.line);
+        let is_import = self.scene.role(file) == Role::Source && is_import(file, word.line);
         // The map knows how much of what a file imports it uses.
         let is_imported =
             || file.node().outgoing().any(|edge| edge.to().file().is_some_and(|it| it.path() == item.path));
@@ -284,9 +284,8 @@ fn lines_with<'t>(text: &'t str, names: &[&str]) -> Vec<&'t str> {
     lines
 }
 
-fn is_import(line: &str) -> bool {
-    ["import ", "export ", "} from "].iter().any(|start| line.trim_start().starts_with(start))
-        && line.contains(" from ")
+fn is_import(file: File, line: &str) -> bool {
+    Family::of_code(file.path()).is_some_and(|family| (family.is_import)(line))
 }
 
 /// The last fixed segment of a path, and the one before it. `img/${name}.png` ends at `img`, and `${top}/a.png` at `a.png`.

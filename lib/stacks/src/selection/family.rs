@@ -20,6 +20,8 @@ pub struct Family {
     pub is_test: fn(&str) -> bool,
     /// What a file holds if it has tests beside its code.
     pub inline_tests: Option<&'static Words>,
+    /// Whether a line of its code imports a module, so that what it quotes is no path to read.
+    pub is_import: fn(&str) -> bool,
     /// Whether the components below its files may use them too, as they do with data.
     pub is_shared: bool,
     /// Present if the map follows its imports.
@@ -39,6 +41,10 @@ impl Family {
         subject: usual_subject,
         is_test: has_test_name,
         inline_tests: None,
+        is_import: |line| {
+            ["import ", "export ", "} from "].iter().any(|start| line.trim_start().starts_with(start))
+                && line.contains(" from ")
+        },
         is_shared: false,
         rules: None,
     };

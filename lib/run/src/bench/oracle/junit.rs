@@ -41,12 +41,15 @@ impl Tests {
                 _ => Status::Passed,
             });
             let status = statuses.min().unwrap_or(Status::Passed);
-            let name = case.attribute("name").unwrap_or_default().to_owned();
-            let id = format!("{}::{name}", case.attribute("classname").unwrap_or_default());
-            let test = self.0.entry(id).or_insert(Test { name, status });
-            test.status = test.status.min(status);
+            let [class, name] = ["classname", "name"].map(|it| case.attribute(it).unwrap_or_default());
+            self.add(class, name, status);
         }
         Ok(())
+    }
+
+    pub fn add(&mut self, class: &str, name: &str, status: Status) {
+        let test = self.0.entry(format!("{class}::{name}")).or_insert(Test { name: name.to_owned(), status });
+        test.status = test.status.min(status);
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&str, Status)> {

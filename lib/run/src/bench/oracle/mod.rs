@@ -1,5 +1,6 @@
 //! Runs a case's hidden tests on a piece of work, in a checkout that no worker has touched. Start at [`Examiner`].
 
+pub mod go_events;
 pub mod junit;
 pub mod verdict;
 
@@ -59,7 +60,7 @@ pub struct Examiner<'a> {
 
 /// Whether a file is there to judge the code, so that an edit to it is no part of a fix.
 pub fn judges_the_work(path: &str) -> bool {
-    is_test_path(path) || is_runner_settings(path)
+    is_test_path(path) || is_runner_settings(path) || path.split('/').any(|name| name == "testdata")
 }
 
 impl<'a> Examiner<'a> {
@@ -141,7 +142,8 @@ impl<'a> Examiner<'a> {
         for report in reports {
             let text = directory::read_text(&self.root.join(&report))?;
             directory::write(&logs.join("reports").join(&report), self.commands.credentials.blank(&text).as_bytes())?;
-            if let Err(reason) = tests.add_report(&text) {
+            let add = if report.ends_with(go_events::SUFFIX) { go_events::add_report } else { Tests::add_report };
+            if let Err(reason) = add(&mut tests, &text) {
                 directory::write(&logs.join("unreadable.log"), format!("{report}: {reason}\n").as_bytes())?;
                 return Ok(Err(OracleOutcome::UnreadableReport));
             }
@@ -149,14 +151,15 @@ impl<'a> Examiner<'a> {
         Ok(Ok(Finished { has_succeeded, tests: Some(tests) }))
     }
 
-    /// The XML files that the oracle's globs name, from the root.
+    /// The reports that the oracle's globs name, from the root.
     fn reports(&self) -> Result<Vec<String>> {
         let Some(globs) = &self.oracle.reports else { return Ok(Vec::new()) };
         let (scope, mut reports) = (Scope::new(globs.iter())?, Vec::new());
         let walk = WalkDir::new(&self.root).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|it| it.file_name() != ".git" && it.file_name() != "node_modules").flatten() {
             let path = entry.path().strip_prefix(&self.root).unwrap_or(entry.path()).to_string_lossy();
-            if entry.file_type().is_file() && path.ends_with(".xml") && scope.contains(&path) {
+            let is_report = path.ends_with(".xml") || path.ends_with(go_events::SUFFIX);
+            if entry.file_type().is_file() && is_report && scope.contains(&path) {
                 reports.push(path.into_owned());
             }
         }

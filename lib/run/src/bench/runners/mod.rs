@@ -1,5 +1,6 @@
 //! The command that runs some tests of a commit and reports on each. Start at [`Choice::oracle`].
 
+mod go;
 mod maven;
 mod pytest;
 mod vitest;
@@ -54,7 +55,7 @@ fn infer(snapshot: &Snapshot, changed: &[String]) -> Result<Option<Oracle>> {
     if let Some(oracle) = vitest::oracle(snapshot, changed)? {
         return Ok(Some(oracle));
     }
-    Ok(maven::oracle(snapshot, changed).or_else(|| pytest::oracle(changed)))
+    Ok(maven::oracle(snapshot, changed).or_else(|| go::oracle(snapshot, changed)).or_else(|| pytest::oracle(changed)))
 }
 
 impl<'a> Snapshot<'a> {

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use forge_parse::sites;
+use forge_parse::literals::{self, LONGEST, Secrecy, is_address, is_word, without_private_parts};
 use forge_records::secrets::looks_like_key;
 
 /// What may be kept of the literals in some place.
@@ -26,9 +26,6 @@ pub enum Keep {
     /// The name of a class or method that Lombok generates.
     Identifier,
 }
-
-const LONGEST: usize = 400;
-const LONGEST_WORD: usize = 32;
 
 impl Keep {
     pub fn in_annotation(annotation: &str, element: &str) -> Self {
@@ -57,25 +54,16 @@ impl Keep {
     }
 
     pub fn in_variable(name: &str, is_constant: bool) -> Self {
-        let says = |words: &[&str]| {
-            let has =
-                |word: &&str| name.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word.as_bytes()));
-            words.iter().any(has)
-        };
+        let says = |words: &[&str]| literals::says(name, words);
         let names_channel =
             says(&["topic", "queue", "exchange", "destination"]) && !says(&["key"]) || says(&["routing"]);
         if is_constant && names_channel && !says(&["pass", "pwd", "secret", "token", "url", "uri", "path"]) {
-            Self::Channel
-        } else if says(&["pass", "pwd", "secret", "token", "key", "credential", "salt", "signature", "hook", "dsn"]) {
-            if says(&["path", "url", "uri", "endpoint", "prefix"]) && !says(&["hook"]) {
-                Self::Paths
-            } else {
-                Self::Nothing
-            }
-        } else if is_constant {
-            Self::Words
-        } else {
-            Self::Paths
+            return Self::Channel;
+        }
+        match Secrecy::of(name) {
+            Secrecy::Closed => Self::Nothing,
+            Secrecy::Open if is_constant => Self::Words,
+            Secrecy::Open | Secrecy::Address => Self::Paths,
         }
     }
 
@@ -133,13 +121,7 @@ impl Keep {
             _ => is_address(text) || self == Self::Words && text.split('/').all(is_word),
         };
         let kept = is_kept.then(|| without_private_parts(text))?;
-        if self == Self::Route || !kept.split('/').any(looks_like_key) {
-            return Some(kept);
-        }
-        // The client that sends this path may be one for another site. To routing, such a segment is a variable.
-        let segments =
-            kept.split('/').map(|it| if looks_like_key(it) && !it.contains(['{', '.', ':']) { "{}" } else { it });
-        Some(segments.collect::<Vec<_>>().join("/").into())
+        Some(if self == Self::Route { kept } else { literals::without_keys(kept) })
     }
 }
 
@@ -155,18 +137,6 @@ fn is_channel(text: &str) -> bool {
     !text.contains("://") && text.chars().all(|it| it.is_ascii_alphanumeric() || "-_./:*#${}".contains(it))
 }
 
-fn is_address(text: &str) -> bool {
-    ["/", "^/", "http://", "https://", "lb://", "%s/"].iter().any(|start| text.starts_with(start))
-        || text.starts_with("${") && !text.contains(':')
-}
-
-/// Letters as in `users` or `userInfo`, a version as in `v1beta2`, or a path variable.
-fn is_word(text: &str) -> bool {
-    let is_version = matches!(text.as_bytes(), [b'v', b'0'..=b'9', ..]);
-    let fits = |c: char| c.is_ascii_alphabetic() || "-_.{}".contains(c) || is_version && c.is_ascii_digit();
-    text.len() <= LONGEST_WORD && !text.starts_with(char::is_uppercase) && text.chars().all(fits)
-}
-
 /// Keeps the default of `${key:default}` only if it is an address.
 fn property(text: &str) -> Option<Cow<'_, str>> {
     match text.strip_prefix("${").and_then(|rest| rest.split_once(':')) {
@@ -174,24 +144,4 @@ fn property(text: &str) -> Option<Cow<'_, str>> {
         Some(_) => Some(without_private_parts(text)),
         None => (text.starts_with("${") || is_address(text)).then(|| without_private_parts(text)),
     }
-}
-
-/// Drops the user info, what follows the `?` of a query, and the path on another site.
-fn without_private_parts(text: &str) -> Cow<'_, str> {
-    // A `?` in the pattern of a path variable starts no query.
-    let mut depth = 0;
-    let query = text.char_indices().find(|&(at, c)| {
-        depth += i32::from(c == '{' && !text[..at].ends_with('$')) - i32::from(c == '}' && depth > 0);
-        c == '?' && depth == 0
-    });
-    let mut kept = Cow::from(query.map_or(text, |(at, _)| &text[..=at]));
-    if let Some((scheme, rest)) = kept.split_once("://")
-        && let Some(at) = rest.split('/').next().and_then(|authority| authority.rfind('@'))
-    {
-        kept = format!("{scheme}://{}", &rest[at + 1..]).into();
-    }
-    if sites::foreign_origin_end(&kept).is_some() {
-        kept = sites::without_foreign_paths(&kept).into_owned().into();
-    }
-    if kept.contains("\\\\") { kept.replace("\\\\", "\\").into() } else { kept }
 }
