@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Shows how right the map of a directory is: its calls against javac and tsc, and the share of its requests that link.
+"""Shows how right the map of a directory is: its calls against the compilers, and the share of its requests that link.
 
 Precision is the share of forge's call edges, at the sites that the compiler judged, that reach the compiler's
 declaration. Recall is the share of the compiler's distinct pairs of calling file and target that forge has.
 
-Java needs a JDK that is as new as the source, and TypeScript needs `npm ci --prefix tests/outside`. The directory is
-never changed.
+Java needs a JDK that is as new as the source, TypeScript needs `npm ci --prefix tests/outside`, and Python needs
+pyright on the PATH. The directory is never changed.
 """
 
 import argparse
@@ -162,8 +162,10 @@ def main() -> None:
     graph = map_of(directory, (args.forge or build_forge()).resolve())
     java = ["java", f"{PROJECT}/tests/bench/JavaCalls.java", str(directory), *jars_in(args.class_path)]
     typescript = ["node", f"{PROJECT}/tests/outside/calls.js", str(directory)]
+    python = [sys.executable, f"{PROJECT}/tests/bench/python_calls.py", str(directory)]
+    judges = [("Java", (".java",), java), ("TypeScript", (".ts", ".tsx"), typescript), ("Python", (".py",), python)]
     verdicts = {}
-    for language, suffixes, command in (("Java", (".java",), java), ("TypeScript", (".ts", ".tsx"), typescript)):
+    for language, suffixes, command in judges:
         if any(file.endswith(suffixes) for file in graph.files):
             # What the map leaves out, such as a build's output, is not held against it.
             sites = [site for site in records(output_of(command)) if site["file"] in graph.files]

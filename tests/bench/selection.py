@@ -9,6 +9,7 @@ All of them edit the project and put it back, so give them an installed copy wit
 """
 
 import argparse
+import ast
 import json
 import os
 import random
@@ -62,6 +63,23 @@ public class Probe implements AfterAllCallback {
 }
 """
 
+# A plugin of pytest. What runs while a file is collected counts for that file.
+PYTHON_PROBE = """
+import os
+log, seen, test = os.open(LOG, os.O_WRONLY | os.O_APPEND), set(), None
+def hit(key):
+    if test and (key, test) not in seen:
+        seen.add((key, test))
+        os.write(log, f"{key}\\t{test}\\n".encode())
+def pytest_collectstart(collector):
+    global test
+    test = collector.path if collector.path.is_file() else None
+def pytest_runtest_protocol(item):
+    global test
+    test = item.path
+    hit("suite")
+"""
+
 # Prints the test files of each changed file, or of the whole suite for an empty name.
 VITEST_RELATED = """
 import { createVitest } from "vitest/node";
@@ -89,7 +107,7 @@ def read_lines(path: Path) -> list[Any]:
 
 
 def inserted(content: bytes, insertions: list[tuple[int, str]]) -> bytes:
-    """Both compilers count UTF-16 units."""
+    """The compilers count UTF-16 units."""
     units = content.decode().encode("utf-16-le")
     for offset, text in sorted(insertions, reverse=True):
         units = units[: 2 * offset] + text.encode("utf-16-le") + units[2 * offset :]
@@ -112,7 +130,21 @@ def written(contents: dict[Path, bytes]) -> Iterator[None]:
                 path.write_bytes(original)
 
 
+def python_functions(top: Path, source: str) -> Iterator[dict[str, Any]]:
+    """The offset is that of the first statement after the docstring, and `indent` what stands before it on its line."""
+    lines = (top / source).read_bytes().splitlines(keepends=True)
+    for node in ast.walk(ast.parse(b"".join(lines))):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            for first in node.body[ast.get_docstring(node) is not None :][:1]:
+                indent = lines[first.lineno - 1][: first.col_offset]
+                if indent.isspace() and not getattr(first, "decorator_list", None):
+                    before = b"".join([*lines[: first.lineno - 1], indent]).decode().encode("utf-16-le")
+                    yield {"file": source, "name": node.name, "offset": len(before) // 2, "indent": indent.decode()}
+
+
 def functions_in(top: Path, sources: list[str]) -> list[dict[str, Any]]:
+    if sources[0].endswith(".py"):
+        return [function for source in sources for function in python_functions(top, source)]
     if sources[0].endswith(".java"):
         command = ["java", str(Path(__file__).with_name("JavaMethods.java"))]
     else:
@@ -135,10 +167,19 @@ def probes(top: Path, functions: list[dict[str, Any]], java_tests: list[str], lo
     return contents
 
 
+def python_probes(top: Path, functions: list[dict[str, Any]], log: str) -> dict[Path, bytes]:
+    insertions = defaultdict(list)
+    for index, function in enumerate(functions):
+        probe = f'__import__("forge_probe").hit({index})\n{function["indent"]}'
+        insertions[top / function["file"]].append((function["offset"], probe))
+    contents = {path: inserted(path.read_bytes(), places) for path, places in insertions.items()}
+    return contents | {top / "forge_probe.py": PYTHON_PROBE.replace("LOG", json.dumps(log)).encode()}
+
+
 def record(project: Path, args: argparse.Namespace) -> None:
     top = top_of(project)
     tracked = output_of(["git", "ls-files", "--full-name", *args.source], project).splitlines()
-    sources = [path for path in tracked if path.endswith((".ts", ".tsx", ".js", ".java"))]
+    sources = [path for path in tracked if path.endswith((".ts", ".tsx", ".js", ".java", ".py"))]
     functions = functions_in(top, [path for path in sources if not NOT_PRODUCT.search(path)])
     # Some functions are executed by no test, and say nothing of what is missed.
     functions = random.Random(args.seed).sample(functions, min(len(functions), 3 * args.count))
@@ -146,9 +187,15 @@ def record(project: Path, args: argparse.Namespace) -> None:
     java_tests = output_of(["git", "ls-files", "*src/test/java/*.java"], top).splitlines() if is_java else []
     classes = {path.partition("src/test/java/")[2][:-5].replace("/", "."): path for path in java_tests}
     executing = defaultdict(set)
-    with tempfile.NamedTemporaryFile("r") as log, written(probes(top, functions, java_tests, log.name)):
-        options = {"JAVA_TOOL_OPTIONS": "-Djunit.jupiter.extensions.autodetection.enabled=true"}
-        subprocess.run(args.suite, cwd=project, env=os.environ | options, stdout=sys.stderr, check=False)
+    with tempfile.NamedTemporaryFile("r") as log:
+        if functions[0]["file"].endswith(".py"):
+            contents = python_probes(top, functions, log.name)
+            options = {"PYTEST_PLUGINS": "forge_probe", "PYTHONPATH": str(top)}
+        else:
+            contents = probes(top, functions, java_tests, log.name)
+            options = {"JAVA_TOOL_OPTIONS": "-Djunit.jupiter.extensions.autodetection.enabled=true"}
+        with written(contents):
+            subprocess.run(args.suite, cwd=project, env=os.environ | options, stdout=sys.stderr, check=False)
         for line in log:
             key, test = line.rstrip("\n").split("\t")
             path = classes.get(test.partition("$")[0]) if is_java else os.path.relpath(test, top)
@@ -200,7 +247,8 @@ def score(project: Path, args: argparse.Namespace) -> None:
     select(top, "--since=HEAD")
     for function in functions:
         path = top / function["file"]
-        with written({path: inserted(path.read_bytes(), [(function["offset"], "if (true) throw new Error();")])}):
+        fault = f"assert False\n{function['indent']}" if "indent" in function else "if (true) throw new Error();"
+        with written({path: inserted(path.read_bytes(), [(function["offset"], fault)])}):
             start = time.perf_counter()
             tests = {test["file"] for test in select(top, "--since=HEAD") if test["type"] == "test"}
             seconds.append(time.perf_counter() - start)

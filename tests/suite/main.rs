@@ -28,6 +28,7 @@ mod model;
 mod observe;
 mod pack;
 mod pipelines;
+mod python;
 mod query;
 mod query_formats;
 mod ranking;

@@ -178,13 +178,13 @@ fn no_callers_differs_from_callers_unknown() {
     let repo = Repo::new(&[
         ("a.js", "export class Cart {\n  total() {}\n  unused() {}\n}\nexport function sum(it) { return it.total() }"),
         ("Other.java", "class Other { void total() {} }"),
-        ("run.py", "print(1)"),
+        ("run.rb", "print(1)"),
     ]);
     for (target, unresolved, phrase) in [
         ("references Cart.unused", 0, "No references"),
         ("references Other.total", 0, "No references"),
         ("references Cart.total", 1, "unknown"),
-        ("references run.py", 1, "not analysed"),
+        ("references run.rb", 1, "not analysed"),
         ("calls Cart.total", 0, "calls nothing"),
         ("calls sum", 1, "unknown"),
         ("impact Cart.total", 1, "might lead further"),
@@ -410,13 +410,13 @@ fn coverage_names_the_frameworks_that_are_not_followed() {
 
 #[test]
 fn coverage_accounts_for_every_entry() {
-    let repo = Repo::new(&[("a.ts", "export {}"), ("b.ts", "let = ;"), ("c.py", "pass"), (".env", "A=1")]);
+    let repo = Repo::new(&[("a.ts", "export {}"), ("b.ts", "let = ;"), ("c.rb", "nil"), (".env", "A=1")]);
     let records = ask(&repo, "coverage");
     assert_eq!(
         records[1],
         json!({"type": "coverage", "found": 3, "analyzed": 1, "unsupported": 1, "errors": 1, "ignored": 1})
     );
-    assert_eq!(column(&records, "file", "path"), ["b.ts", "c.py"]);
+    assert_eq!(column(&records, "file", "path"), ["b.ts", "c.rb"]);
     assert_eq!(column(&records, "skipped", "path"), [".env"]);
     assert_eq!(column(&records, "diagnostic", "file")[0], "b.ts");
     assert!(of_type(&records, "limitation").count() > 0);

@@ -30,14 +30,13 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
     let indexes: FxHashSet<NodeId> = nodes.iter().map(|node| node.index).collect();
     let mut names: FxHashMap<&str, Vec<_>> = FxHashMap::default();
     for &node in nodes {
-        let (known, own) = (names.entry(node.name()).or_default(), typed_stack(node));
+        let (known, own) = (names.entry(node.name()).or_default(), stack_of(node));
         if !known.contains(&own) {
             known.push(own);
         }
     }
     // Looking at the name first spares reading the node of every use.
-    let has_name =
-        |it: &Unresolved| names.get(it.name()).is_some_and(|stacks| stacks.contains(&typed_stack(it.from())));
+    let has_name = |it: &Unresolved| names.get(it.name()).is_some_and(|stacks| stacks.contains(&stack_of(it.from())));
     let importable = || nodes.iter().filter(|&&node| leads::is_importable(node));
     let modules: FxHashSet<&str> = importable().filter_map(|it| Some(module_name(it.file()?.path()))).collect();
     let components: FxHashSet<_> = importable().map(|node| node.component_index()).collect();
@@ -63,9 +62,9 @@ pub fn might_use<'a>(graph: &'a Graph, nodes: &[Node<'a>]) -> Vec<Unresolved<'a>
     graph.unresolved().filter(might_belong).collect()
 }
 
-/// The node's stack, if its names are apart from those of all other files.
-fn typed_stack(node: Node) -> Option<&'static Conventions> {
-    conventions_of(node.file()?.path()).filter(|conventions| conventions.is_resolved_by_types)
+/// The names of one stack are apart from those of another.
+fn stack_of(node: Node) -> Option<&'static Conventions> {
+    conventions_of(node.file()?.path())
 }
 
 pub fn total(unresolved: &[Unresolved]) -> u32 {

@@ -33,7 +33,7 @@ pub struct Mention<'a> {
 
 #[derive(Default)]
 pub struct Mentions<'a, 't> {
-    /// In the order of the task.
+    /// In the order of the task, but frames always from the innermost outward.
     pub found: Vec<Mention<'a>>,
     /// The tokens that led to them.
     pub named: Vec<&'t str>,
@@ -52,6 +52,10 @@ impl<'a, 't> Mentions<'a, 't> {
             if !finder.stack_frame(line) {
                 finder.sentence(line);
             }
+        }
+        if task.lines().map(str::trim).any(traces::ends_innermost) {
+            let frames: Vec<Mention> = finder.mentions.found.extract_if(.., |mention| mention.is_frame).collect();
+            finder.mentions.found.extend(frames.into_iter().rev());
         }
         if !finder.mentions.found.is_empty() {
             finder.drop_boilerplate();

@@ -13,6 +13,7 @@ words! {
         Gradle,
         Go,
         Docker,
+        Python,
         /// Any other file, which gives only its words. A manifest cannot name this one.
         Text,
     }

@@ -20,8 +20,7 @@ pub struct Conventions {
     pub linked_adapters: &'static [Adapter],
     /// A file of one of these adapters is itself the user interface component that it declares.
     pub component_files: &'static [Adapter],
-    /// Whether types decide what each name means. Every call is then an edge or an unresolved record, and none is of
-    /// a declaration in another stack.
+    /// Whether types decide what each name means. Every call is then an edge or an unresolved record.
     pub is_resolved_by_types: bool,
     /// `None` if its imports do not name files.
     pub imports: Option<Imports>,
@@ -45,7 +44,7 @@ pub struct Imports {
     /// A file with this stem is imported by the name of its directory.
     pub index_stem: &'static str,
     /// A file with this at the end of its stem only declares what another module exports.
-    pub declarations_mark: &'static str,
+    pub declarations_mark: Option<&'static str>,
     /// Whether a line exports names of its own file.
     pub is_export: fn(&str) -> bool,
 }
@@ -109,7 +108,7 @@ impl Spelling {
 
 /// The name by which a path is imported. Code may import a file of any type, such as a style sheet.
 pub fn module_name(path: &str) -> &str {
-    let stem = imports().fold(paths::stem(path), |stem, imports| stem.trim_end_matches(imports.declarations_mark));
+    let stem = imports().filter_map(|imports| imports.declarations_mark).fold(paths::stem(path), str::trim_end_matches);
     if is_index_stem(stem) && path.contains('/') { paths::file_name(paths::parent(path)) } else { stem }
 }
 
@@ -121,7 +120,7 @@ pub fn is_index_stem(stem: &str) -> bool {
 /// Whether a file only declares what another module exports, and so uses nothing.
 pub fn only_declares(path: &str) -> bool {
     let imports = conventions_of(path).and_then(|conventions| conventions.imports.as_ref());
-    imports.is_some_and(|imports| paths::stem(path).ends_with(imports.declarations_mark))
+    imports.and_then(|imports| imports.declarations_mark).is_some_and(|mark| paths::stem(path).ends_with(mark))
 }
 
 /// Whether a file holds a program or a template. A page of prose with components in it is one.

@@ -6,6 +6,8 @@ use crate::STACKS;
 pub struct Traces {
     /// Reads a line that is a frame in a syntax of the stack's own.
     pub(crate) own_frame: fn(&str) -> Option<Frame<'_>>,
+    /// Whether a trace in that syntax ends with the frame that failed. Most start with it.
+    pub(crate) ends_innermost: bool,
     /// What stands for the place of a frame that has none.
     pub(crate) placeless: &'static [&'static str],
     /// Whether a path is that of an installed library, or of the runtime.
@@ -31,6 +33,7 @@ pub enum Frame<'a> {
 impl Traces {
     pub(crate) const NONE: Self = Self {
         own_frame: |_| None,
+        ends_innermost: false,
         placeless: &[],
         is_library: |_| false,
         qualified_path: |_, _| None,
@@ -62,6 +65,11 @@ pub fn frame(line: &str) -> Option<Frame<'_>> {
         Some(path) => Frame::Qualified { path, line },
         None => Frame::Located { path, line: Some(line), function },
     })
+}
+
+/// Whether a line is a frame of a trace that ends with the frame that failed.
+pub fn ends_innermost(line: &str) -> bool {
+    all().any(|traces| traces.ends_innermost && (traces.own_frame)(line).is_some())
 }
 
 pub fn is_library(path: &str) -> bool {

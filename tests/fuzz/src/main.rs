@@ -32,7 +32,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| match &*env::var("FORGE_FUZZ"
     "vue" => Target { test: trees::case, seeds: || trees::cases(&["vue", "nuxt"]) },
     "builds" => Target { test: trees::case, seeds: || trees::cases(&["builds", "docker", "typescript/resolution"]) },
     "urls" => Target { test: trees::case, seeds: || trees::cases(&["http", "routing", "spring"]) },
-    "languages" => Target { test: trees::case, seeds: || trees::cases(&["java", "typescript"]) },
+    "languages" => Target { test: trees::case, seeds: || trees::cases(&["java", "python", "typescript"]) },
     "go" => Target { test: trees::case, seeds: || trees::cases(&["go"]) },
     name => panic!("there is no target {name:?}"),
 });

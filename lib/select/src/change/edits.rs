@@ -7,7 +7,7 @@ use forge_records::{
     graph::{File, Location, Node, NodeKind, SymbolKind},
     text,
 };
-use forge_stacks::{format_of, selection::tokens};
+use forge_stacks::{format_of, selection::Family};
 use rustc_hash::{FxHashMap, FxHasher};
 
 pub struct Edit<'a> {
@@ -110,7 +110,7 @@ impl Version {
             }
         }
         let mut hashers = vec![FxHasher::default(); top + 1];
-        for (line, token) in tokens::of_code(text) {
+        for (line, token) in (Family::of_code(path).unwrap_or(&Family::PLAIN).tokens)(text) {
             for &owner in owners.get(line as usize).into_iter().flatten() {
                 token.hash(&mut hashers[owner]);
             }

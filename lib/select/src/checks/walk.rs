@@ -53,7 +53,10 @@ pub fn spread<'a>(scene: &'a Scene<'a>, touched: &'a [Touched<'a>]) -> Spread<'a
         walk.guess(&round);
         round.clear();
         walk.follow();
-        if guessed == walk.spread.arrivals.len() {
+        let further: Vec<Use> = walk.tracers.iter_mut().flat_map(|(_, tracer)| tracer.guess_further()).collect();
+        further.iter().for_each(|&it| walk.add_use(it, Reason::MayUse));
+        walk.follow();
+        if further.is_empty() && guessed == walk.spread.arrivals.len() {
             break;
         }
     }

@@ -19,7 +19,7 @@ pub static CONVENTIONS: Conventions = Conventions {
     is_resolved_by_types: false,
     imports: Some(Imports {
         index_stem: "index",
-        declarations_mark: ".d",
+        declarations_mark: Some(".d"),
         is_export: |line| line.trim_start().starts_with("export "),
     }),
     is_named_in: |path| !matches!(paths::extension(path), "sh" | "xml") && conventions::may_name_foreign_symbols(path),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use forge_records::paths;
 use rustc_hash::FxHashMap;
 
-use super::{Rules, others, words::Words};
+use super::{Rules, others, tokens, words::Words};
 
 pub struct Family {
     /// The extensions of its code. The first tells the family from the others.
@@ -24,6 +24,8 @@ pub struct Family {
     pub is_import: fn(&str) -> bool,
     /// Whether the components below its files may use them too, as they do with data.
     pub is_shared: bool,
+    /// The tokens of its code without comments and layout, each with its line.
+    pub tokens: fn(&str) -> Vec<(u32, &str)>,
     /// Present if the map follows its imports.
     pub rules: Option<&'static dyn Rules>,
 }
@@ -46,6 +48,7 @@ impl Family {
                 && line.contains(" from ")
         },
         is_shared: false,
+        tokens: |text| tokens::of_code(text).collect(),
         rules: None,
     };
 

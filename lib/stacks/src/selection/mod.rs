@@ -179,6 +179,12 @@ pub trait Tracer<'a> {
     /// are noted too.
     fn guess(&mut self, affected: &[Affected<'a>]) -> Vec<Guess<'a>>;
 
+    /// Like [`Self::guess`], for a tracer that starts from what it has noted since the last call, though that may lie in
+    /// files which were affected before.
+    fn guess_further(&mut self) -> Vec<Use<'a>> {
+        Vec::new()
+    }
+
     /// The files in which only a type checker would notice the change. Unless they are asked for the sake of checks,
     /// they need be found only where some test is type-checked.
     fn follow_types(&mut self, _is_for_checks: bool) -> Vec<Use<'a>> {
