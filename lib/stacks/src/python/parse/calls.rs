@@ -14,8 +14,7 @@ use super::{
 /// Their first argument is the dotted name of a module, or of something in one.
 const TAKING_CODE: [&str; 6] = ["delattr", "import_string", "include", "patch", "run_module", "setattr"];
 /// They load modules that they are not given the names of.
-const LOADING_ANY: [&str; 6] =
-    ["entry_points", "exec_module", "import_string", "iter_entry_points", "iter_modules", "walk_packages"];
+const LOADING_ANY: [&str; 4] = ["exec_module", "import_string", "iter_modules", "walk_packages"];
 
 impl Reader<'_, '_, '_> {
     pub(super) fn call(&mut self, it: &ast::ExprCall) -> ExprId {

@@ -4,7 +4,7 @@ use forge_records::graph::{EdgeKind, File, Node, NodeKind};
 
 use crate::{
     python::conventions::{is_inert_decorator, library_bases, with_ancestors},
-    selection::Scene,
+    selection::{Scene, role},
 };
 
 /// Of the bases that libraries offer, these keep no list of their subclasses.
@@ -31,6 +31,9 @@ const INERT_BASES: [&str; 20] = [
     "tuple",
 ];
 const INERT_BASE_ENDINGS: [&str; 4] = ["Error", "Exception", "TestCase", "Warning"];
+/// The libraries of such bases make instances themselves, even of a class that the repository's code makes too.
+const DECLARATIVE_WORDS: [&str; 10] =
+    ["Abstract", "Declarative", "Document", "Entity", "Model", "Schema", "Table", "Task", "metaclass=", "…"];
 
 /// Plugins of pytest ask for the fixtures whose names start so.
 const PLUGIN_FIXTURES: [&str; 9] =
@@ -59,7 +62,7 @@ pub fn is_used_unnamed(scene: &Scene, file: File, unit: Node) -> bool {
     if matches!(unit.kind(), NodeKind::Test | NodeKind::TestSuite) && scene.is_test(file) {
         return false;
     }
-    has_active_decorator(unit) || unit.signature().starts_with("class ") && is_registered_class(unit)
+    has_active_decorator(unit) || unit.signature().starts_with("class ") && is_registered_class(scene, unit)
 }
 
 fn has_active_decorator(node: Node) -> bool {
@@ -68,7 +71,7 @@ fn has_active_decorator(node: Node) -> bool {
     decorators.any(|decorator| !decorator.as_str().is_some_and(is_inert_decorator))
 }
 
-fn is_registered_class(class: Node) -> bool {
+fn is_registered_class(scene: &Scene, class: Node) -> bool {
     let is_inert = |base: &&str| INERT_BASES.contains(base) || INERT_BASE_ENDINGS.iter().any(|end| base.ends_with(end));
     let is_validator = |member: Node| {
         member
@@ -76,9 +79,22 @@ fn is_registered_class(class: Node) -> bool {
             .get("decorators")
             .is_some_and(|it| ["validator", "serializer"].iter().any(|word| it.to_string().contains(word)))
     };
-    !library_bases(class).iter().all(is_inert)
+    let is_declarative =
+        |base: &str| base.ends_with("Base") || DECLARATIVE_WORDS.iter().any(|word| base.contains(word));
+    let may_register = |base: &&str| !is_inert(base) && (is_declarative(base) || !is_made_by_name(scene, class));
+    library_bases(class).iter().any(may_register)
         || with_ancestors(class).into_iter().flat_map(members).any(|member| member.name() == "__init_subclass__")
         || members(class).any(|member| has_active_decorator(member) && !is_validator(member))
+}
+
+/// Whether the repository calls or extends a class, and so does not count on a library to find it. That a test makes a
+/// class of the product says nothing.
+fn is_made_by_name(scene: &Scene, class: Node) -> bool {
+    let is_for_tests = |node: Node| node.file().is_some_and(|it| scene.is_test(it) || role::is_test_path(it.path()));
+    class.incoming().any(|edge| {
+        matches!(edge.kind(), EdgeKind::Calls | EdgeKind::TestExercises | EdgeKind::Extends)
+            && (!is_for_tests(edge.from()) || is_for_tests(class))
+    })
 }
 
 fn members(class: Node<'_>) -> impl Iterator<Item = Node<'_>> {

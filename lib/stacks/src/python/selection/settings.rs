@@ -91,7 +91,8 @@ fn lines_by_section(text: &str) -> impl Iterator<Item = (&str, &str)> {
 /// The modules that entry points, plugins and configurations may name, as paths without their roots and extensions.
 pub fn modules_named_in_settings(scene: &Scene) -> FxHashSet<String> {
     let is_settings = |file: &File| {
-        matches!(paths::extension(file.path()), "cfg" | "conf" | "ini" | "toml" | "yaml" | "yml")
+        (matches!(paths::extension(file.path()), "cfg" | "conf" | "ini" | "toml" | "yaml" | "yml")
+            || paths::file_name(file.path()) == "setup.py")
             && file.adapter() != Adapter::Docker
             && !file.path().starts_with(".git")
     };
