@@ -84,6 +84,11 @@ fn the_runner_and_its_setup_follow_from_the_commit() {
         ),
         (&[("go.mod", "")], "cart/testdata/empty/a.json", "forge-oracle.gotest sh ./cart\n"),
         (&[], "tests/test_cart.py", "--junitxml=forge-oracle.xml ./tests/test_cart.py"),
+        (
+            &[("api/pyproject.toml", ""), ("api/src/shop/cart.py", "")],
+            "api/tests/test_cart.py",
+            " | api | env PYTHONPATH=src python3 -m pytest",
+        ),
     ];
     for (files, test, expected) in rows {
         let repo = Repo::new(files);
