@@ -46,7 +46,7 @@ fn a_mistake_is_named_with_its_line_and_field() {
         ("/components", json!([]), "components: must have 1 to 65000"),
         ("/components/0/id", json!("-kiosk"), "components[0].id: must be"),
         ("/components/0/files", json!(null), "components[0].files: invalid type: null"),
-        ("/components/0/adapters/0", json!("python"), "components[0].adapters[0]: unknown variant"),
+        ("/components/0/adapters/0", json!("cobol"), "components[0].adapters[0]: unknown variant"),
         ("/components/0/analysis/nuxt", json!({"src": "app"}), "unknown field `src`"),
         ("/components/0/analysis/aliases", json!({"__proto__": "a"}), "aliases.__proto__: must be"),
         ("/components/1/root", json!("./apps//kiosk/"), "components[1]: repeats the root"),
