@@ -8,6 +8,9 @@ use forge_system::unix;
 /// Syntax trees are walked by recursion. Only the part of a stack that is used takes memory.
 const WORKER_STACK: usize = 64 << 20;
 
+/// glibc reserves so much for the allocations of each thread.
+const THREAD_ARENA: usize = 64 << 20;
+
 /// How long freed memory is kept for reuse. Each step of mapping frees much that is of no use to the next.
 const PURGE_DELAY_MILLISECONDS: c_long = 10;
 
@@ -21,10 +24,10 @@ pub fn start_workers() -> Result<()> {
         .map_err(|cause| Error::failed(format!("cannot start threads: {cause}")))
 }
 
-/// A limit on address space counts whole stacks, so they get an eighth of it. `None` if there is no such limit.
+/// A limit on address space counts whole stacks and arenas, so they get a fifth of it. `None` if there is no such limit.
 fn affordable_threads() -> Option<usize> {
     let limit = unix::address_space_limit()?;
     let chosen = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     let wanted = chosen.or_else(|| thread::available_parallelism().ok())?;
-    Some(((limit / 8) as usize / WORKER_STACK).clamp(1, wanted.get()))
+    Some(((limit / 5) as usize / (WORKER_STACK + THREAD_ARENA)).clamp(1, wanted.get()))
 }
