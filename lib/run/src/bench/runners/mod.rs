@@ -55,7 +55,9 @@ fn infer(snapshot: &Snapshot, changed: &[String]) -> Result<Option<Oracle>> {
     if let Some(oracle) = vitest::oracle(snapshot, changed)? {
         return Ok(Some(oracle));
     }
-    Ok(maven::oracle(snapshot, changed).or_else(|| go::oracle(snapshot, changed)).or_else(|| pytest::oracle(snapshot, changed)))
+    Ok(maven::oracle(snapshot, changed)
+        .or_else(|| go::oracle(snapshot, changed))
+        .or_else(|| pytest::oracle(snapshot, changed)))
 }
 
 impl<'a> Snapshot<'a> {
