@@ -62,6 +62,15 @@ impl Reader<'_, '_, '_> {
         let (written, is_bare) = (&it.arguments.args[..], it.func.is_name_expr());
         match (name, written) {
             ("super", _) if is_bare => return Some(self.parent(written.first())),
+            ("import_module", [module, ..]) if it.arguments.len() == 2 && may_be_relative(module) => {
+                let package = written.get(1).or(it.arguments.find_keyword("package").map(|it| &it.value));
+                let start = match package.map(|it| (syntax::string(it), syntax::last_name(it))) {
+                    Some((Some(package), _)) if package.split('.').all(is_name) => format!("{package}."),
+                    Some((_, "__name__" | "__package__")) => ".".to_owned(),
+                    _ => String::new(),
+                };
+                self.computed_import(&start, module);
+            }
             ("import_module", [module, ..]) => {
                 let import = self.import_by_name(module);
                 return Some(self.add(import));
@@ -111,11 +120,15 @@ impl Reader<'_, '_, '_> {
         if syntax::last_name(written) == "__name__" && written.is_name_expr() {
             self.mention(ExprId::NONE, Role::Searched, written.start());
         } else {
-            let start = Expr::Text(self.name(if is_plain { start } else { "" }));
-            let start = self.add_shared(start);
-            self.mention(start, Role::ModulePrefix, written.start());
+            self.computed_import(if is_plain { start } else { "" }, written);
         }
         Expr::Unknown
+    }
+
+    fn computed_import(&mut self, start: &str, written: &ast::Expr) {
+        let start = Expr::Text(self.name(start));
+        let start = self.add_shared(start);
+        self.mention(start, Role::ModulePrefix, written.start());
     }
 
     pub(super) fn add_call(&mut self, written: &ast::Expr, callee: ExprId, arguments: List, all: TextRange) -> ExprId {
@@ -144,6 +157,12 @@ impl Reader<'_, '_, '_> {
         }
         self.add_shared(Expr::Super(method))
     }
+}
+
+/// Whether a module that is imported relative to a package is taken to lie in that.
+fn may_be_relative(module: &ast::Expr) -> bool {
+    let start = syntax::string_start(module);
+    start.is_empty() || start.starts_with('.') && !start.starts_with("..")
 }
 
 fn is_name(text: &str) -> bool {

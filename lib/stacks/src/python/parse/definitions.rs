@@ -86,6 +86,13 @@ impl<'t> Reader<'_, '_, 't> {
         }
     }
 
+    /// Importing the module does not run it, so it is declared as a function is.
+    pub(super) fn main_block(&mut self, it: &'t ast::StmtIf) {
+        let name = ast::Identifier::new(syntax::MAIN, it.test.range());
+        let owner = Some(self.declare(NodeKind::Symbol, SymbolKind::Function, &name, it.range(), ""));
+        self.at(Place { owner, is_on_import: false, ..self.place }, |reader| reader.conditional(it));
+    }
+
     fn function_body(&mut self, it: &'t ast::StmtFunctionDef, id: FunctionId) {
         self.scopes.push(Scope::new(Kind::Function(id)));
         for (index, parameter) in (0..u16::MAX).zip(self.module[id].parameters.clone()) {

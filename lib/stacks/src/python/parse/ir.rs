@@ -258,7 +258,7 @@ pub enum Role {
     Text,
     /// The name of a fixture, which is unknown if it is computed.
     Fixture,
-    /// What the name of a module starts with, in an import that is computed.
+    /// What the name of a module starts with, in an import that is computed. A dot is the file's own package.
     ModulePrefix,
     /// Something whose members are reached by computed names. `None` stands for the module itself.
     Searched,

@@ -29,6 +29,7 @@ impl<'t> Reader<'_, '_, 't> {
             Stmt::Expr(it) => self.expression_statement(&it.value),
             Stmt::Import(it) => self.import_modules(it),
             Stmt::ImportFrom(it) => self.import_names(it),
+            Stmt::If(it) if self.place.owner.is_none() && syntax::is_main_guard(it) => self.main_block(it),
             Stmt::If(it) => self.conditional(it),
             Stmt::Try(it) => self.attempt(it),
             Stmt::Match(it) => self.choice(it),
@@ -109,7 +110,7 @@ impl<'t> Reader<'_, '_, 't> {
         }
     }
 
-    fn conditional(&mut self, it: &'t ast::StmtIf) {
+    pub(super) fn conditional(&mut self, it: &'t ast::StmtIf) {
         let others = it.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
         let (mut branches, mut has_else) = (Vec::new(), false);
         // What the tests bind holds from there on, but that they failed holds only in the later clauses.

@@ -46,6 +46,18 @@ pub fn is_attribute(expr: &ast::Expr, holder: &str, name: &str) -> bool {
     matches!(expr, ast::Expr::Attribute(it) if it.attr.as_str() == name && last_name(&it.value) == holder)
 }
 
+/// The name of the symbol that stands for the body of `if __name__ == "__main__"`.
+pub const MAIN: &str = "__main__";
+
+pub fn is_main_guard(it: &ast::StmtIf) -> bool {
+    let ast::Expr::Compare(test) = &*it.test else { return false };
+    matches!(test.ops[..], [ast::CmpOp::Eq])
+        && test.left.is_name_expr()
+        && last_name(&test.left) == "__name__"
+        && test.comparators.first().and_then(string) == Some(MAIN)
+        && it.elif_else_clauses.is_empty()
+}
+
 /// The text that a string is known to start with, however the rest of it is put together.
 pub fn string_start(expr: &ast::Expr) -> &str {
     let text = match expr {

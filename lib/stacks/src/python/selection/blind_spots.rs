@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-static DJANGO: Words = Words::new(&["django"]);
+static DJANGO: Words = Words::new(&["from django", "import django"]);
 static MAIN: Words = Words::new(&["__main__"]);
 
 /// No test runs the code in these unless it names that.
@@ -94,7 +94,7 @@ impl<'a> BlindSpots<'a> {
             let rooted = format!("/{path}");
             let importers: Vec<_> = doubts.importers.iter().filter(|(start, _)| rooted.contains(start)).collect();
             let has_own_importer = importers.iter().any(|(start, _)| start.len() > 1);
-            is_loaded |= doubts.is_named_in_settings(path) || !has_own_importer && self.is_unaccounted(file);
+            is_loaded |= doubts.is_named_in_settings(path) || !has_own_importer && self.is_unaccounted(file, doubts.has_django);
             users.extend(importers.into_iter().map(|&(_, importer)| importer));
             users.extend(self.stray_importers(path));
             if self.starters_given.insert(component) {
@@ -146,11 +146,16 @@ impl<'a> BlindSpots<'a> {
         self.scene.graph.files().filter(|&file| is_code(file) && names.occur_in(file)).map(Mark::Whole).collect()
     }
 
-    /// Whether a module is loaded in some way that is not known, as a migration or a plugin is.
-    fn is_unaccounted(&self, file: File) -> bool {
-        let path = file.path();
-        !matches!(paths::stem(path), "__init__" | "__main__" | "conftest" | "setup")
-            && !paths::parent(path).split('/').any(|folder| SHOWCASES.contains(&folder))
+    /// Whether a module is loaded in some way that is not known, as a migration or a plugin is. One that lies directly in a
+    /// top-level package is taken to be there for the package's users, but Django's libraries look in just that place.
+    fn is_unaccounted(&self, file: File, has_django: bool) -> bool {
+        let (path, directory) = (file.path(), paths::parent(file.path()));
+        let has = |directory, name| self.scene.graph.file_at(&paths::child(directory, name)).is_some();
+        let root = paths::parent(directory);
+        let root = if paths::file_name(root) == "src" { paths::parent(root) } else { root };
+        let is_public = has(directory, "__init__.py") && (has(root, "pyproject.toml") || has(root, "setup.py"));
+        (has_django || !is_public) && !matches!(paths::stem(path), "__init__" | "__main__" | "conftest" | "setup")
+            && !directory.split('/').any(|folder| SHOWCASES.contains(&folder))
             && file
                 .node()
                 .incoming()
@@ -165,12 +170,15 @@ impl<'a> BlindSpots<'a> {
         let is_package = |directory: &&str| {
             !directory.is_empty() && graph.file_at(&paths::child(directory, "__init__.py")).is_some()
         };
-        let top = paths::ancestors(path).take_while(is_package).last().map_or(paths::stem(path), paths::file_name);
+        let package = paths::ancestors(path).take_while(is_package).last();
+        let top = package.map_or(paths::stem(path), paths::file_name);
         if !self.packages.insert(top) {
             return Vec::new();
         }
         let (names, mut importers) = (Names::new([top]), Vec::new());
-        for file in graph.files().filter(|&file| is_code(file) && names.occur_in(file)) {
+        // The package's own imports are found, so what has no edge there is an example in a docstring.
+        let is_outside = |file: File| package.is_none_or(|package| paths::within(package, file.path()).is_none());
+        for file in graph.files().filter(|&file| is_code(file) && is_outside(file) && names.occur_in(file)) {
             for (line, number) in self.scene.text(file).unwrap_or_default().lines().zip(1..) {
                 let mut words = line.split_ascii_whitespace();
                 if matches!(words.next(), Some("import" | "from"))
@@ -227,13 +235,16 @@ impl<'a> BlindSpots<'a> {
 
 impl<'a> Doubts<'a> {
     fn of(scene: &Scene<'a>) -> Self {
-        let has_django = scene.graph.files().any(|file| is_code(file) && DJANGO.occur_in(file));
+        let has_django = scene.graph.files().any(|file| is_code(file) && scene.spells(file, &DJANGO));
         let mut doubts = Self { has_django, named_in_settings: modules_named_in_settings(scene), ..Self::default() };
         for unresolved in scene.graph.unresolved() {
             let Some(user) = Mark::of(unresolved.from()) else { continue };
             match unresolved.reason() {
                 reasons::COMPUTED_IMPORT => {
-                    let start = unresolved.name().trim_end_matches('*').replace('.', "/");
+                    let start = match unresolved.name().trim_end_matches('*') {
+                        "." => paths::child(paths::parent(user.file().path()), ""),
+                        start => start.replace('.', "/"),
+                    };
                     doubts.importers.push((format!("/{start}"), user));
                 }
                 reasons::COMPUTED_FIXTURE => doubts.of_any_fixture.push(user),

@@ -41,6 +41,7 @@ fn differs_only_in_bodies((before, was): (&str, &Stmt), (after, is): (&str, &Stm
                 && old.body.len() == new.body.len()
                 && old.body.iter().zip(&new.body).all(is_alike)
         }
+        (Stmt::If(old), Stmt::If(new)) => syntax::is_main_guard(old) && syntax::is_main_guard(new),
         _ => false,
     }
 }

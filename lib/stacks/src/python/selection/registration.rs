@@ -3,7 +3,7 @@
 use forge_records::graph::{EdgeKind, File, Node, NodeKind};
 
 use crate::{
-    python::conventions::{is_inert_decorator, library_bases, with_ancestors},
+    python::{conventions::{is_inert_decorator, library_bases, with_ancestors}, parse::syntax::MAIN},
     selection::{Scene, role},
 };
 
@@ -43,7 +43,7 @@ const PLUGIN_FIXTURES: [&str; 9] =
 pub fn is_used_unnamed(scene: &Scene, file: File, unit: Node) -> bool {
     let (name, metadata) = (unit.name(), unit.metadata());
     // Such as a module's `__getattr__`, and the hooks of pytest.
-    if name.starts_with("__") || name.starts_with("pytest_") {
+    if name.starts_with("__") && name != MAIN || name.starts_with("pytest_") {
         return true;
     }
     if let Some(fixture) = metadata.get("fixture") {
