@@ -94,7 +94,8 @@ impl<'a> BlindSpots<'a> {
             let rooted = format!("/{path}");
             let importers: Vec<_> = doubts.importers.iter().filter(|(start, _)| rooted.contains(start)).collect();
             let has_own_importer = importers.iter().any(|(start, _)| start.len() > 1);
-            is_loaded |= doubts.is_named_in_settings(path) || !has_own_importer && self.is_unaccounted(file, doubts.has_django);
+            is_loaded |=
+                doubts.is_named_in_settings(path) || !has_own_importer && self.is_unaccounted(file, doubts.has_django);
             users.extend(importers.into_iter().map(|&(_, importer)| importer));
             users.extend(self.stray_importers(path));
             if self.starters_given.insert(component) {
@@ -154,7 +155,8 @@ impl<'a> BlindSpots<'a> {
         let root = paths::parent(directory);
         let root = if paths::file_name(root) == "src" { paths::parent(root) } else { root };
         let is_public = has(directory, "__init__.py") && (has(root, "pyproject.toml") || has(root, "setup.py"));
-        (has_django || !is_public) && !matches!(paths::stem(path), "__init__" | "__main__" | "conftest" | "setup")
+        (has_django || !is_public)
+            && !matches!(paths::stem(path), "__init__" | "__main__" | "conftest" | "setup")
             && !directory.split('/').any(|folder| SHOWCASES.contains(&folder))
             && file
                 .node()

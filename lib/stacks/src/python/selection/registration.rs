@@ -3,7 +3,10 @@
 use forge_records::graph::{EdgeKind, File, Node, NodeKind};
 
 use crate::{
-    python::{conventions::{is_inert_decorator, library_bases, with_ancestors}, parse::syntax::MAIN},
+    python::{
+        conventions::{is_inert_decorator, library_bases, with_ancestors},
+        parse::syntax::MAIN,
+    },
     selection::{Scene, role},
 };
 

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Aim, Arguments, Evaluator, Few, Frame, Value};
-use crate::python::parse::ir::{Expr, List};
+use super::{Aim, Arguments, ClassRef, Evaluator, Few, Frame, Value};
+use crate::python::parse::ir::{Expr, List, Member};
 
 const LONGEST: usize = 4096;
 
@@ -71,12 +71,33 @@ impl<'a> Evaluator<'a> {
         match (collection.plain(), place) {
             (Value::Tuple(items), Some(place)) => items.get(place).copied().unwrap_or(Value::Unknown),
             (Value::Mapping(entries), _) => self.either(entries.iter().copied().skip(1).step_by(2)),
+            (Value::Instance(class, _), Some(place)) if self.is_named_tuple(collection) => {
+                self.field_at(class, place).map_or(Value::Unknown, |name| self.attribute(collection, name))
+            }
             (Value::Instance(..), _) => match self.call_special(collection, &["__getitem__"]) {
                 Some(item) => item,
                 None => self.inherited_collection(collection).map_or(Value::Unknown, |it| self.item(it, place)),
             },
             _ => self.element(collection),
         }
+    }
+
+    fn is_named_tuple(&mut self, instance: Value<'a>) -> bool {
+        let Value::Instance(class, _) = instance.plain() else { return false };
+        matches!(self.lineage(class).order.0, [_, Value::Object(base)] if base.ends_with(".NamedTuple"))
+    }
+
+    /// Among the annotated fields of a class, in the order in which they are written.
+    fn field_at(&self, (file, class): ClassRef, place: usize) -> Option<&'a str> {
+        let source = self.program.source(file)?;
+        let module = source.module;
+        let field = |member: &Member| match module[member.value] {
+            Expr::Variable(it, value) if matches!(module[value], Expr::Typed(..)) => Some((it.index(), member.name)),
+            _ => None,
+        };
+        let mut fields: Vec<_> = module[class].members.iter().filter_map(field).collect();
+        fields.sort_unstable_by_key(|&(place, _)| place);
+        Some(source.text(fields.get(place)?.1))
     }
 
     /// The list or dictionary that the class of an instance extends.
