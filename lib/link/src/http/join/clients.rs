@@ -50,9 +50,9 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
         for client in by_base(&members) {
             jury.trust_whole_paths(&client);
             jury.settle_ties(&client);
-            jury.doubt_host(&client);
             jury.doubt_fallbacks(&client);
         }
+        jury.doubt_hosts(by_base(&members));
     }
 }
 
@@ -133,8 +133,7 @@ impl Jury<'_, '_, '_> {
     fn trust_whole_paths(&mut self, members: &[usize]) {
         let has_base = |it: &usize| !self.requests[*it].base.is_empty();
         let members: Members = members.iter().copied().filter(has_base).collect();
-        let lost = members.iter().filter(|&&it| has_no_route(&self.outcomes[it])).count();
-        if self.served(&members).len() < FEWEST_CERTAIN.max(lost) {
+        if self.served(&members).len() < FEWEST_CERTAIN.max(self.lost(&members)) {
             return;
         }
         for member in members {
@@ -144,22 +143,48 @@ impl Jury<'_, '_, '_> {
         }
     }
 
-    /// A client with an unknown base and next to no route here most likely calls another product, and what fits does
-    /// so by chance. A server's clients call few routes each, so for them it is enough that none fits.
-    fn doubt_host(&mut self, members: &[usize]) {
-        let members: Members = members.iter().copied().filter(|&it| self.outcomes[it].is_base_unknown).collect();
-        let is_astray = |&it: &usize| self.requests[it].caller == Caller::Server && fits(&self.outcomes[it]).is_empty();
-        if !(members.iter().all(is_astray) || self.is_lost(&members) && self.served(&members).len() < FEWEST_CERTAIN) {
-            return;
+    /// A client with an unknown base and few routes here may call other products. That is taken to be so if hardly any
+    /// of its requests has a route, and for each file with several that have none and at most one that fits by chance.
+    fn doubt_hosts(&mut self, clients: impl Iterator<Item = Members>) {
+        let requests = self.requests;
+        let mut weak = Members::new();
+        for mut client in clients {
+            client.retain(|&it| self.outcomes[it].is_base_unknown);
+            let served = self.served(&client).len();
+            // A server's clients call few routes each.
+            let is_servers = client.iter().all(|&it| requests[it].caller == Caller::Server);
+            if is_servers && served == 0 || self.is_lost(&client) && served < FEWEST_CERTAIN {
+                self.send_elsewhere(&client);
+            }
+            if served < self.lost(&client).max(FEWEST_CERTAIN) {
+                weak.extend(client);
+            }
         }
-        for member in members {
+        for of_file in groups(&weak, |it| requests[it].file) {
+            if self.lost(&of_file) >= FEWEST_CERTAIN && self.served(&of_file).len() <= 1 {
+                self.send_elsewhere(&of_file);
+            }
+        }
+    }
+
+    fn send_elsewhere(&mut self, members: &[usize]) {
+        for &member in members {
             let endpoint = &mut self.outcomes[member].endpoint;
             match endpoint {
                 Ok(fit) => *endpoint = Err((Failure::UnknownBase, vec![*fit])),
                 Err((failure @ Failure::NoRoute, _)) => *failure = Failure::UnknownHost,
+                Err((failure @ Failure::WrongMethod, _)) if members.len() > FEWEST_CERTAIN => {
+                    *failure = Failure::UnknownHost;
+                }
                 Err(_) => {}
             }
         }
+    }
+
+    /// How many of some requests have no route here.
+    fn lost(&self, members: &[usize]) -> usize {
+        let is_elsewhere = |it: usize| matches!(self.outcomes[it].endpoint, Err((Failure::UnknownHost, _)));
+        members.iter().filter(|&&it| has_no_route(&self.outcomes[it]) || is_elsewhere(it)).count()
     }
 
     /// A route for all paths, such as a proxy has, is no handler of a client that talks to other backends.
