@@ -151,7 +151,7 @@ scenario("130 modules have a shape, in which their parent is no dependency", asy
   await reader.follow("plugins/");
   assert.deepEqual((await reader.texts(".box b")).sort(), ["plugin-auth-*", "plugin-log-*"]);
   await reader.follow("plugin-log-*");
-  await reader.follow("plugin-log-n7");
+  await reader.follow("n7");
   assert.deepEqual([await reader.listed("Used by"), await reader.listed("Uses")], [["starter-n7"], ["core"]]);
   assert.deepEqual(await reader.texts(".crumbs a"), ["repo", "plugins/", "plugin-log-*"]);
   await reader.follow("repository");

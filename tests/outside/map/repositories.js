@@ -71,8 +71,7 @@ export function hostile() {
   return {
     "f.ts": "export function f() { return fetch('/x') }\nexport function __proto__() { f() }",
     [HOSTILE_PATH]: `import { it } from 'vitest'\nimport { f } from '../f'\nit("${HOSTILE_TITLE}", () => f())`,
-    "package.json": JSON.stringify({ dependencies: { express: "5" } }),
-    "app.js": "import express from 'express'\nconst app = express()\napp.get('/<img src=x onerror=alert>', () => {})",
+    "openapi.json": JSON.stringify({ openapi: "3.0.0", paths: { "/<img src=x onerror=alert>": { get: {} } } }),
     "compose.yaml": 'services:\n  constructor: {image: "<img src=x>"}',
   };
 }
