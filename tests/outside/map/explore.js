@@ -154,6 +154,7 @@ scenario("130 modules have a shape, in which their parent is no dependency", asy
   await reader.follow("n7");
   assert.deepEqual([await reader.listed("Used by"), await reader.listed("Uses")], [["starter-n7"], ["core"]]);
   assert.deepEqual(await reader.texts(".crumbs a"), ["repo", "plugins/", "plugin-log-*"]);
+  await reader.open(modules);
   await reader.follow("repository");
   assert.deepEqual(await reader.listed("Used by"), []);
 });
@@ -227,7 +228,7 @@ scenario("text from the repository stays text", async (reader) => {
   await check("a#b?%41 <i>/名é\\u{1b}\\u{202e}.test.ts:3");
   const views = {
     "routes/endpoints": "/<img src=x",
-    services: "<img src=x>",
+    services: "<i>:80",
     "search/proto": "__proto__",
     "search/<img src=x>": "onerror",
     "node/<img src=x>": "<img src=x>",

@@ -72,6 +72,6 @@ export function hostile() {
     "f.ts": "export function f() { return fetch('/x') }\nexport function __proto__() { f() }",
     [HOSTILE_PATH]: `import { it } from 'vitest'\nimport { f } from '../f'\nit("${HOSTILE_TITLE}", () => f())`,
     "openapi.json": JSON.stringify({ openapi: "3.0.0", paths: { "/<img src=x onerror=alert>": { get: {} } } }),
-    "compose.yaml": 'services:\n  constructor: {image: "<img src=x>"}',
+    "compose.yaml": 'services:\n  constructor: {image: x, ports: ["<i>:80"]}',
   };
 }
