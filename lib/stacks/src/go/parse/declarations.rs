@@ -13,6 +13,9 @@ use super::{
 /// In the metadata of `init`, and of a variable whose value takes a call: code that runs in every program with the package.
 pub const RUNS_AT_START: &str = "runsAtStart";
 
+/// In the metadata of a declaration that starts another program.
+pub const STARTS_PROGRAMS: &str = "startsPrograms";
+
 impl Parser<'_, '_> {
     pub(super) fn file(&mut self) {
         if self.eat(Kind::Package) {
@@ -66,6 +69,10 @@ impl Parser<'_, '_> {
     fn group(&mut self, mut item: impl FnMut(&mut Self)) {
         self.advance();
         if self.eat(Kind::OpenRound) { self.separated(Kind::Semicolon, Kind::CloseRound, item) } else { item(self) }
+    }
+
+    pub(super) fn imports(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.unit.imports.iter().any(|import| is_it(&self.builder[import.path]))
     }
 
     fn is_at_top(&self) -> bool {
@@ -130,7 +137,7 @@ impl Parser<'_, '_> {
     /// Whether `go test`, or a suite of testify, would run a function in a file of tests.
     fn is_test(&self, name: &str, receiver: &str, head: &str) -> bool {
         let follows = |start: &str| name.strip_prefix(start).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
-        let imports = |wanted: &str| self.unit.imports.iter().any(|it| self.builder[it.path].ends_with(wanted));
+        let imports = |wanted: &str| self.imports(|path| path.ends_with(wanted));
         let takes_only = |ty: &str| head.ends_with(ty) && !head.contains(',') && imports("testing");
         let takes_nothing = head.ends_with(&format!("{name}()"));
         match receiver {
@@ -144,8 +151,11 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn mark(&mut self, id: DeclarationId, mark: &str) {
-        self.builder.set_metadata(id, Metadata::from_iter([(mark.to_owned(), true.into())]));
+    pub(super) fn mark(&mut self, id: DeclarationId, mark: &str) {
+        let before = &self.builder[self.builder.declarations[id.index()].metadata];
+        let mut metadata: Metadata = serde_json::from_str(before).unwrap_or_default();
+        metadata.insert(mark.to_owned(), true.into());
+        self.builder.set_metadata(id, metadata);
     }
 
     /// Reads the block of a function, if it has one. Its parameters must be in scope.

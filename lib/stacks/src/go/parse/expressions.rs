@@ -5,7 +5,7 @@ use forge_records::{
     secrets::{self, Syntax},
 };
 
-use super::{Id, Ids, Key, Node, Parser, Signature, literals::Place, tokens::Kind};
+use super::{Id, Ids, Key, Node, Parser, STARTS_PROGRAMS, Signature, literals::Place, tokens::Kind};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn expression(&mut self) -> Id {
@@ -154,6 +154,10 @@ impl<'a> Parser<'_, 'a> {
             name = self.tokens[self.at - 1].text(self.text);
         }
         self.advance();
+        let is_command = matches!(name, "Command" | "CommandContext") && self.imports(|path| path.contains("exec"));
+        if let Some(owner) = self.owner.filter(|_| is_command || name == "StartProcess") {
+            self.mark(owner, STARTS_PROGRAMS);
+        }
         let subtest = self.declare_case(name);
         let (outer, mut arguments, mut spreads) = (self.place, Ids::new(), false);
         self.inside(subtest, |parser| {
@@ -183,7 +187,7 @@ impl<'a> Parser<'_, 'a> {
     /// Declares the case of `t.Run("name", func…)` in a test, or a container or spec of Ginkgo.
     fn declare_case(&mut self, callee: &str) -> Option<forge_parse::DeclarationId> {
         let imports_ginkgo =
-            || self.unit.imports.iter().any(|it| self.builder[it.path].starts_with("github.com/onsi/ginkgo"));
+            || self.imports(|path| path.starts_with("github.com/onsi/ginkgo"));
         let kind = match callee {
             "Run" if self.builder.declarations[self.owner?.index()].kind == NodeKind::Test => NodeKind::Test,
             "It" | "Specify" | "DescribeTable" if imports_ginkgo() => NodeKind::Test,

@@ -11,7 +11,7 @@ use forge_records::{
     paths,
 };
 
-use super::is_test_file;
+use super::{is_test_file, parse::STARTS_PROGRAMS};
 use crate::selection::{Family, FormerRoutes, Role, Rules, Runner, Scene, Tracer, role, words::Words};
 
 pub static FAMILY: Family = Family {
@@ -26,7 +26,7 @@ pub static FAMILY: Family = Family {
 };
 
 static PROGRAMS: Words =
-    Words::new(&["exec Command", "exec CommandContext", "StartProcess", "testscript", "testcontainers"]);
+    Words::new(&["testscript", "testcontainers"]);
 static LISTING: Words = Words::new(&["ReadDir", "WalkDir", "filepath Walk", "Glob", "ParseGlob", "DirFS"]);
 static SOURCE_READERS: Words = Words::new(&["go parser", "go packages", "exec Command", "ReadFile"]);
 
@@ -54,7 +54,7 @@ impl Rules for Go {
         let mut helpers: Vec<File> = used.filter(|file| role::is_test_path(file.path())).chain([test]).collect();
         helpers.sort_by_key(|file| file.id);
         helpers.dedup_by_key(|file| file.id);
-        helpers.into_iter().any(|file| PROGRAMS.occur_in(file))
+        helpers.into_iter().any(|file| PROGRAMS.occur_in(file) || file.nodes().any(|it| it.metadata_text().contains(STARTS_PROGRAMS)))
     }
 
     fn lists_directories(&self, file: File) -> bool {

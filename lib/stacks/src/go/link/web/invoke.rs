@@ -17,6 +17,8 @@ use crate::go::{
 };
 
 const DEEPEST_CALL: usize = 16;
+/// How many closures may lie between a route's own and its handler.
+const DEEPEST_ADAPTER: usize = 2;
 /// A function that is given no router or URL is entered for its result only if it is short and near.
 const LONGEST_AIDE: u32 = 300;
 const DEEPEST_AIDE: usize = 6;
@@ -97,7 +99,9 @@ impl<'a> Machine<'_, '_, 'a> {
         if let Some(framework) =
             frameworks::ALL.iter().find(|it| it.import_path == package && it.constructors.contains(&call.name))
         {
-            return Value::Router(self.routers.root(framework));
+            let router = self.routers.root(framework);
+ self.routers.get(router).made_at = Some(call.at);
+ return Value::Router(router);
         }
         let known = self.string_function(package, call.name, &call.arguments);
         let known = known.or_else(|| requests::function(self, package, call));
@@ -280,12 +284,19 @@ impl<'a> Machine<'_, '_, 'a> {
         }
         match (result, function) {
             (Value::Unknown | Value::Unset, _) if frameworks::of_type(ty).is_some() => self.unknown(ty, None, ""),
+            // A test does not enter a function that may give a router.
+            (Value::Unknown | Value::Unset, Value::Function(maker, _)) if is_handler && self.is_left_unread(maker.at) => Value::Unknown,
             (Value::Unknown | Value::Unset, Value::Function(maker, _)) if is_handler => {
                 self.checker.model.node(maker.at.0, maker.declaration).map_or(Value::Unknown, Value::Handler)
             }
             (Value::Unknown | Value::Unset, _) => Value::named(call.name),
             _ => result,
         }
+    }
+
+    fn is_left_unread(&self, At(source, _): At) -> bool {
+        matches!(self.goal, Goal::File { source: own, .. } if own.address() != source.address())
+            && super::may_route(source.facts, source.unit, &source.unit.nodes)
     }
 
     /// Whether an argument answers requests, and is not itself middleware.
@@ -326,7 +337,7 @@ impl<'a> Machine<'_, '_, 'a> {
         let ty = match call.argument(index) {
             Value::Function(target, _) => return model.node(target.at.0, target.declaration),
             Value::Closure(at, frame) => {
-                return self.adapted_by(at, frame).or_else(|| model.node(at.0, at.0.unit.owner(at.1)));
+                return self.adapted_by(at, frame, DEEPEST_ADAPTER).or_else(|| model.node(at.0, at.0.unit.owner(at.1)));
             }
             Value::Handler(node) => return Some(node),
             Value::Object(object) => self.objects[object].ty,
@@ -337,7 +348,7 @@ impl<'a> Machine<'_, '_, 'a> {
     }
 
     /// The one function that a closure has from the code around it, and calls.
-    fn adapted_by(&mut self, closure: At<'a>, frame: FrameId) -> Option<NodeId> {
+    fn adapted_by(&mut self, closure: At<'a>, frame: FrameId, depth: usize) -> Option<NodeId> {
         let Node::Function { end, .. } = closure.node() else { return None };
         let (model, unit, mut found) = (self.checker.model, closure.0.unit, Vec::new());
         for node in unit.nodes_in((closure.1, end)) {
@@ -349,6 +360,7 @@ impl<'a> Machine<'_, '_, 'a> {
             }
             if callee < closure.1 && matches!(unit[callee], Node::Variable { .. }) {
                 found.push(match self.value(closure.with(callee), frame) {
+ Value::Closure(inner, frame) if depth > 0 => self.adapted_by(inner, frame, depth - 1),
                     Value::Function(target, _) => model.node(target.at.0, target.declaration),
                     Value::Handler(node) => Some(node),
                     _ => None,

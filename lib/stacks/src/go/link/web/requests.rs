@@ -94,7 +94,7 @@ pub fn method<'a>(
         (Value::Request(_), "WithContext" | "Clone", _) => return Some(receiver),
         (Value::TestServer { .. }, "Client", _) => return Some(Value::Client),
         (_, "Do" | "RoundTrip", &[Value::Request(index)]) => machine.requests[index].way = Way::OverNetwork,
-        (Value::Router(_) | Value::Unknown | Value::Handler(_), "ServeHTTP", &[_, Value::Request(index)]) => {
+        (Value::Router(_) | Value::Unknown, "ServeHTTP", &[_, Value::Request(index)]) => {
             machine.requests[index].way = if let Value::Router(_) = receiver { Way::InProcess } else { Way::ToHandler };
         }
         _ if is_client => return send(machine, call),

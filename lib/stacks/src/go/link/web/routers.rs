@@ -64,6 +64,8 @@ pub struct Router<'a> {
     is_adrift: bool,
     /// The address of the file that made it.
     source: usize,
+    /// The call of its framework's constructor.
+    pub made_at: Option<At<'a>>,
     parents: Vec<Parent>,
 }
 
@@ -153,6 +155,7 @@ impl<'a> Routers<'a> {
             is_route: false,
             is_adrift: false,
             source: self.source,
+ made_at: None,
             parents: Vec::new(),
         });
         RouterId(self.all.len() - 1)
@@ -220,11 +223,15 @@ impl<'a> Routers<'a> {
             Goal::Routes => true,
             Goal::File { source, has_tests } => has_tests && route.site.0.address() == source.address(),
         };
+        // Of routers that the same code makes, one that is not mounted like the others is taken to serve no client.
+        let mounted: FxHashSet<_> = self.all.iter().filter(|it| !it.parents.is_empty()).filter_map(|it| Some(it.made_at?.key())).collect();
         let mut found: Vec<(&Route, usize, Way, bool)> = Vec::new();
         for (route, place) in self.routes.iter().filter(is_wanted).zip(0..MOST_ENDPOINTS) {
             for way in self.ways(route) {
-                let is_adrift = self.all[way.routers[0].0].is_adrift;
-                found.push((route, place, way, is_adrift));
+                let top = &self.all[way.routers[0].0];
+                if top.made_at.is_none_or(|at| !mounted.contains(&at.key())) {
+                    found.push((route, place, way, top.is_adrift));
+                }
             }
         }
         // A closure may have been run both with its router and without.
