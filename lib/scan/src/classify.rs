@@ -17,6 +17,12 @@ pub fn is_generated(name: &str) -> bool {
         || STACKS.iter().any(|stack| stack.files.generated_directories.contains(&name))
 }
 
+/// The names of the directories that hold copies of libraries, in one that `has` some files.
+pub fn library_directories(has: impl Fn(&str) -> bool) -> Vec<&'static str> {
+    let all = STACKS.iter().flat_map(|stack| stack.files.library_directories);
+    all.filter(|(_, beside)| has(beside)).map(|(name, _)| *name).collect()
+}
+
 /// Whether no build writes a file of this name.
 pub fn is_written_by_hand(name: &str) -> bool {
     STACKS.iter().any(|stack| (stack.files.is_written_by_hand)(name))

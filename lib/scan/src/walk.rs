@@ -128,11 +128,16 @@ impl Walker<'_> {
         let context = Context { rules: rules.as_ref().or(context.rules), ..context };
 
         let has_descriptor = classify::build_descriptors().any(has);
+        // A copy of the tree needs its libraries to be built.
+        let libraries = classify::library_directories(|name| matches!(self.purpose, Purpose::Map { .. }) && has(name));
         let mut directories = Vec::new();
         for (name, entry) in listing {
             let child = paths::child(path, &name);
             match self.judge(&child, &entry, has_descriptor, context) {
                 Verdict::Skip(reason) => found.skipped.push(Skipped { path: child, reason }),
+                Verdict::Enter { .. } if libraries.contains(&&*name) => {
+                    found.skipped.push(Skipped { path: child, reason: SkipReason::Generated });
+                }
                 Verdict::Enter { is_ignored } => directories.push((child, Context { is_ignored, ..context })),
                 Verdict::EnterIfSource => {
                     found.witnesses.push(self.clock.witness(self.root, child.clone()));

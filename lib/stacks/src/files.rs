@@ -28,6 +28,8 @@ pub struct Files {
     pub is_written_by_hand: fn(&str) -> bool,
     /// Directories that only tools write, wherever they lie.
     pub generated_directories: &'static [&'static str],
+    /// Each holds copies of libraries if it lies beside the file that is named with it.
+    pub library_directories: &'static [(&'static str, &'static str)],
     /// The lockfiles whose names do not end in `.lock`.
     pub lockfiles: &'static [&'static str],
 }
@@ -40,6 +42,7 @@ impl Files {
         other_roots: &[],
         is_written_by_hand: |_| false,
         generated_directories: &[],
+        library_directories: &[],
         lockfiles: &[],
     };
 }

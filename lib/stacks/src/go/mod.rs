@@ -16,7 +16,12 @@ use forge_records::{Adapter, paths, secrets::Syntax};
 use crate::{Files, Stack};
 
 pub static STACK: Stack = Stack {
-    files: Files { format_of, lockfiles: &["go.sum", "go.work.sum"], ..Files::NONE },
+    files: Files {
+        format_of,
+        library_directories: &[("vendor", "go.mod"), ("vendor", "go.work")],
+        lockfiles: &["go.sum", "go.work.sum"],
+        ..Files::NONE
+    },
     finders: &[discovery::modules],
     component_adapters: &[Adapter::Go],
     linkers: &[link::LINKER, Linker::of_whole(modules::link, &[])],

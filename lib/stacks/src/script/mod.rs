@@ -23,6 +23,7 @@ pub static STACK: Stack = Stack {
         generated_directories: &["node_modules", ".nuxt", ".output", ".next"],
         lockfiles: &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb"],
         is_written_by_hand: configures_bundler,
+        ..Files::NONE
     },
     finders: &[discovery::npm::modules, discovery::nx::modules],
     selection: Some(&selection::FAMILY),

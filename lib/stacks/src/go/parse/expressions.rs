@@ -186,8 +186,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// Declares the case of `t.Run("name", func…)` in a test, or a container or spec of Ginkgo.
     fn declare_case(&mut self, callee: &str) -> Option<forge_parse::DeclarationId> {
-        let imports_ginkgo =
-            || self.imports(|path| path.starts_with("github.com/onsi/ginkgo"));
+        let imports_ginkgo = || self.imports(|path| path.starts_with("github.com/onsi/ginkgo"));
         let kind = match callee {
             "Run" if self.builder.declarations[self.owner?.index()].kind == NodeKind::Test => NodeKind::Test,
             "It" | "Specify" | "DescribeTable" if imports_ginkgo() => NodeKind::Test,

@@ -24,7 +24,11 @@ const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 impl<'a> Place<'a> {
     pub fn in_argument(self, callee: &'a str, index: usize) -> Self {
         match (callee, index) {
-            ("GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "HEAD" | "OPTIONS" | "TRACE" | "Any" | "Group" | "HandleFunc", 0)
+            (
+                "GET" | "POST" | "PUT" | "PATCH" | "DELETE" | "HEAD" | "OPTIONS" | "TRACE" | "Any" | "Group"
+                | "HandleFunc",
+                0,
+            )
             | ("Handle" | "Match", 0 | 1) => Self::Route,
             ("Sprintf", 0) => self,
             ("Join" | "JoinPath", _) => match self {

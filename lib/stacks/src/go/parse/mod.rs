@@ -15,7 +15,10 @@ use forge_parse::{DeclarationId, FactsBuilder, NewDeclaration, Str};
 use forge_records::graph::{NodeKind, Position, SymbolKind};
 use smallvec::SmallVec;
 
-pub use self::{declarations::{RUNS_AT_START, STARTS_PROGRAMS}, unit::*};
+pub use self::{
+    declarations::{RUNS_AT_START, STARTS_PROGRAMS},
+    unit::*,
+};
 use self::{
     literals::Place,
     tokens::{Kind, Token},

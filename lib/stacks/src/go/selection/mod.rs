@@ -25,8 +25,7 @@ pub static FAMILY: Family = Family {
     ..Family::PLAIN
 };
 
-static PROGRAMS: Words =
-    Words::new(&["testscript", "testcontainers"]);
+static PROGRAMS: Words = Words::new(&["testscript", "testcontainers"]);
 static LISTING: Words = Words::new(&["ReadDir", "WalkDir", "filepath Walk", "Glob", "ParseGlob", "DirFS"]);
 static SOURCE_READERS: Words = Words::new(&["go parser", "go packages", "exec Command", "ReadFile"]);
 
@@ -54,7 +53,9 @@ impl Rules for Go {
         let mut helpers: Vec<File> = used.filter(|file| role::is_test_path(file.path())).chain([test]).collect();
         helpers.sort_by_key(|file| file.id);
         helpers.dedup_by_key(|file| file.id);
-        helpers.into_iter().any(|file| PROGRAMS.occur_in(file) || file.nodes().any(|it| it.metadata_text().contains(STARTS_PROGRAMS)))
+        helpers
+            .into_iter()
+            .any(|file| PROGRAMS.occur_in(file) || file.nodes().any(|it| it.metadata_text().contains(STARTS_PROGRAMS)))
     }
 
     fn lists_directories(&self, file: File) -> bool {

@@ -87,6 +87,13 @@ impl<'a> GoTest<'a> {
         (constraint.admits(&build) == without_cgo).then_some(without_cgo)
     }
 
+    fn arguments(&self, packages: BTreeSet<&'a str>) -> impl Iterator<Item = String> {
+        packages.into_iter().filter_map(|package| match paths::within(&self.directory, package)? {
+            "" => Some(".".to_owned()),
+            below => Some(format!("./{below}")),
+        })
+    }
+
     /// The packages that no other imports. To build them is to compile all the code that a change may have broken.
     fn outermost(&self) -> BTreeSet<&'a str> {
         let files = self
@@ -130,15 +137,14 @@ impl<'a> Runner<'a> for GoTest<'a> {
         {
             argv.extend(["-run".to_owned(), pattern]);
         }
-        argv.extend(packages.into_iter().filter_map(|package| match paths::within(&self.directory, package)? {
-            "" => Some(".".to_owned()),
-            below => Some(format!("./{below}")),
-        }));
+        argv.extend(self.arguments(packages));
         argv
     }
 
     fn without_tests(&self) -> Option<Vec<String>> {
-        None
+        let packages = Some(self.outermost()).filter(|packages| !packages.is_empty())?;
+        let rest = ["-run", "^$"].map(String::from).into_iter().chain(self.arguments(packages));
+        Some(self.words.iter().cloned().chain(rest).collect())
     }
 
     fn runs_more_than_its_own(&self) -> bool {

@@ -100,8 +100,8 @@ impl<'a> Machine<'_, '_, 'a> {
             frameworks::ALL.iter().find(|it| it.import_path == package && it.constructors.contains(&call.name))
         {
             let router = self.routers.root(framework);
- self.routers.get(router).made_at = Some(call.at);
- return Value::Router(router);
+            self.routers.get(router).made_at = Some(call.at);
+            return Value::Router(router);
         }
         let known = self.string_function(package, call.name, &call.arguments);
         let known = known.or_else(|| requests::function(self, package, call));
@@ -285,7 +285,11 @@ impl<'a> Machine<'_, '_, 'a> {
         match (result, function) {
             (Value::Unknown | Value::Unset, _) if frameworks::of_type(ty).is_some() => self.unknown(ty, None, ""),
             // A test does not enter a function that may give a router.
-            (Value::Unknown | Value::Unset, Value::Function(maker, _)) if is_handler && self.is_left_unread(maker.at) => Value::Unknown,
+            (Value::Unknown | Value::Unset, Value::Function(maker, _))
+                if is_handler && self.is_left_unread(maker.at) =>
+            {
+                Value::Unknown
+            }
             (Value::Unknown | Value::Unset, Value::Function(maker, _)) if is_handler => {
                 self.checker.model.node(maker.at.0, maker.declaration).map_or(Value::Unknown, Value::Handler)
             }
@@ -360,7 +364,7 @@ impl<'a> Machine<'_, '_, 'a> {
             }
             if callee < closure.1 && matches!(unit[callee], Node::Variable { .. }) {
                 found.push(match self.value(closure.with(callee), frame) {
- Value::Closure(inner, frame) if depth > 0 => self.adapted_by(inner, frame, depth - 1),
+                    Value::Closure(inner, frame) if depth > 0 => self.adapted_by(inner, frame, depth - 1),
                     Value::Function(target, _) => model.node(target.at.0, target.declaration),
                     Value::Handler(node) => Some(node),
                     _ => None,

@@ -155,7 +155,7 @@ impl<'a> Routers<'a> {
             is_route: false,
             is_adrift: false,
             source: self.source,
- made_at: None,
+            made_at: None,
             parents: Vec::new(),
         });
         RouterId(self.all.len() - 1)
@@ -224,7 +224,8 @@ impl<'a> Routers<'a> {
             Goal::File { source, has_tests } => has_tests && route.site.0.address() == source.address(),
         };
         // Of routers that the same code makes, one that is not mounted like the others is taken to serve no client.
-        let mounted: FxHashSet<_> = self.all.iter().filter(|it| !it.parents.is_empty()).filter_map(|it| Some(it.made_at?.key())).collect();
+        let mounted: FxHashSet<_> =
+            self.all.iter().filter(|it| !it.parents.is_empty()).filter_map(|it| Some(it.made_at?.key())).collect();
         let mut found: Vec<(&Route, usize, Way, bool)> = Vec::new();
         for (route, place) in self.routes.iter().filter(is_wanted).zip(0..MOST_ENDPOINTS) {
             for way in self.ways(route) {
