@@ -4,8 +4,8 @@
 Precision is the share of forge's call edges, at the sites that the compiler judged, that reach the compiler's
 declaration. Recall is the share of the compiler's distinct pairs of calling file and target that forge has.
 
-Java needs a JDK that is as new as the source, TypeScript needs `npm ci --prefix tests/outside`, and Python needs
-pyright on the PATH. The directory is never changed.
+Java needs a JDK that is as new as the source, TypeScript needs `npm ci --prefix tests/outside`, Python needs
+pyright on the PATH, and Go needs Go 1.24. The directory is never changed.
 """
 
 import argparse
@@ -164,6 +164,7 @@ def main() -> None:
     typescript = ["node", f"{PROJECT}/tests/outside/calls.js", str(directory)]
     python = [sys.executable, f"{PROJECT}/tests/bench/python_calls.py", str(directory)]
     judges = [("Java", (".java",), java), ("TypeScript", (".ts", ".tsx"), typescript), ("Python", (".py",), python)]
+    judges.append(("Go", (".go",), ["go", "run", f"{PROJECT}/tests/bench/go_calls.go", str(directory)]))
     verdicts = {}
     for language, suffixes, command in judges:
         if any(file.endswith(suffixes) for file in graph.files):

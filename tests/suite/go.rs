@@ -105,6 +105,25 @@ fn a_document_that_is_out_of_date_hides_no_lost_route() {
     assert!(repo.sh("forge-select-checks --since HEAD").ok().contains("web-test"));
 }
 
+#[test]
+#[ignore = "needs Go"]
+fn a_narrowed_command_runs_the_affected_test_and_the_compiler_agrees_with_the_map() {
+    let test = |name: &str| format!("package shop\nimport \"testing\"\nfunc Test{name}(t *testing.T) {{ {name}() }}");
+    let repo = Repo::new(&[
+        ("go.mod", "module shop"),
+        ("shop.go", "package shop\nfunc One() { print(1) }\nfunc Two() { panic(2) }"),
+        ("one_test.go", &test("One")),
+        ("two_test.go", &test("Two")),
+    ]);
+    repo.commit("Start");
+    repo.sh("sed -i 's/print(1)/panic(1)/' shop.go").ok();
+    let output = repo.sh("forge-select-checks --since HEAD --tests --commands -r --jq '.argv | @sh' | sh || true").ok();
+    assert!(output.contains("FAIL: TestOne") && !output.contains("TestTwo"), "{output}");
+    let command = crate::support::project_path("tests/bench/accuracy.py");
+    let report = repo.sh(&format!(r#"'{}' . --forge "$(dirname "$(command -v forge-link)")""#, command.display())).ok();
+    assert!(report.contains("| Go | 2 | 0 | 1.000 | 2 | 0 | 1.000 |"), "{report}");
+}
+
 /// `FORGE_DAMAGES` sets how many are tried.
 #[test]
 fn code_with_pieces_moved_about_causes_no_panic() {
