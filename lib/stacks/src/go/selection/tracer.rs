@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use forge_records::{
-    graph::{EdgeKind, File, FileStatus, Node, NodeId, NodeKind, SymbolKind},
+    graph::{EdgeKind, File, FileStatus, Graph, Node, NodeId, NodeKind, SymbolKind},
     paths,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,6 +68,7 @@ impl<'a> SymbolTracer<'a> {
             users.extend(self.declared_beside(file, node.name()).filter(|&it| is_of_interface(it)));
         }
         let graph = self.scene.graph;
+        users.extend(heir(graph, node));
         let unresolved = self.unresolved.get_or_insert_with(|| {
             let mut by_name = ByName::default();
             for entry in
@@ -210,6 +211,16 @@ impl<'a> Tracer<'a> for SymbolTracer<'a> {
         }
         guesses
     }
+}
+
+/// The next declaration, if it may repeat the type or value of this one and so lacks the edges, as `b` does in
+/// `var a, b T` and `const (a T = iota; b)`.
+fn heir<'a>(graph: &'a Graph, node: Node<'a>) -> Option<Node<'a>> {
+    let next = NodeId(node.index.0 + 1);
+    let next = (next.index() < graph.nodes().len()).then(|| graph.node(next))?;
+    let is_bare = |it: Node| it.signature().strip_prefix("const ") == Some(it.name()) || it.signature().contains(',');
+    let are_values = [node, next].iter().all(|it| it.symbol_kind() == Some(SymbolKind::Variable));
+    (are_values && next.file()?.id == node.file()?.id && is_bare(next)).then_some(next)
 }
 
 fn is_type(node: Node) -> bool {
