@@ -106,6 +106,17 @@ fn a_document_that_is_out_of_date_hides_no_lost_route() {
 }
 
 #[test]
+fn code_is_compiled_though_the_command_builds_none_of_its_tests() {
+    let repo = shop();
+    let test = "//go:build slow\npackage cart\nimport \"testing\"\nfunc TestSlow(t *testing.T) { Bag{}.Total() }";
+    repo.write("api/cart/slow_test.go", test);
+    repo.commit("Start");
+    repo.sh("sed -i 's/Total() {}/Total() { print() }/' api/cart/cart.go").ok();
+    let command = repo.sh(r#"forge-select-checks --since HEAD --commands -r --jq '.argv | join(" ")'"#).ok();
+    assert_eq!(command, "go test -run ^$ . ./cart\n");
+}
+
+#[test]
 #[ignore = "needs Go"]
 fn a_narrowed_command_runs_the_affected_test_and_the_compiler_agrees_with_the_map() {
     let test = |name: &str| format!("package shop\nimport \"testing\"\nfunc Test{name}(t *testing.T) {{ {name}() }}");
