@@ -39,6 +39,7 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
     }
     let mut jury = Jury { router, requests, outcomes };
     let by_base = |members: &[usize]| groups(members, |it| url::flatten(&requests[it].base));
+    let mut doubtful = Members::new();
     for mut members in origins.into_values() {
         by_base(&members).for_each(|client| jury.add_prefix(&client));
         for length in 1..=LONGEST_PREFIX {
@@ -51,8 +52,13 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
             jury.trust_whole_paths(&client);
             jury.settle_ties(&client);
             jury.doubt_fallbacks(&client);
+            doubtful.extend(jury.doubt_host(client));
         }
-        jury.doubt_hosts(by_base(&members));
+    }
+    for of_file in groups(&doubtful, |it| requests[it].file) {
+        if jury.lost(&of_file) >= FEWEST_CERTAIN && jury.served(&of_file).len() <= 1 {
+            jury.send_elsewhere(&of_file);
+        }
     }
 }
 
@@ -143,30 +149,20 @@ impl Jury<'_, '_, '_> {
         }
     }
 
-    /// A client with an unknown base and few routes here may call other products. That is taken to be so if hardly any
-    /// of its requests has a route, and for each file with several that have none and at most one that fits by chance.
-    fn doubt_hosts(&mut self, clients: impl Iterator<Item = Members>) {
-        let requests = self.requests;
-        let mut weak = Members::new();
-        for mut client in clients {
-            client.retain(|&it| self.outcomes[it].is_base_unknown);
-            let served = self.served(&client).len();
-            // A server's clients call few routes each.
-            let is_servers = client.iter().all(|&it| requests[it].caller == Caller::Server);
-            if is_servers && served == 0 || self.is_lost(&client) && served < FEWEST_CERTAIN {
-                self.send_elsewhere(&client);
-            }
-            if served < self.lost(&client).max(FEWEST_CERTAIN) {
-                weak.extend(client);
-            }
+    /// A client with an unknown base and next to no route here is taken to call another product. Unless it is mostly
+    /// served here, gives its requests, of which those of some files may still do so.
+    fn doubt_host(&mut self, mut client: Members) -> Members {
+        client.retain(|&it| self.outcomes[it].is_base_unknown);
+        let served = self.served(&client).len();
+        // A server's clients call few routes each.
+        let is_servers = client.iter().all(|&it| self.requests[it].caller == Caller::Server);
+        if is_servers && served == 0 || self.is_lost(&client) && served < FEWEST_CERTAIN {
+            self.send_elsewhere(&client);
         }
-        for of_file in groups(&weak, |it| requests[it].file) {
-            if self.lost(&of_file) >= FEWEST_CERTAIN && self.served(&of_file).len() <= 1 {
-                self.send_elsewhere(&of_file);
-            }
-        }
+        if served < self.lost(&client).max(FEWEST_CERTAIN) { client } else { Members::new() }
     }
 
+    /// What fits a route does so by chance.
     fn send_elsewhere(&mut self, members: &[usize]) {
         for &member in members {
             let endpoint = &mut self.outcomes[member].endpoint;

@@ -283,7 +283,7 @@ impl Journey<'_, '_, '_> {
     }
 
     fn relative(&mut self, path: &str) -> Fits {
-        let (Router { backends, proxies, .. }, home) = (self.router, self.home);
+        let (Router { backends, proxies, routes, .. }, home) = (self.router, self.home);
         if let Some(forwarded) = proxies.forward(self.caller, &["/", path.trim_start_matches('/')].concat()) {
             let forwarded = forwarded?;
             if forwarded.origin == Origin::Absent {
@@ -301,6 +301,16 @@ impl Journey<'_, '_, '_> {
         }
         // The application that served the page is asked first. One with pages of its own is not another's API.
         let fits = self.search(path, &|id| own.contains(&id), !path.starts_with('/'));
+        let is_elsewhere = |id| !own.contains(&id) && !backends.all[id].serves_pages;
+        let are_fallbacks = |fits: &[EndpointId]| fits.iter().all(|&id| is_fallback(&routes.endpoints[id]));
+        // Its route for all paths is a proxy, if another backend has the very route.
+        if fits.as_deref().is_ok_and(are_fallbacks)
+            && own.iter().all(|&id| backends.all[id].serves_pages)
+            && let Some(behind) = self.search(path, &is_elsewhere, false).ok().filter(|it| !are_fallbacks(it))
+        {
+            self.is_base_unknown = true;
+            return Ok(behind);
+        }
         if self.was_moved || !matches!(fits, Err((Failure::NoRoute, _))) {
             return fits;
         }
@@ -309,8 +319,8 @@ impl Journey<'_, '_, '_> {
             Ok(near) if own.iter().any(|&id| backends.all[id].context_path.is_none()) => {
                 Err((Failure::UnknownPrefix, near))
             }
-            Ok(near) if !near.iter().all(|&id| is_fallback(&self.router.routes.endpoints[id])) => fits,
-            _ => self.search(path, &|id| !own.contains(&id) && !backends.all[id].serves_pages, false),
+            Ok(near) if !are_fallbacks(&near) => fits,
+            _ => self.search(path, &is_elsewhere, false),
         }
     }
 

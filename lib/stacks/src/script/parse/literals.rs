@@ -49,4 +49,6 @@ pub fn is_named_secret(name: &str, text: &str) -> bool {
     (["pwd", "pass", "token", "key", "auth", "salt"].into_iter().any(ends_with)
         || ["passw", "passphrase", "secret", "credential", "authorization"].into_iter().any(contains))
         && !is_path()
+        // A key of a proxy's table of rewrites.
+        && !name.starts_with("^/")
 }

@@ -75,7 +75,10 @@ impl Lowerer<'_, '_> {
                 // A mock and a server's route have the same members, and what they answer.
                 let answers =
                     members.iter().any(|it| matches!(&self.builder[it.name], "response" | "handler" | "status"));
-                if (method.is_some() || self.sender.is_some()) && !answers {
+                let is_of_api = self.enclosing.function.is_some()
+                    && matches!(self.script[member.value], Expr::String(url)
+                        if self.builder[url].trim_start_matches('/').starts_with("api/"));
+                if (method.is_some() || self.sender.is_some() || is_of_api) && !answers {
                     let name = self.sender.map_or(name, |it| &self.builder[it]).to_owned();
                     self.hand_url(Handing::Named, &name, [member.value, method], at);
                 }
