@@ -11,6 +11,7 @@ pyright on the PATH, and Go needs Go 1.24. The directory is never changed.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -167,7 +168,12 @@ def main() -> None:
     judges.append(("Go", (".go",), ["go", "run", f"{PROJECT}/tests/bench/go_calls.go", str(directory)]))
     verdicts = {}
     for language, suffixes, command in judges:
-        if any(file.endswith(suffixes) for file in graph.files):
+        if not any(file.endswith(suffixes) for file in graph.files):
+            continue
+        # Projects of any language have a few scripts in Python.
+        if language == "Python" and not shutil.which("pyright-langserver"):
+            print("Python is not judged, since pyright is not on the PATH", file=sys.stderr)
+        else:
             # What the map leaves out, such as a build's output, is not held against it.
             sites = [site for site in records(output_of(command)) if site["file"] in graph.files]
             verdicts[language] = judge(graph, sites)

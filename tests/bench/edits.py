@@ -15,7 +15,7 @@ from pathlib import Path
 
 from timing import base_of, build_forge, measure
 
-SUFFIXES = {".java", ".js", ".jsx", ".ts", ".tsx", ".vue"}
+SUFFIXES = {".java", ".js", ".jsx", ".py", ".ts", ".tsx", ".vue"}
 HEAD = "| Tree | Files | Nothing changed (ms) | After an edit: median | 9 of 10 | Linked whole |\n" + "|---" * 6 + "|"
 # A file that is younger than this is read again by every answer.
 SETTLING_SECONDS = 0.06
@@ -25,6 +25,8 @@ def with_addition(path: Path, text: bytes) -> bytes:
     if path.suffix == ".java":
         before, brace, after = text.rpartition(b"}")
         return before + b"void added() {} " + brace + after if brace else text + b"\n"
+    if path.suffix == ".py":
+        return text + b"\ndef added(): ...\n"
     if path.suffix == ".vue":
         return text.replace(b"</script>", b"\nfunction added() {}\n</script>", 1) + b"\n"
     return text + b"\nfunction added() {}\n"
