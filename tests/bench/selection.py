@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `forge select-checks --tests` against recorded coverage, on a Vitest, Jest or JUnit 5 project.
+"""Measures `forge select-checks --tests` against recorded coverage, with Vitest, Jest, JUnit 5 or pytest.
 
 `record` puts a probe into a sample of functions, runs the suite once, and prints which test files execute which.
 `related` prints what the runner's own mode selects for the same functions. `score` makes each function throw in turn,
