@@ -163,11 +163,8 @@ impl<'e, 'a> Linking<'e, '_, 'a> {
         match self.evaluator.value(self.source, holder) {
             // The library's method is meant, and the one that calls it is no candidate.
             Value::Super(..) => {}
-            module @ Value::Module(_) if !text.starts_with("__") => {
-                if self.evaluator.binding_in(module, text).is_none() {
-                    self.unresolved(from, name, reasons::UNKNOWN_EXPORT, &[]);
-                }
-            }
+            module @ Value::Module(_) if self.evaluator.binding_in(module, text).is_some() => {}
+            Value::Module(_) if !text.starts_with("__") => self.unresolved(from, name, reasons::UNKNOWN_EXPORT, &[]),
             _ if repository.is_offered(offers::property(text))
                 || is_called && repository.is_offered(offers::method(text)) =>
             {

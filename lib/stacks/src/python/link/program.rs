@@ -196,15 +196,14 @@ impl<'a> Program<'a> {
         }
         let (is_standard, top) = (is_standard(name), path.split('/').next().unwrap_or_default());
         let (mut fallback, is_package) = (Target::Library, paths::stem(self.repository.path(from)) == "__init__");
+        let has_top = |root: &Root| self.file_in(&paths::child(&root.directory, top), "__init__").is_some();
         for root in roots.iter().filter(|root| root.is_stated || !is_standard) {
             match self.at(&paths::child(&root.directory, &path)) {
                 // A script that is named after a library does not import itself.
                 Target::Module(file) if file != from || top != path || is_package => return Target::Module(file),
                 Target::Namespace if !is_standard => fallback = Target::Namespace,
-                Target::Missing if fallback == Target::Library && top != path => {
-                    if self.file_in(&paths::child(&root.directory, top), "__init__").is_some() {
-                        fallback = Target::Missing;
-                    }
+                Target::Missing if fallback == Target::Library && top != path && has_top(root) => {
+                    fallback = Target::Missing
                 }
                 _ => {}
             }

@@ -74,11 +74,9 @@ pub fn registrations<'a>(evaluator: &mut Evaluator<'a>, source: Source<'a>) -> V
         match (module[call.callee], subjects.get(&id)) {
             (Expr::Attribute(..), Some(&subject)) => reading.decorator(call, subject),
             // As in `app.get("/")(home)`.
-            (Expr::Call(inner), None) => {
-                if is_decorator_name(written_name(source, &module[inner])) {
-                    let subject = reading.evaluator.arguments(source, call).at(0);
-                    reading.decorator(&module[inner], subject);
-                }
+            (Expr::Call(inner), None) if is_decorator_name(written_name(source, &module[inner])) => {
+                let subject = reading.evaluator.arguments(source, call).at(0);
+                reading.decorator(&module[inner], subject);
             }
             (_, None) => reading.statement(),
             _ => {}

@@ -38,8 +38,8 @@ impl Lowerer<'_, '_> {
     fn note_handed_attributes(&mut self, tag: &ast::JSXOpeningElement, members: &mut [Member], is_component: bool) {
         let written = |index: usize| tag.attributes[index].as_attribute();
         let mut handed = Vec::new();
-        for index in 0..members.len() {
-            let name = &self.builder[members[index].name];
+        for (index, member) in members.iter().enumerate() {
+            let name = &self.builder[member.name];
             handed.extend(Handing::of_attribute(self.text(tag.name.span()), name, is_component).map(|it| (index, it)));
         }
         if handed.is_empty() {
