@@ -52,7 +52,10 @@ pub fn reconsider(router: &Router, requests: &[Request], outcomes: &mut [Outcome
             jury.trust_whole_paths(&client);
             jury.settle_ties(&client);
             jury.doubt_fallbacks(&client);
-            doubtful.extend(jury.doubt_host(client));
+            // Bases that are unknown all look alike, so here `api.get` and `api.post` are one client, and `fetch` another.
+            for named in groups(&client, |it| requests[it].client.split('.').next()) {
+                doubtful.extend(jury.doubt_host(named));
+            }
         }
     }
     for of_file in groups(&doubtful, |it| requests[it].file) {
