@@ -52,7 +52,15 @@ pub fn json(builder: &mut FactsBuilder) {
     if !text.contains("\"paths\"") {
         return;
     }
-    let Some(top) = serde_json::from_str::<Top>(text).ok().filter(|top| top.openapi.is_string()) else { return };
+    let top = match serde_json::from_str::<Top>(text) {
+        Ok(top) if top.openapi.is_string() => top,
+        Err(error)
+            if !error.is_data() && ["\"openapi\": \"3", "\"swagger\": \"2"].iter().any(|it| text.contains(it)) =>
+        {
+            return builder.error("syntax-error", None, "the JSON is malformed, so its operations are not read");
+        }
+        _ => return,
+    };
     let mut document = Document::new(top.base_path.as_str().or(top.servers[0]["url"].as_str()));
     for (path, item) in top.paths {
         for (method, operation) in serde_json::from_str::<BTreeMap<String, &RawValue>>(item.get()).unwrap_or_default() {
@@ -70,13 +78,15 @@ pub fn yaml(builder: &mut FactsBuilder) {
         return;
     }
     let stream = yaml::parse(builder.text);
+    if builder.text.lines().any(|line| line.starts_with("openapi") || line.starts_with("swagger:")) {
+        stream.report(builder);
+    }
     let Some(top) = stream.documents.first() else { return };
     let (Some(_), Some(paths)) =
         (top.get("openapi").or(top.get("swagger")).and_then(yaml::Node::text), top.get("paths"))
     else {
         return;
     };
-    stream.report(builder);
     let server = top.get("servers").and_then(|servers| servers.items().next()?.get("url"));
     let mut document = Document::new(top.get("basePath").or(server).and_then(yaml::Node::text));
     for (path, item) in paths.entries() {
