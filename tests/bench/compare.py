@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from timing import Cost, build_forge, measure
+from timing import Cost, add_function, build_forge, measure
 
 PEER = "@colbymchenry/codegraph@1.6.1"
 PEER_SWITCHES = {
@@ -53,19 +53,10 @@ class Tool:
 
 @dataclass
 class Subject:
-    """A class to ask for, and to add a method to."""
+    """A class to ask for, and the file to edit."""
 
     name: str
     file: str
-    last_line: int
-
-    def add_method(self, tree: Path, method: str) -> None:
-        path = tree / self.file
-        lines = path.read_bytes().splitlines(keepends=True)
-        text = f"void {method}() {{}} " if self.file.endswith(".java") else f"{method}() {{}} "
-        before, brace, after = lines[self.last_line - 1].rpartition(b"}")
-        lines[self.last_line - 1] = before + text.encode() + brace + after
-        path.write_bytes(b"".join(lines))
 
 
 def install_peer(directory: Path) -> Path:
@@ -83,10 +74,10 @@ def choose_subject(forge: Path, tree: Path) -> Subject:
         by_name[node["name"]].append(node)
     classes = [nodes[0] for name, nodes in by_name.items() if len(nodes) == 1 and name.isidentifier()]
     if not classes:
-        sys.exit("the directory has no Java, TypeScript or JavaScript class to ask for and edit")
+        sys.exit("the directory has no class to ask for and edit")
     classes.sort(key=lambda node: node["location"]["endLine"] - node["location"]["startLine"])
     node = classes[len(classes) // 2]
-    return Subject(node["name"], node["file"], node["location"]["endLine"])
+    return Subject(node["name"], node["file"])
 
 
 def compete(tools: list[Tool], subject: Subject, runs: int) -> Iterator[tuple[str, int, float]]:
@@ -101,11 +92,11 @@ def compete(tools: list[Tool], subject: Subject, runs: int) -> Iterator[tuple[st
             yield UNCHANGED, index, tool.run(tool.answer, subject.name).seconds
     for edit in range(2 * runs):
         for index, tool in enumerate(tools):
-            method = f"addedByBenchmark{edit}"
-            subject.add_method(tool.tree, method)
-            cost = tool.run(tool.answer, method)
+            function = f"addedByBenchmark{edit}"
+            add_function(tool.tree / subject.file, function)
+            cost = tool.run(tool.answer, function)
             if subject.file not in cost.output:
-                sys.exit(f"{tool.answer[-1][0]} did not find the added method:\n{cost.output[-2000:]}")
+                sys.exit(f"{tool.answer[-1][0]} did not find the added function:\n{cost.output[-2000:]}")
             yield EDITED, index, cost.seconds
 
 

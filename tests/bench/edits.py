@@ -13,23 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import base_of, build_forge, measure
+from timing import add_function, base_of, build_forge, measure
 
-SUFFIXES = {".java", ".js", ".jsx", ".py", ".ts", ".tsx", ".vue"}
+SUFFIXES = {".go", ".java", ".js", ".jsx", ".py", ".ts", ".tsx", ".vue"}
 HEAD = "| Tree | Files | Nothing changed (ms) | After an edit: median | 9 of 10 | Linked whole |\n" + "|---" * 6 + "|"
 # A file that is younger than this is read again by every answer.
 SETTLING_SECONDS = 0.06
-
-
-def with_addition(path: Path, text: bytes) -> bytes:
-    if path.suffix == ".java":
-        before, brace, after = text.rpartition(b"}")
-        return before + b"void added() {} " + brace + after if brace else text + b"\n"
-    if path.suffix == ".py":
-        return text + b"\ndef added(): ...\n"
-    if path.suffix == ".vue":
-        return text.replace(b"</script>", b"\nfunction added() {}\n</script>", 1) + b"\n"
-    return text + b"\nfunction added() {}\n"
 
 
 def main() -> None:
@@ -61,7 +50,7 @@ def main() -> None:
             answer()
             unchanged.append(answer())
             text, base = path.read_bytes(), base_of(cache)
-            path.write_bytes(with_addition(path, text))
+            add_function(path, "added")
             edited.append(answer())
             whole += base_of(cache) != base
             path.write_bytes(text)

@@ -1,4 +1,4 @@
-"""Builds forge and times commands, for the benchmarks beside this file."""
+"""Builds forge, edits code and times commands, for the benchmarks beside this file."""
 
 import json
 import os
@@ -50,3 +50,20 @@ def base_of(cache: Path) -> int:
     """When the one root of a cache was last linked whole."""
     (base,) = cache.glob("roots/*/map")
     return base.stat().st_mtime_ns
+
+
+def add_function(path: Path, name: str) -> None:
+    """In Java it is a method of the last class."""
+    text, word = path.read_bytes(), name.encode()
+    if path.suffix == ".java":
+        before, brace, after = text.rpartition(b"}")
+        text = before + b"void %s() {} " % word + brace + after if brace else text + b"\n"
+    elif path.suffix == ".py":
+        text += b"\ndef %s(): ...\n" % word
+    elif path.suffix == ".go":
+        text += b"\nfunc %s() {}\n" % word
+    elif path.suffix == ".vue":
+        text = text.replace(b"</script>", b"\nfunction %s() {}\n</script>" % word, 1) + b"\n"
+    else:
+        text += b"\nfunction %s() {}\n" % word
+    path.write_bytes(text)

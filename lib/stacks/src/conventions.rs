@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn a_stack_that_links_code_has_conventions() {
         for (place, stack) in STACKS.iter().enumerate() {
-            let links_code = !stack.linkers.is_empty() && stack.deployment.is_none();
+            let links_code = !stack.linkers.is_empty() && !stack.finders.is_empty();
             assert_eq!(stack.conventions.is_some(), links_code, "the stack at place {place}");
         }
     }
