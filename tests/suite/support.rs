@@ -93,9 +93,11 @@ impl Repo {
         Run { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
-    /// A program set up to run in the root, apart from the user's cache and Git configuration.
+    /// A program set up to run in the root, apart from the user's cache and Git configuration. `FORGE_PROGRAMS` names
+    /// the directory of another build to test.
     pub fn command(&self, program: &str) -> Command {
-        let tools = Path::new(env!("CARGO_BIN_EXE_forge-scan")).parent().unwrap();
+        let built = Path::new(env!("CARGO_BIN_EXE_forge-scan")).parent().unwrap();
+        let tools = std::env::var_os("FORGE_PROGRAMS").map_or_else(|| built.to_owned(), PathBuf::from);
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear();
         command.env("PATH", format!("{}:{}", tools.display(), std::env::var("PATH").unwrap()));

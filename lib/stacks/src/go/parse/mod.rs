@@ -117,7 +117,10 @@ impl<'a> Parser<'_, 'a> {
     #[inline]
     fn eat(&mut self, kind: Kind) -> bool {
         let is_there = self.kind() == kind;
-        self.at += usize::from(is_there);
+        // Adding the condition as a number is miscompiled by Rust 1.95: https://github.com/rust-lang/rust/issues/158206
+        if is_there {
+            self.at += 1;
+        }
         is_there
     }
 
