@@ -3,7 +3,7 @@
 
 use forge_lookup::source;
 use forge_parse::words::{self, Field};
-use forge_records::graph::{File, FileStatus, Node};
+use forge_records::graph::{File, FileStatus, Node, Term};
 use forge_select::checks::is_test_path;
 use forge_store::{Freshness, Map};
 use rayon::prelude::*;
@@ -27,8 +27,7 @@ pub fn holders<'a>(map: &'a Map, endpoint: Node<'a>, is_known: impl Fn(File) -> 
         return Vec::new();
     }
     let holds = |file: &File, wanted: u32| {
-        let at = file.terms().binary_search_by_key(&wanted, |term| term.0);
-        at.is_ok_and(|at| file.terms()[at].1[Field::Code as usize] > 0)
+        Term::find(file.terms(), wanted).is_some_and(|term| term.1[Field::Code as usize] > 0)
     };
     let may_hold = |file: &File| terms.iter().all(|term| holds(file, term.0)) && file.size() <= LARGEST_FILE;
     let mut candidates: Vec<File> = map.graph.files().filter(may_hold).collect();

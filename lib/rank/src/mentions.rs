@@ -182,9 +182,7 @@ impl<'a, 't> Finder<'a, 't> {
         }
         // The terms say which files to look in, which saves reading every node.
         let term = words::term(parts.joined());
-        let holds = |terms: &[Term], field: usize| {
-            terms.binary_search_by_key(&term, |term| term.0).is_ok_and(|at| terms[at].1[field] > 0)
-        };
+        let holds = |terms: &[Term], field: usize| Term::find(terms, term).is_some_and(|term| term.1[field] > 0);
         let may_declare = |file: &File| {
             holds(file.terms(), Field::Declared as usize) || holds(file.path_terms(), PathField::Name as usize)
         };

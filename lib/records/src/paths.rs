@@ -17,8 +17,8 @@ pub fn stem(path: &str) -> &str {
 
 /// What follows the last dot of the file name, or the empty string.
 pub fn extension(path: &str) -> &str {
-    let name = file_name(path);
-    last(name, b'.').map_or("", |dot| &name[dot + 1..])
+    let end = path.bytes().rposition(|byte| matches!(byte, b'.' | b'/'));
+    end.and_then(|at| path[at..].strip_prefix('.')).unwrap_or_default()
 }
 
 /// These functions run many times for each file, and a search for a byte is quicker than one for a character.

@@ -47,7 +47,7 @@ pub fn reveal(page: &mut Page, is_harmless: fn(&str, &str) -> bool) {
 }
 
 fn is_prose(value: &str) -> bool {
-    let is_word =
-        |word: &str| !word.starts_with('-') && !word.contains(|c: char| c.is_ascii_digit() || "=@/\\_".contains(c));
-    (value.contains(' ') || !value.is_ascii()) && value.split(' ').all(|word| is_word(word) || word.len() < 4)
+    let is_sign = |byte: &u8| matches!(byte, b'0'..=b'9' | b'=' | b'@' | b'/' | b'\\' | b'_');
+    let is_word = |word: &[u8]| word.len() < 4 || !(word[0] == b'-' || word.iter().any(is_sign));
+    (value.contains(' ') || !value.is_ascii()) && value.as_bytes().split(|&byte| byte == b' ').all(is_word)
 }

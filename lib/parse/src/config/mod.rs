@@ -49,8 +49,14 @@ impl<'a> Page<'a> {
 /// into a value, and a URL can carry a password or a token; neither has that shape.
 pub fn is_plain_value(value: &str) -> bool {
     const LONGEST: usize = 400;
-    let has_user = value.replace("@sha256:", "").replace("/@", "").trim_start_matches('@').contains('@');
-    value.len() <= LONGEST && !has_user && !value.contains(['\n', '\r', '=', '"']) && !value.contains(": ")
+    let has_user = || value.replace("@sha256:", "").replace("/@", "").trim_start_matches('@').contains('@');
+    let is_telling = |(at, byte)| match byte {
+        b'\n' | b'\r' | b'=' | b'"' => true,
+        b':' => value[at..].starts_with(": "),
+        b'@' => has_user(),
+        _ => false,
+    };
+    value.len() <= LONGEST && !value.bytes().enumerate().any(is_telling)
 }
 
 /// Whether a build property is the version of an artifact, by both its name and its value.

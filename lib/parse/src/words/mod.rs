@@ -59,9 +59,21 @@ pub fn term(word: &str) -> u32 {
 
 /// The term of a word and, if stemming takes more than a plural's ending off it, a second one for its full form.
 pub fn terms_of(word: &str) -> (u32, Option<u32>) {
+    if !may_have_suffix(word) {
+        return (xxh3_64(word.as_bytes()) as u32, None);
+    }
     let (stem, singular) = (Stemmer::create(Algorithm::English).stem(word), word.trim_end_matches('s'));
     let inflection = (singular.len() > stem.len() + 1).then(|| xxh3_64_with_seed(singular.as_bytes(), 1) as u32);
     (xxh3_64(stem.as_bytes()) as u32, inflection)
+}
+
+/// Whether a word ends as one of the stemmer's suffixes does. The stemmer is slow, and leaves any other word alone.
+fn may_have_suffix(word: &str) -> bool {
+    const ENDS: [&[u8; 2]; 15] =
+        [b"al", b"ci", b"ed", b"er", b"gi", b"ic", b"li", b"ll", b"ng", b"nt", b"on", b"or", b"sm", b"ti", b"ul"];
+    word.as_bytes()
+        .last_chunk()
+        .is_some_and(|end: &[u8; 2]| matches!(end[1], b'e' | b's' | b'y') || ENDS.contains(&end))
 }
 
 /// The start of a word that its other forms share. Stemming may change the last letter that it keeps.
@@ -73,7 +85,7 @@ pub fn root(word: &str) -> &str {
 
 /// The sorted terms of a short text, such as a name or a commit's subject, counted in the first field.
 pub fn text_terms(text: &str) -> Vec<Term> {
-    tally::count(|tally| tally.add(text, 0))
+    tally::count(text.len(), |tally| tally.add(text, 0))
 }
 
 /// The sorted terms of a path, without its extension. An `index` file is named after its directory.
@@ -84,7 +96,7 @@ pub fn path_terms(path: &str) -> Vec<Term> {
         "" => path,
         stem => stem,
     };
-    tally::count(|tally| {
+    tally::count(path.len(), |tally| {
         tally.add(name, PathField::Name as usize);
         tally.add(directory, PathField::Directory as usize);
     })
@@ -92,8 +104,8 @@ pub fn path_terms(path: &str) -> Vec<Term> {
 
 pub(crate) fn terms(format: &Format, builder: &FactsBuilder) -> Vec<Term> {
     let text = format.searchable_text(builder.text);
-    let mut terms = tally::count(|tally| {
-        for line in text.lines().map(str::trim_ascii_start) {
+    let mut terms = tally::count(text.len(), |tally| {
+        for line in forge_records::text::lines(&text).map(str::trim_ascii_start) {
             tally.add(line, Field::of(line) as usize);
         }
         for declaration in &builder.declarations {
@@ -102,4 +114,23 @@ pub(crate) fn terms(format: &Format, builder: &FactsBuilder) -> Vec<Term> {
     });
     marks::add(&mut terms, builder.text, &text, builder.marks_strings);
     terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stemmer_changes_no_word_that_is_kept_from_it() {
+        let stemmer = Stemmer::create(Algorithm::English);
+        let starts = "gener organiz nation national operat formal hope hopef control contro happ analo electr depende \
+            adopti activi sensitivi critici valen relat runn runni ab sk d ski y é größ";
+        let letters = || ('a'..='z').chain(['0', 'é', 'я']);
+        for start in starts.split(' ') {
+            let words = letters().flat_map(|one| letters().map(move |two| format!("{start}{one}{two}")));
+            for word in words.filter(|word| !may_have_suffix(word)) {
+                assert_eq!(stemmer.stem(&word), word);
+            }
+        }
+    }
 }

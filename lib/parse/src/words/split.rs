@@ -74,7 +74,7 @@ impl Parts {
             token.nfkd().filter(|&letter| !is_combining_mark(letter)).collect()
         };
         let (mut joined, mut starts) = (String::with_capacity(token.len()), SmallVec::new());
-        for piece in letters.split(|letter| !letter.is_alphanumeric()) {
+        for piece in letters.split(|letter| !is_alphanumeric(*letter)) {
             for (at, letter) in piece.iter().enumerate() {
                 if at == 0 || starts_word(piece[at - 1], *letter, &piece[at + 1..]) {
                     starts.push(joined.len());
@@ -136,10 +136,25 @@ pub fn is_ideographic(character: char) -> bool {
 fn continues_token(character: char) -> bool {
     match u8::try_from(character) {
         Ok(byte) if byte.is_ascii() => CONTINUES[usize::from(byte)],
-        _ => !is_ideographic(character) && (character.is_alphanumeric() || is_combining_mark(character)),
+        _ => !is_ideographic(character) && (is_alphanumeric(character) || is_combining_mark(character)),
     }
+}
+
+/// The standard library's search is slow beyond ASCII, so the letters of the commonest scripts come first.
+fn is_alphanumeric(character: char) -> bool {
+    matches!(character, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ʯ' | 'Σ'..='ϵ' | 'Ѐ'..='ҁ' | 'א'..='ת' | 'ؠ'..='ي')
+        || matches!(character, '一'..='鿿')
+        || character.is_alphanumeric()
 }
 
 fn length_while(text: &str, holds: impl Fn(char) -> bool) -> usize {
     text.find(|character| !holds(character)).unwrap_or(text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn letters_are_those_of_unicode() {
+        assert_eq!(('\0'..='\u{ffff}').find(|&it| super::is_alphanumeric(it) != it.is_alphanumeric()), None);
+    }
 }

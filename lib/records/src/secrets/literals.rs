@@ -42,7 +42,7 @@ pub fn mask(text: &str, syntax: Syntax) -> Cow<'_, str> {
     found.urls();
     found.strings();
     if syntax == Syntax::Any {
-        text.lines().for_each(|line| found.command_line(line));
+        crate::text::lines(text).for_each(|line| found.command_line(line));
     }
     found.masked()
 }
@@ -123,7 +123,7 @@ impl<'a> Found<'a> {
     fn strings(&mut self) {
         const LONGEST: usize = 4096;
         let (text, bytes) = (self.text, self.text.as_bytes());
-        let mut done = 0;
+        let (mut done, has_bearer) = (0, memmem::find(bytes, b"Bearer ").is_some());
         for open in memchr3_iter(b'"', b'\'', b'`', bytes) {
             let follows_word = open > 1 && bytes[open - 2..open].iter().all(u8::is_ascii_alphabetic);
             if open < done || (bytes[open] == b'\'' && follows_word) {
@@ -135,10 +135,9 @@ impl<'a> Found<'a> {
             };
             done = open + length + 2;
             let value = &text[open + 1..done - 1];
-            if let Some(token) =
-                value.rsplit_once("Bearer ").or_else(|| value.strip_prefix("Basic ").map(|it| ("", it)))
-            {
-                self.hide_if_opaque(token.1);
+            let bearer = has_bearer.then(|| value.rsplit_once("Bearer ")).flatten().map(|(_, token)| token);
+            if let Some(token) = bearer.or_else(|| value.strip_prefix("Basic ")) {
+                self.hide_if_opaque(token);
             } else if is_issued_token(value) || is_credential_for(assigned_name(&text[..open]), value) {
                 self.hide(value);
             }
@@ -154,7 +153,7 @@ impl<'a> Found<'a> {
     }
 
     fn command_line(&mut self, line: &str) {
-        let (mut options, mut is_value_next) = (Vec::new(), false);
+        let (mut options, mut is_value_next, has_options) = (Vec::new(), false, has_options(line));
         for word in line.split_ascii_whitespace() {
             let bare = word.trim_matches(['"', '\'', '`', ';', ',']);
             if std::mem::take(&mut is_value_next) && !bare.starts_with('-') || is_issued_token(bare) {
@@ -162,8 +161,8 @@ impl<'a> Found<'a> {
             } else if let Some(value) = options.iter().find_map(|option| word.strip_prefix(option)) {
                 is_value_next = value.is_empty();
                 self.hide(value.trim_matches(['"', '\'']));
-            } else if let Some((name, value)) = bare.split_once('=') {
-                let value = value.trim_matches(['"', '\'']);
+            } else if let Some(sign) = bare.bytes().position(|byte| byte == b'=') {
+                let (name, value) = (&bare[..sign], bare[sign + 1..].trim_matches(['"', '\'']));
                 let is_variable = !name.contains(char::is_lowercase) && names_variable(name);
                 let is_named = is_variable || (name.starts_with('-') && names_literal(name));
                 if (is_named && !value.contains('(') && !value.starts_with(['/', '.', '~'])) || is_issued_token(value) {
@@ -171,13 +170,19 @@ impl<'a> Found<'a> {
                 }
             } else if matches!(word, "&&" | "||" | "|") {
                 options.clear();
-            } else {
+            } else if has_options {
                 is_value_next = word.starts_with('-') && (names_literal(word) || word.ends_with("storepass"));
                 let program = crate::paths::file_name(bare);
                 options.extend(SHORT_OPTIONS.iter().filter(|(known, _)| *known == program).map(|(_, option)| *option));
             }
         }
     }
+}
+
+/// Whether a word of the line starts with a dash.
+fn has_options(line: &str) -> bool {
+    let bytes = line.as_bytes();
+    memchr::memchr_iter(b'-', bytes).any(|at| at == 0 || bytes[at - 1].is_ascii_whitespace())
 }
 
 /// The name that the text before a string gives to it, as in `token = `, `"token": `, `token: string = `,

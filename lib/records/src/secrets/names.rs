@@ -1,5 +1,9 @@
 //! What the name of a variable, flag or key says about its value.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 const ENDINGS: [&str; 8] =
     ["token", "password", "passwd", "secret", "apikey", "privatekey", "credential", "credentials"];
 
@@ -33,8 +37,9 @@ pub fn may_name_credential(name: &str) -> bool {
         "seed",
         "cert",
     ];
-    let name = name.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word))
+    static SEARCH: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(WORDS).expect("the words are few"));
+    SEARCH.is_match(name)
 }
 
 /// Whether a literal that code assigns to this name is a credential. `key` and `pass` alone are everyday names there.
@@ -60,7 +65,8 @@ pub(super) fn last_word(name: &str) -> &str {
 
 /// Compares without regard to case, and passes over `_`, `-` and `.` unless the ending has them.
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {
-    endings.iter().any(|ending| {
+    let last = name.bytes().rfind(|letter| !matches!(letter, b'_' | b'-' | b'.')).map(|it| it.to_ascii_lowercase());
+    endings.iter().filter(|ending| ending.as_bytes().last() == last.as_ref()).any(|ending| {
         let mut letters = name.bytes().rev();
         ending.bytes().rev().all(|wanted| {
             let letter = letters.find(|letter| *letter == wanted || !matches!(letter, b'_' | b'-' | b'.'));

@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
             while let Some(&from) = self.spread.arrivals.get(self.followed) {
                 self.followed += 1;
                 let is_traced = Family::rules_of_code(from.file.path()).is_some();
-                let edges = from.file.nodes().flat_map(Node::incoming).flat_map(through_event);
+                let edges = from.file.nodes().flat_map(Node::incoming).flat_map(|it| through_event(self.scene, it));
                 for edge in
                     edges.filter(|edge| !is_traced || matches!(edge.kind(), EdgeKind::Requests | EdgeKind::Publishes))
                 {
@@ -325,9 +325,11 @@ fn means_own_file(scene: &Scene, file: File, name: &str, path: &str) -> bool {
     words.peek().is_some() && words.all(|word| stays_inside(word.text))
 }
 
-/// The edge itself or, for one from an event to its listener, those that publish the event.
-fn through_event(edge: Edge<'_>) -> impl Iterator<Item = Edge<'_>> {
+/// The edge itself or, for one from an event to its listener, those that publish the event. A listener inside a test hears
+/// nothing while other tests run.
+fn through_event<'a>(scene: &Scene, edge: Edge<'a>) -> impl Iterator<Item = Edge<'a>> + use<'a> {
     let event = (edge.kind() == EdgeKind::HandledBy).then(|| edge.from()).filter(|it| it.kind() == NodeKind::Event);
+    let event = event.filter(|_| !edge.to().file().is_some_and(|listener| scene.is_test(listener)));
     event.into_iter().flat_map(Node::incoming).chain(event.is_none().then_some(edge))
 }
 

@@ -75,8 +75,7 @@ impl Names {
 
     fn find(&self, file: File, counts: impl Fn(&Term) -> bool) -> impl Iterator<Item = usize> {
         let terms = file.terms();
-        let has =
-            move |word: &Term| terms.binary_search_by_key(&word.0, |term| term.0).is_ok_and(|at| counts(&terms[at]));
+        let has = move |word: &Term| Term::find(terms, word.0).is_some_and(&counts);
         let looked_up = if self.by_term.is_empty() { &[] } else { terms };
         let listed = looked_up.iter().filter_map(|term| self.by_term.get(&term.0)).flatten();
         listed.chain(&self.unlisted).copied().filter(move |&index| self.terms[index].iter().all(&has))

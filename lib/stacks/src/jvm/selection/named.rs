@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Jvm, by_stem, is_code, is_on_class_path};
 use crate::selection::{
-    Affected, Guess, Loaders, Reason, Role, Rules, Scene, role, tokens,
+    Affected, Guess, Loaders, Reason, Role, Rules, Scene, has_cases, role, tokens,
     words::{Names, Words},
 };
 
@@ -62,7 +62,11 @@ impl<'a> Named<'a> {
             let Some(file) = class.file else { continue };
             let unsure = self.by_candidate.get_or_insert_with(|| by_candidate(self.scene)).remove(&file.id);
             guesses.extend(unsure.into_iter().flatten().map(|user| Guess::by_name(user, index)));
-            guesses.extend(self.reflective_users(file).into_iter().map(|user| Guess::new(user, index, Reason::MayUse)));
+            // The classes inside a test's own are made only while that test runs.
+            if !has_cases(file) {
+                let users = self.reflective_users(file);
+                guesses.extend(users.into_iter().map(|user| Guess::new(user, index, Reason::MayUse)));
+            }
         }
         guesses.extend(self.namers_in_code(&classes, reached));
         guesses

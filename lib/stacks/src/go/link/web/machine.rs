@@ -133,7 +133,11 @@ impl<'m, 'c, 'a> Machine<'m, 'c, 'a> {
     }
 
     pub fn set(&mut self, frame: FrameId, id: Id, value: Value<'a>) {
-        self.frames[frame.0].insert(id, value);
+        // Most values are unknown, as is any that a frame lacks.
+        match value {
+            Value::Unknown => self.frames[frame.0].remove(&id),
+            _ => self.frames[frame.0].insert(id, value),
+        };
     }
 
     pub fn new_object(&mut self, ty: Ty<'a>, entries: Vec<(Value<'a>, Value<'a>)>) -> Value<'a> {

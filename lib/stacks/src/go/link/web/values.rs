@@ -1,6 +1,7 @@
 //! What is known of a value before the program runs.
 
 use forge_records::graph::NodeId;
+use smallvec::SmallVec;
 
 use super::{machine::FrameId, routers::RouterId};
 use crate::go::link::{
@@ -78,7 +79,9 @@ impl<'a> Value<'a> {
     /// What a field or function of this name gives, where its code does not say.
     pub fn named(name: &str) -> Self {
         const WORDS: [&str; 7] = ["prefix", "basepath", "baseurl", "rootpath", "subpath", "suburl", "contextpath"];
-        let name = name.replace('_', "").to_ascii_lowercase();
-        if name == "getenv" || WORDS.iter().any(|word| name.contains(word)) { Self::Setting } else { Self::Unknown }
+        let letters = name.bytes().filter(|&letter| letter != b'_').map(|letter| letter.to_ascii_lowercase());
+        let name: SmallVec<[u8; 32]> = letters.collect();
+        let is_at = |start| WORDS.iter().any(|word| name[start..].starts_with(word.as_bytes()));
+        if *name == *b"getenv" || (0..name.len()).any(is_at) { Self::Setting } else { Self::Unknown }
     }
 }
