@@ -70,4 +70,14 @@ pub fn nearness(one: &str, other: &str) -> usize {
 pub fn is_test_data(directory: &str) -> bool {
     directory.split('/').any(|name| matches!(name, "fixtures" | "__fixtures__" | "testdata" | "archetype-resources"))
         || ["/src/test/", "/src/it/"].iter().any(|known| format!("/{directory}/").contains(known))
+        || ancestors(directory).any(is_further_suite)
+}
+
+/// Whether a directory is named as Gradle's further suites are, such as `src/intTest`.
+fn is_further_suite(directory: &str) -> bool {
+    let name = file_name(directory);
+    name.ends_with("Test")
+        && name.starts_with(char::is_lowercase)
+        && !name.contains('.')
+        && file_name(parent(directory)) == "src"
 }

@@ -141,8 +141,7 @@ pub fn may_need_servers(test: &str) -> bool {
 
 /// Whether a test lies in a project that is the input of other tests.
 pub fn is_fixture(test: &str) -> bool {
-    paths::is_test_data(&paths::parent(test).replace("src/test", "").replace("src/it", ""))
-        || test.contains("src/test/resources/")
+    paths::is_test_data(&paths::parent(test).replace("src/", "")) || test.contains("src/test/resources/")
 }
 
 /// The name by which other files import this one.
