@@ -2,9 +2,10 @@
 
 use forge_parse::DeclarationId;
 use forge_records::graph::{FileId, NodeId};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Evaluator, Source, Value};
+use super::{Evaluator, Site, Source, Value};
 use crate::python::{
     link::program::Target,
     parse::ir::{Binds, Expr, ExprId, Flavor, ImportId},
@@ -33,11 +34,12 @@ impl<'a> Evaluator<'a> {
     /// The declarations that a name or an attribute may refer to.
     pub fn meanings(&mut self, binding: Binding<'a>) -> Meanings {
         let mut meanings = Meanings::new();
-        self.add_meanings(binding, &mut meanings);
+        self.add_meanings(binding, &mut meanings, &mut FxHashSet::default());
         meanings
     }
 
-    fn add_meanings(&mut self, binding: Binding<'a>, meanings: &mut Meanings) {
+    /// `forks` are the expressions with several ways that have been followed.
+    fn add_meanings(&mut self, binding: Binding<'a>, meanings: &mut Meanings, forks: &mut FxHashSet<Site>) {
         let mut add = |meant| {
             if !meanings.contains(&meant) {
                 meanings.push(meant);
@@ -66,7 +68,9 @@ impl<'a> Evaluator<'a> {
             }
             _ => return,
         };
-        self.bounded((), |this| next.into_iter().for_each(|binding| this.add_meanings(binding, meanings)));
+        if next.len() < 2 || forks.insert((file, id)) {
+            self.bounded((), |this| next.into_iter().for_each(|binding| this.add_meanings(binding, meanings, forks)));
+        }
     }
 
     /// What a module, class or instance has under a name, if the repository declares it.

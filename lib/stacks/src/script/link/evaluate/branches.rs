@@ -33,7 +33,7 @@ impl<'a> Evaluator<'_, 'a> {
         values
     }
 
-    /// What a call gives whose function returns several texts, by tests of its parameters.
+    /// What a call gives whose function returns several texts, by tests of its parameters. Recursion gives nothing.
     pub(super) fn returned_text(
         &mut self,
         home: Scope,
@@ -45,11 +45,13 @@ impl<'a> Evaluator<'_, 'a> {
         let returned = &script[script[function].returned];
         let is_of_branch =
             |&it: &ExprId| matches!(script[it], Expr::Narrowed(_, Guard(test, _)) if test.is_of_branch());
-        if !returned.iter().any(is_of_branch) {
+        if !returned.iter().any(is_of_branch) || self.open_calls.contains(&(scope.file, call)) {
             return None;
         }
         let inside = self.called_with(home, function, scope, call);
+        self.open_calls.push((scope.file, call));
         let values = self.possible(inside, returned);
+        self.open_calls.pop();
         let value = self.either(values);
         self.options(value).iter().all(|it| matches!(it, Value::String(_) | Value::Joined(..))).then_some(value)
     }

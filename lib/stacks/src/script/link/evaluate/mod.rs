@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::{libraries::*, texts::Piece, values::*};
 use super::{Program, frameworks, vue};
-use crate::script::parse::{BindingId, Expr, ExprId, Exprs, Script};
+use crate::script::parse::{BindingId, CallId, Expr, ExprId, Exprs, Script};
 
 /// How deep one question may lead, and how many steps it may take. Past either, the answer is unknown.
 const DEEPEST: u32 = 300;
@@ -51,6 +51,8 @@ pub struct Evaluator<'p, 'a> {
     pub hooks_passed: u32,
     /// Likewise for a step that has given it another path.
     pub replacements_passed: u32,
+    /// The calls whose returned texts are being worked out.
+    open_calls: Vec<(FileId, CallId)>,
     depth: u32,
     steps: u32,
     allowed_steps: u32,
@@ -70,6 +72,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             libraries,
             hooks_passed: 0,
             replacements_passed: 0,
+            open_calls: Vec::new(),
             depth: 0,
             steps: 0,
             allowed_steps: MOST_STEPS,
