@@ -344,14 +344,23 @@ impl Journey<'_, '_, '_> {
     }
 
     fn under_unknown_base(&mut self, path: &str, hole: char) -> Fits {
+        const SHORTEST_WORD: usize = 4;
+        let (routes, first) = (&self.router.routes, url::segments(path).next().unwrap_or_default());
+        let is_joined = hole == UNKNOWN && self.request.base.is_empty() && path.starts_with(char::is_alphanumeric);
+        let fits = self.after_hole(path, hole);
+        if !is_joined || is_api_segment(first) {
+            return fits;
+        }
+        // The hole may be the start of a name, as in `${kind}s/new`, unless a whole word follows that its route spells.
+        let is_spelled = |&id: &EndpointId| url::segments(&routes.endpoints[id].path).next() == Some(first);
+        let is_word = first.len() >= SHORTEST_WORD && first.starts_with(char::is_lowercase);
+        fits.ok().filter(|fits| is_word && fits.iter().all(is_spelled)).ok_or(Failure::UnknownUrl.into())
+    }
+
+    fn after_hole(&mut self, path: &str, hole: char) -> Fits {
         let Router { backends, routes, proxies, hosts, .. } = self.router;
         self.is_base_unknown = true;
-        // The hole may be the start of a name, as in `${kind}s/new`, unless the start of an API's path follows.
-        let is_in_name = hole == UNKNOWN
-            && self.request.base.is_empty()
-            && path.starts_with(char::is_alphanumeric)
-            && !url::segments(path).next().is_some_and(is_api_segment);
-        if is_in_name || url::segments(path).all(|segment| segment.contains(HOLES)) {
+        if url::segments(path).all(|segment| segment.contains(HOLES)) {
             return Err(Failure::UnknownUrl.into());
         }
         let proxied = match proxies.environment_target(self.caller).filter(|_| hole == ENVIRONMENT) {

@@ -48,6 +48,8 @@ struct Way {
     /// With a colon after each.
     namespaces: String,
     depth: usize,
+    /// Whether the application has patterns that lie elsewhere.
+    has_siblings: bool,
 }
 
 /// What is found from one root.
@@ -59,6 +61,8 @@ struct Found<'a> {
     computed: Vec<FileId>,
     /// Whether some patterns are a library's, or cannot be told.
     has_others: bool,
+    /// Whether all of them lie under one prefix that is not known, and is left out.
+    has_prefix: bool,
     included: Vec<FileId>,
 }
 
@@ -103,10 +107,11 @@ pub fn report(program: &Program, fragment: &mut Fragment) -> RouteNames {
     }
     let included: FxHashSet<FileId> = walks.iter().flat_map(|(.., found)| found.included.iter().copied()).collect();
     let mut seen = FxHashSet::default();
-    for (root, resolution, Found { routes, computed, has_others, .. }) in walks {
+    for (root, resolution, Found { routes, computed, has_others, has_prefix, .. }) in walks {
         if resolution == Resolution::Partial && included.contains(&root) {
             continue;
         }
+        let resolution = if has_prefix { Resolution::Partial } else { resolution };
         for file in computed {
             hide_route(fragment, file, file.node());
         }
@@ -175,6 +180,7 @@ impl<'a> Walk<'_, 'a> {
         match (patterns, patterns.making()) {
             (Value::None, _) => {}
             (Value::Sequence(items) | Value::Tuple(items) | Value::Either(items), _) => {
+                let way = &Way { has_siblings: way.has_siblings || items.len() > 1, ..way.clone() };
                 items.iter().for_each(|&item| self.patterns(item, way));
             }
             (Value::Member(router, "urls"), _) => {
@@ -187,6 +193,7 @@ impl<'a> Walk<'_, 'a> {
                 ("django", "path") => self.pattern(site, arguments, |path| Some(templates::of_angles(path)), way),
                 ("django", "re_path" | "url") => self.pattern(site, arguments, templates::of_regex, way),
                 ("django", "i18n_patterns") => {
+                    let way = &Way { has_siblings: true, ..way.clone() };
                     let prefixed = Way { prefix: format!("{}{LANGUAGE}/", way.prefix), ..way.clone() };
                     let is_default_bare = arguments.named("prefix_default_language") == Some(Value::Bool(false));
                     for way in is_default_bare.then_some(way).into_iter().chain([&prefixed]) {
@@ -204,14 +211,22 @@ impl<'a> Walk<'_, 'a> {
     fn pattern(&mut self, site: Site, arguments: Arguments<'a>, convert: fn(&str) -> Option<String>, way: &Way) {
         let Some(source) = self.evaluator.program.source(site.0) else { return };
         let Expr::Call(call) = source.module[site.1] else { return };
-        let Some(path) = arguments.get(0, "route").and_then(Value::literal).and_then(convert) else {
-            return self.found.computed.push(source.file);
-        };
         let target = arguments.get(1, "view").unwrap_or(Value::Unknown);
-        let inner = Way { prefix: format!("{}{path}", way.prefix), ..way.clone() };
-        match (target, target.making()) {
-            (_, Some((Value::Library(name), arguments))) if ends(name) == ("django", "include") => {
-                self.include(source, arguments, inner)
+        let included = match target.making() {
+            Some((Value::Library(name), arguments)) if ends(name) == ("django", "include") => Some(arguments),
+            _ => None,
+        };
+        let Some(path) = arguments.get(0, "route").and_then(Value::literal).and_then(convert) else {
+            self.found.computed.push(source.file);
+            if let Some(arguments) = included.filter(|_| !way.has_siblings && way.prefix.is_empty()) {
+                self.found.has_prefix = true;
+                self.include(source, arguments, way.clone());
+            }
+            return;
+        };
+        match (target, included) {
+            (_, Some(arguments)) => {
+                self.include(source, arguments, Way { prefix: format!("{}{path}", way.prefix), ..way.clone() })
             }
             // As `admin.site.urls` is.
             (Value::Member(_, "urls") | Value::Tuple(_), _) => self.found.has_others = true,
