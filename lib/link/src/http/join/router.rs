@@ -176,7 +176,7 @@ impl<'r, 'a> Router<'r, 'a> {
         let mut journey = self.journey(request, hint, &address.path);
         // In `host + ":" + port + path`, the last hole is the path.
         let is_opaque = !request.url.is_empty() && request.url.iter().all(|part| *part == UrlPart::Unknown)
-            || address.path.is_empty() && url.ends_with(UNKNOWN) && !url.contains('?');
+            || address.path.is_empty() && url.split('?').next().is_some_and(|path| path.ends_with(UNKNOWN));
         let fits = if is_opaque { Err(Failure::UnknownUrl.into()) } else { journey.start(&address) };
         Outcome { is_hinted: hint.is_some(), ..journey.outcome(address, fits) }
     }

@@ -30,6 +30,7 @@ impl<'a> Place<'a> {
                 0,
             )
             | ("Handle" | "Match", 0 | 1) => Self::Route,
+            ("Path" | "PathPrefix", 0) => Self::Constant(callee),
             ("Sprintf", 0) => self,
             ("Join" | "JoinPath", _) => match self {
                 Self::Variable(name) | Self::Result(name) => Self::Constant(name),

@@ -66,9 +66,11 @@ impl Keep {
         let text = text.find('?').filter(|_| !is_pattern).map_or(text, |at| &text[..=at]);
         let is_word = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_{}<:>".contains(&byte));
         let is_wordy = || text.split('/').all(|segment| is_word(segment) || is_known_word(segment));
+        // As the routers of Django REST framework make them.
+        let is_route_name = || is_word(text) && (text.ends_with("-list") || text.ends_with("-detail"));
         let is_wanted = match self {
             Self::Least => text.starts_with('/') && is_wordy(),
-            Self::Paths => is_path(text) || is_dotted_name(text) || is_known_word(text),
+            Self::Paths => is_path(text) || is_dotted_name(text) || is_known_word(text) || is_route_name(),
             Self::Names => true,
         };
         let has_user = || text.split_once('@').is_some_and(|(before, _)| before.contains(':') || !text.contains('/'));

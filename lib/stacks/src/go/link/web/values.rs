@@ -54,7 +54,8 @@ impl<'a> Value<'a> {
             {
                 self
             }
-            (Self::Text("" | "/", _) | Self::Setting, Self::Setting) | (Self::Setting, Self::Text(..)) => Self::Setting,
+            (Self::Text("" | "/", _), Self::Setting | Self::Unknown) => Self::Setting,
+            (Self::Setting, Self::Setting | Self::Text(..)) => Self::Setting,
             (Self::Text(..), _) | (_, Self::Text(..)) => Self::Unknown,
             (Self::Router(_), Self::Router(_)) => other,
             (Self::Router(_) | Self::Object(_), Self::Unknown | Self::Handler(_) | Self::Closure(..)) => self,

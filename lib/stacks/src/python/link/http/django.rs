@@ -119,18 +119,14 @@ pub fn report(program: &Program, fragment: &mut Fragment) -> RouteNames {
         names.entry(repository.component_index(root)).or_default().extend(paths_by_name(&routes));
         for (place, route) in routes.iter().enumerate() {
             if seen.insert((route.file, route.call.location.position(), route.path.clone(), route.handlers.clone())) {
-                fragment.traffic.endpoints.extend(endpoints(
-                    route,
-                    Turn::new(root, Position::default(), place),
-                    resolution,
-                ));
+                fragment.traffic.endpoints.extend(endpoints(route, root, place, resolution));
             }
         }
     }
     names
 }
 
-fn endpoints(route: &Route, turn: Turn, resolution: Resolution) -> impl Iterator<Item = Endpoint> {
+fn endpoints(route: &Route, root: FileId, place: usize, resolution: Resolution) -> impl Iterator<Item = Endpoint> {
     let (path, rules) = match route.path.strip_suffix("/?") {
         Some(path) => (path, Rules { final_slash: FinalSlash::Ignored, ..DJANGO }),
         None => (&*route.path, DJANGO),
@@ -145,7 +141,8 @@ fn endpoints(route: &Route, turn: Turn, resolution: Resolution) -> impl Iterator
         framework: route.framework.into(),
         evidence: Evidence::RESOLVED.with(resolution),
         rules,
-        turns: vec![turn],
+        // A view's own methods come before what its base answers.
+        turns: vec![Turn::new(root, Position::default(), 2 * place + usize::from(method == Method::Any))],
     })
 }
 

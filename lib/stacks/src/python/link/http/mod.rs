@@ -13,6 +13,7 @@ use forge_link::{
     Fragment,
     http::{
         Adjustment, Applications, FinalSlash, Hosting, Method, Place, Precedence, Rules, Setup, Unit, Values, Wildcard,
+        url::UNKNOWN,
     },
 };
 use forge_records::{
@@ -94,12 +95,12 @@ pub fn endpoints<'a>(program: &Program) -> Fragment<'a> {
     fragment
 }
 
-/// Replaces the `${name}` that `reverse("name")` gives.
+/// Replaces the `${name}` that `reverse("name")` gives. A name that is not known may stand for any path.
 fn fill_in(paths: &Values, url: &str) -> String {
     let filled = || {
         let (before, rest) = url.split_once("${")?;
         let (name, after) = rest.split_once('}')?;
-        Some([before, paths.get(name)?, after].concat())
+        Some(paths.get(name).map_or_else(|| UNKNOWN.to_string(), |path| [before, path, after].concat()))
     };
     filled().unwrap_or_else(|| url.to_owned())
 }

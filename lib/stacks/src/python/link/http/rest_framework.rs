@@ -11,7 +11,7 @@ use super::{
 };
 use crate::python::{
     link::{
-        evaluate::{Aim, Arguments, Evaluator, Site, Value, Values, ends},
+        evaluate::{Aim, Arguments, Binding, ClassRef, Evaluator, Site, Value, Values, ends},
         program::Source,
     },
     parse::ir::{Call, Expr, Module},
@@ -163,11 +163,31 @@ fn action_of<'a>(evaluator: &mut Evaluator<'a>, class: Value<'a>, action: &'a st
 
 /// That of the model of the class's `queryset`, in lower case.
 fn model_name<'a>(evaluator: &mut Evaluator<'a>, class: Value<'a>) -> Option<String> {
-    let Value::Sequence(Values(&[Value::Instance((file, model), _)])) = evaluator.attribute(class, "queryset") else {
-        return None;
+    let (file, model) = match evaluator.attribute(class, "queryset") {
+        Value::Sequence(Values(&[Value::Instance(model, _)])) => model,
+        _ => start_of_query(evaluator, class)?,
     };
     let source = evaluator.program.source(file)?;
     Some(source.name_of(source.module[model].declaration).to_lowercase())
+}
+
+/// The class in `queryset = Loan.objects`, whatever its manager is.
+fn start_of_query<'a>(evaluator: &mut Evaluator<'a>, view_set: Value<'a>) -> Option<ClassRef> {
+    const LONGEST: usize = 32;
+    let Binding::Expr(source, mut id) = evaluator.binding_in(view_set, "queryset")? else { return None };
+    for _ in 0..LONGEST {
+        id = match source.module[id] {
+            Expr::Variable(_, inner) | Expr::Typed(_, inner) | Expr::Either(inner, _) | Expr::Attribute(inner, _) => {
+                inner
+            }
+            Expr::Call(call) => source.module[call].callee,
+            _ => return None,
+        };
+        if let Value::Class(model, _) = evaluator.value(source, id) {
+            return Some(model);
+        }
+    }
+    None
 }
 
 struct Action {

@@ -142,6 +142,9 @@ impl<'a> Reading<'_, 'a> {
             return;
         }
         let receiver = self.receiver(call);
+        if matches!(name, "route" | "api_route") {
+            self.doubt(receiver);
+        }
         for router in self.routers(receiver) {
             let arguments = self.evaluator.arguments(self.source, call);
             let paths = match subject {
@@ -181,13 +184,25 @@ impl<'a> Reading<'_, 'a> {
             "add_namespace" => return self.mount(receiver, given(0, "ns"), arguments.get(1, "path"), None),
             "mount" => return self.mount(receiver, given(1, "app"), Some(given(0, "path")), None),
             "init_app" => return self.mount(given(0, "app"), receiver, None, Some(Kind::Flask)),
-            "add_resource" => (arguments.by_place().skip(1).collect(), given(0, "resource")),
+            // What `*paths` holds is not known.
+            "add_resource" => (arguments.by_place().skip(1).chain(arguments.named("")).collect(), given(0, "resource")),
             "add_url_rule" => (vec![given(0, "rule")], given(2, "view_func")),
             _ => (vec![given(0, "path")], given(1, "endpoint")),
         };
+        if matches!(name, "add_api_route" | "add_url_rule") {
+            self.doubt(receiver);
+        }
         for router in self.routers(receiver) {
             let handlers = self.handlers(view, None, arguments);
             paths.iter().for_each(|&path| self.route(&router, path, &handlers));
+        }
+    }
+
+    /// Notes that a route may be hidden, if what it is added to is not known.
+    fn doubt(&mut self, receiver: Value<'a>) {
+        if receiver.is_open() && self.routers(receiver).is_empty() {
+            let router = Router { site: None, kind: Kind::Blueprint, prefix: UNKNOWN.to_string() };
+            self.route(&router, Value::Unknown, &[]);
         }
     }
 
