@@ -254,10 +254,11 @@ fn method_rank(requested: Option<Method>, served: Method) -> Option<u8> {
     }
 }
 
-/// Whether a route takes all paths, or all those of an API, as `/*` and `/api/**` do.
+/// Whether a route takes all paths, or all those of an API, as `/*`, `/{tenant}/*` and `/api/**` do.
 pub fn is_fallback(endpoint: &Endpoint) -> bool {
     let mut segments = url::segments(&endpoint.path);
-    segments.next_back().is_some_and(url::is_wildcard) && segments.all(is_api_segment)
+    segments.next_back().is_some_and(url::is_wildcard)
+        && segments.all(|segment| is_api_segment(segment) || segment.starts_with('{') && segment.ends_with('}'))
 }
 
 pub fn is_api_segment(segment: &str) -> bool {
