@@ -37,7 +37,10 @@ impl<'o> Described<'o> {
         let variables = |number: usize| self.operations[number].path.matches('{').count();
         let fewest = hits.iter().map(|hit| variables(hit.number)).min();
         hits.retain(|hit| Some(variables(hit.number)) == fewest);
+        // A document need not list all the routes of a backend whose code is not read.
+        let has_only_documents = self.first == 0 && !self.operations.is_empty();
         outcome.endpoint = match hits[..] {
+            [] if has_only_documents && matches!(outcome.endpoint, Err((NoRoute, _))) => Err(UnknownPrefix.into()),
             [] => return,
             [only] => Ok(self.first + only.number),
             _ => {
