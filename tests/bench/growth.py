@@ -52,7 +52,7 @@ def figures(tree: Path, environment: dict[str, str]) -> tuple[float, float, floa
     # A child's peak starts at its parent's size, and this program is larger than forge on a small tree.
     cold = measure([["time", "--format=%M", "forge-query", "--root", ".", "overview"]], tree, environment)
     megabytes = int(cold.output.split()[-1]) * 1024 / 1e6
-    sources = sorted(path for path in tree.rglob("*") if path.suffix in (".java", ".ts"))
+    sources = sorted(path for path in tree.rglob("*") if path.suffix in (".go", ".java", ".py", ".ts"))
     file = next((path for path in sources if path.stem.lower() == "target"), sources[len(sources) // 2])
     (tree.parent / "changed").write_text(str(file.relative_to(tree)))
     commands = [[word.format(file=file.relative_to(tree)) for word in answer] + ["--root", "."] for answer in ANSWERS]

@@ -112,6 +112,27 @@ def nuxt_pages(count: int) -> Files:
     return application | pages | parts | composables
 
 
+def fastapi_routes(count: int) -> Files:
+    router = """from fastapi import APIRouter
+from app.target import target
+router = APIRouter(prefix="/r@")
+§router.get("/{id}")
+def get(id: int): return target()"""
+    mounts = repeat(count, "from app import r@\napp.include_router(r@.router)")
+    test = "from app.main import client\ndef test_get(): client.get('/r@/7')"
+    start = "from fastapi import FastAPI, testclient\napp = FastAPI()\nclient = testclient.TestClient(app)\n"
+    application = {"pyproject.toml": "", "app/target.py": "def target(): return 1", "app/main.py": start + mounts}
+    return application | spread(count, "app/r@.py", router) | spread(count, "tests/test_r@.py", test)
+
+
+def go_packages(count: int) -> Files:
+    code = 'package p@\nimport "app/target"\ntype T struct{}\nfunc (T) Get() int { return target.Target() }\n'
+    test = 'package p@\nimport "testing"\nfunc TestGet(t *testing.T) { T{}.Get() }\n'
+    module = {"go.mod": "module app\n", "target/target.go": "package target\nfunc Target() int { return 1 }\n"}
+    tests = spread(count, "p@/p_test.go", test) | spread(count, "p@/testdata/case.json", "{}")
+    return module | spread(count, "p@/p.go", code) | tests
+
+
 # Each shape's name, with its function and the larger of its two sizes.
 SHAPES: dict[str, tuple[Callable[[int], Files], int]] = {
     "2 MiB of generated TypeScript": (generated_script, 15_000),
@@ -127,4 +148,6 @@ SHAPES: dict[str, tuple[Callable[[int], Files], int]] = {
     "10,000 Express routes and requests": (express_routes, 10_000),
     "10,000 Spring routes and requests": (spring_routes, 10_000),
     "5,000 Nuxt pages": (nuxt_pages, 5_000),
+    "5,000 FastAPI routers with tests": (fastapi_routes, 5_000),
+    "5,000 Go packages with tests": (go_packages, 5_000),
 }

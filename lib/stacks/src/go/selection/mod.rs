@@ -1,6 +1,7 @@
 //! The tests and builds of Go, as selection needs them.
 
 mod difference;
+mod neighbours;
 mod packages;
 mod runner;
 mod tracer;

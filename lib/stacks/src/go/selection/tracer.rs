@@ -7,14 +7,15 @@
 use std::collections::VecDeque;
 
 use forge_records::{
-    graph::{EdgeKind, File, FileStatus, Graph, Node, NodeId, NodeKind, SymbolKind},
+    graph::{EdgeKind, File, FileId, FileStatus, Graph, Node, NodeId, NodeKind, SymbolKind},
     paths,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     difference::{Changed, Difference},
-    files_in, is_input_of_tests, is_test_file,
+    files_in, is_test_file,
+    neighbours::Neighbours,
     packages::Loaders,
 };
 use crate::{
@@ -42,12 +43,29 @@ pub struct SymbolTracer<'a> {
     unresolved: Option<ByName<'a>>,
     /// By a directory, the declarations of its package.
     declared: FxHashMap<&'a str, ByName<'a>>,
+    neighbours: Neighbours<'a>,
+    /// The files that were started as neighbours of a change.
+    guessed: FxHashSet<FileId>,
 }
 
 impl<'a> SymbolTracer<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        let (reached, pending, related, starting, loaders, started, whole, declared) = Default::default();
-        Self { scene, reached, pending, related, starting, loaders, started, whole, declared, unresolved: None }
+        let (reached, pending, related, starting, loaders, started, whole, declared, guessed) = Default::default();
+        let (neighbours, unresolved) = (Neighbours::new(scene), None);
+        Self {
+            scene,
+            reached,
+            pending,
+            related,
+            starting,
+            loaders,
+            started,
+            whole,
+            declared,
+            unresolved,
+            neighbours,
+            guessed,
+        }
     }
 
     fn reach(&mut self, node: Node<'a>) -> bool {
@@ -119,24 +137,6 @@ impl<'a> SymbolTracer<'a> {
             uses.extend(files.map(|user| Use { user, used }));
         }
     }
-
-    /// The Go files that a file which is not Go code is built into, or that may read it.
-    fn neighbours(&self, changed: &Affected) -> Vec<File<'a>> {
-        let mut files = Vec::new();
-        let is_built_in = matches!(paths::extension(changed.path), "go" | "s" | "c" | "h" | "cc" | "cpp" | "syso");
-        if is_built_in && !is_input_of_tests(changed.path) {
-            files.extend(files_in(self.scene, paths::parent(changed.path)));
-        }
-        for directory in paths::ancestors(changed.path) {
-            let Some(below) = paths::within(directory, changed.path) else { continue };
-            let is_user = |&file: &File| {
-                is_test_file(file.path()) && below.starts_with("testdata/")
-                    || self.scene.text(file).is_some_and(|it| embeds(it, below))
-            };
-            files.extend(files_in(self.scene, directory).into_iter().filter(is_user));
-        }
-        files
-    }
 }
 
 impl<'a> Tracer<'a> for SymbolTracer<'a> {
@@ -204,9 +204,13 @@ impl<'a> Tracer<'a> for SymbolTracer<'a> {
             {
                 continue;
             }
-            for file in self.neighbours(changed) {
-                self.start(file, None);
-                guesses.push(Guess::by_name(file, index));
+            // One user is enough to account for a path, where the others are known to be affected.
+            for (place, file) in self.neighbours.of(changed.path).into_iter().enumerate() {
+                let is_new = self.guessed.insert(file.id);
+                if is_new {
+                    self.start(file, None);
+                }
+                guesses.extend((is_new || place == 0).then(|| Guess::by_name(file, index)));
             }
         }
         guesses
@@ -236,16 +240,4 @@ fn runs_at_start(node: Node, file: File) -> bool {
     node.name() == "TestMain" && is_test_file(file.path())
         || (node.name() == "init" || node.symbol_kind() == Some(SymbolKind::Variable))
             && node.metadata().contains_key(RUNS_AT_START)
-}
-
-/// Whether a `//go:embed` line may take in a path, which starts at the directory of the text's file.
-fn embeds(text: &str, path: &str) -> bool {
-    let lines = text.lines().filter_map(|line| line.trim_start().strip_prefix("//go:embed "));
-    lines.flat_map(str::split_whitespace).any(|pattern| {
-        let pattern = pattern.trim_matches(['"', '`']).trim_start_matches("all:");
-        path.starts_with(pattern.split(['*', '?', '[']).next().unwrap_or_default())
-            && pattern
-                .rsplit_once("*.")
-                .is_none_or(|(_, extension)| path.contains(extension) || extension.contains(['*', '?', '[']))
-    })
 }
