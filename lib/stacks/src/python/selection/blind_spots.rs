@@ -97,7 +97,6 @@ impl<'a> BlindSpots<'a> {
             is_loaded |=
                 doubts.is_named_in_settings(path) || !has_own_importer && self.is_unaccounted(file, doubts.has_django);
             users.extend(importers.into_iter().map(|&(_, importer)| importer));
-            users.extend(self.stray_importers(path));
             if self.starters_given.insert(component) {
                 users.extend(self.starters(component));
             }
@@ -165,30 +164,38 @@ impl<'a> BlindSpots<'a> {
             && !self.scene.spells(file, &MAIN)
     }
 
-    /// The files that import the top-level package of a path by its name and got no edge for that, as happens where code
-    /// changes `sys.path`.
-    fn stray_importers(&mut self, path: &'a str) -> Vec<Mark<'a>> {
-        let graph = self.scene.graph;
+    /// The code that imports the top-level package of an affected file by its name and got no edge for that, as happens
+    /// where code changes `sys.path`. Each comes with that file.
+    pub fn stray_importers(&mut self, affected: &[Mark<'a>]) -> Vec<(Mark<'a>, File<'a>)> {
+        let (scene, graph) = (self.scene, self.scene.graph);
         let is_package = |directory: &&str| {
             !directory.is_empty() && graph.file_at(&paths::child(directory, "__init__.py")).is_some()
         };
-        let package = paths::ancestors(path).take_while(is_package).last();
-        let top = package.map_or(paths::stem(path), paths::file_name);
-        if !self.packages.insert(top) {
-            return Vec::new();
+        let mut sought = Vec::new();
+        for used in affected.iter().map(|mark| mark.file()).filter(|&file| !scene.is_test(file)) {
+            let package = paths::ancestors(used.path()).take_while(is_package).last();
+            let top = package.map_or(paths::stem(used.path()), paths::file_name);
+            if self.packages.insert(top) && !is_standard(top) {
+                sought.push((top, package, used));
+            }
         }
-        let (names, mut importers) = (Names::new([top]), Vec::new());
-        // The package's own imports are found, so what has no edge there is an example in a docstring.
-        let is_outside = |file: File| package.is_none_or(|package| paths::within(package, file.path()).is_none());
-        for file in graph.files().filter(|&file| is_code(file) && is_outside(file) && names.occur_in(file)) {
-            for (line, number) in self.scene.text(file).unwrap_or_default().lines().zip(1..) {
+        let (names, mut importers) = (Names::new(sought.iter().map(|&(top, ..)| top)), Vec::new());
+        for file in graph.files().filter(|&file| !sought.is_empty() && is_code(file)) {
+            // The package's own imports are found, so what has no edge there is an example in a docstring.
+            let held = names.found_in(file).map(|place| sought[place]);
+            let held = held.filter(|(_, package, _)| package.is_none_or(|it| paths::within(it, file.path()).is_none()));
+            let held: FxHashMap<&str, File> = held.map(|(top, _, used)| (top, used)).collect();
+            if held.is_empty() {
+                continue;
+            }
+            let linked: FxHashSet<u32> = file.node().outgoing().filter_map(|it| Some(it.position()?.line)).collect();
+            for (line, number) in scene.text(file).unwrap_or_default().lines().zip(1..) {
                 let mut words = line.split_ascii_whitespace();
                 if matches!(words.next(), Some("import" | "from"))
-                    && words.next().is_some_and(|module| module.split(['.', ',']).next() == Some(top))
-                    && !is_standard(top)
-                    && file.node().outgoing().all(|edge| edge.position().is_none_or(|at| at.line != number))
+                    && let Some(&used) = words.next().and_then(|module| held.get(module.split(['.', ',']).next()?))
+                    && !linked.contains(&number)
                 {
-                    importers.push(Mark::of_line(file, number));
+                    importers.push((Mark::of_line(file, number), used));
                 }
             }
         }

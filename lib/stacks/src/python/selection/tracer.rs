@@ -161,15 +161,13 @@ impl<'a> Tracer<'a> for UnitTracer<'a> {
     }
 
     fn guess_further(&mut self) -> Vec<Use<'a>> {
-        let mut uses = Vec::new();
-        for used in std::mem::take(&mut self.unguessed) {
-            for user in self.blind_spots.users_of(used) {
-                if self.mark(user) {
-                    uses.push(Use { user: user.file(), used: used.file() });
-                }
-            }
+        let (affected, mut found) = (std::mem::take(&mut self.unguessed), Vec::new());
+        for &used in &affected {
+            found.extend(self.blind_spots.users_of(used).into_iter().map(|user| (user, used.file())));
         }
-        uses
+        found.extend(self.blind_spots.stray_importers(&affected));
+        found.retain(|&(user, _)| self.mark(user));
+        found.into_iter().map(|(user, used)| Use { user: user.file(), used }).collect()
     }
 }
 
