@@ -142,8 +142,10 @@ fn continues_token(character: char) -> bool {
 
 /// The standard library's search is slow beyond ASCII, so the letters of the commonest scripts come first.
 fn is_alphanumeric(character: char) -> bool {
-    matches!(character, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ʯ' | 'Σ'..='ϵ' | 'Ѐ'..='ҁ' | 'א'..='ת' | 'ؠ'..='ي')
-        || matches!(character, '一'..='鿿')
+    let is_latin = matches!(character, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ʯ');
+    // Greek, Cyrillic, Hebrew, Arabic and Han.
+    is_latin
+        || matches!(character as u32, 0x3a3..=0x3f5 | 0x400..=0x481 | 0x5d0..=0x5ea | 0x620..=0x64a | 0x4e00..=0x9fff)
         || character.is_alphanumeric()
 }
 
