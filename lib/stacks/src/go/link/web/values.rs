@@ -1,7 +1,7 @@
 //! What is known of a value before the program runs.
 
+use forge_parse::literals::says;
 use forge_records::graph::NodeId;
-use smallvec::SmallVec;
 
 use super::{machine::FrameId, routers::RouterId};
 use crate::go::link::{
@@ -80,9 +80,7 @@ impl<'a> Value<'a> {
     /// What a field or function of this name gives, where its code does not say.
     pub fn named(name: &str) -> Self {
         const WORDS: [&str; 7] = ["prefix", "basepath", "baseurl", "rootpath", "subpath", "suburl", "contextpath"];
-        let letters = name.bytes().filter(|&letter| letter != b'_').map(|letter| letter.to_ascii_lowercase());
-        let name: SmallVec<[u8; 32]> = letters.collect();
-        let is_at = |start| WORDS.iter().any(|word| name[start..].starts_with(word.as_bytes()));
-        if *name == *b"getenv" || (0..name.len()).any(is_at) { Self::Setting } else { Self::Unknown }
+        let name = name.replace('_', "");
+        if name.eq_ignore_ascii_case("getenv") || says(&name, &WORDS) { Self::Setting } else { Self::Unknown }
     }
 }

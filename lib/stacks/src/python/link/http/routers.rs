@@ -142,10 +142,7 @@ impl<'a> Reading<'_, 'a> {
             return;
         }
         let receiver = self.receiver(call);
-        if matches!(name, "route" | "api_route") {
-            self.doubt(receiver);
-        }
-        for router in self.routers(receiver) {
+        for router in self.routers_of_route(receiver, name) {
             let arguments = self.evaluator.arguments(self.source, call);
             let paths = match subject {
                 Value::Class(..) => arguments.by_place().collect(),
@@ -189,21 +186,21 @@ impl<'a> Reading<'_, 'a> {
             "add_url_rule" => (vec![given(0, "rule")], given(2, "view_func")),
             _ => (vec![given(0, "path")], given(1, "endpoint")),
         };
-        if matches!(name, "add_api_route" | "add_url_rule") {
-            self.doubt(receiver);
-        }
-        for router in self.routers(receiver) {
+        for router in self.routers_of_route(receiver, name) {
             let handlers = self.handlers(view, None, arguments);
             paths.iter().for_each(|&path| self.route(&router, path, &handlers));
         }
     }
 
-    /// Notes that a route may be hidden, if what it is added to is not known.
-    fn doubt(&mut self, receiver: Value<'a>) {
-        if receiver.is_open() && self.routers(receiver).is_empty() {
+    /// Those that a method adds a route to. If none is known, and only routers have such a method, a route may be hidden.
+    fn routers_of_route(&mut self, receiver: Value<'a>, method: &str) -> Vec<Router> {
+        let routers = self.routers(receiver);
+        let is_telling = matches!(method, "route" | "api_route" | "add_api_route" | "add_url_rule");
+        if routers.is_empty() && is_telling && receiver.is_open() {
             let router = Router { site: None, kind: Kind::Blueprint, prefix: UNKNOWN.to_string() };
             self.route(&router, Value::Unknown, &[]);
         }
+        routers
     }
 
     fn handlers(
